@@ -1,0 +1,13 @@
+"""DigiFit: layered garments without poke-through, and one hair model for every head."""
+
+
+def register() -> None:
+    from . import registration
+
+    registration.register()
+
+
+def unregister() -> None:
+    from . import registration
+
+    registration.unregister()

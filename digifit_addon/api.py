@@ -1,0 +1,279 @@
+"""DigiFit's verbs, for scripts, operators and the command line alike. See docs/api.md.
+
+Call `digifit_addon.register()` first, unless the add-on is enabled. Lengths are in metres.
+Input that cannot be used raises DigiFitError, and then nothing has changed.
+"""
+
+from collections.abc import Iterable
+
+import bpy
+from bpy.types import Object
+
+from .core import limits
+from .core.errors import DigiFitError
+from .core.progress import Steps, drain
+from .scene import baking, drivers, handlers, materials, space, state, upkeep, validate, wardrobe, wiring
+from .scene import status as _status
+from .scene.baking import BakeResult
+from .scene.character import Character, layer_key, worn_key
+from .scene.follow import Follower
+from .scene.status import Status
+
+
+def _find(body: Object) -> Character | None:
+    validate.an_object(body, "body")
+    handlers.repair_if_needed()
+    character = Character.find(body)
+    if character:
+        state.require_readable(body.name, max(body.digifit.version, character.settings.version))
+        if not body.digifit.is_body:
+            raise DigiFitError(f'"{body.name}" is a garment, not a body.')
+    return character
+
+
+def _character(body: Object) -> Character:
+    if character := _find(body):
+        return character
+    raise DigiFitError(f'"{body.name}" has no garments yet. Add some first.')
+
+
+def _garments(character: Character, objects: Iterable[Object] | None) -> list[Object]:
+    if objects is None:
+        return character.garments
+    listed = _listed(objects)
+    character.require_garments(listed)
+    return listed
+
+
+def _listed(objects: Iterable[Object]) -> list[Object]:
+    if isinstance(objects, str) or not isinstance(objects, Iterable):
+        raise DigiFitError(f"Garments must be given as a list of objects, not {objects!r}.")
+    listed = list(objects)
+    for obj in listed:
+        validate.an_object(obj, "garment", ("MESH", "CURVES"))
+    return listed
+
+
+def add_garment(body: Object, garment: Object, covers: bool = True) -> None:
+    """With covers=False (hair) it is tucked under other things but hides nothing."""
+    add_garments(body, [garment], covers)
+
+
+def add_garments(body: Object, garments: Iterable[Object], covers: bool = True) -> None:
+    """Add them all, or none if any is refused."""
+    wardrobe.add_garments(body, _find(body), _listed(garments), bool(covers))
+    upkeep.tidy()
+
+
+def add_body_part(body: Object, part: Object) -> None:
+    """Make another object, such as a separate head, part of the body. All garments need a new bake."""
+    wardrobe.add_part(body, _find(body), part)
+
+
+def remove_garment(body: Object, garment: Object) -> None:
+    """Take a garment out of the wardrobe, leaving it as it was before."""
+    _release(_garments(_character(body), [garment]))
+
+
+def remove_body_part(body: Object, part: Object) -> None:
+    character = _character(body)
+    if part not in character.parts or len(character.parts) == 1:
+        raise DigiFitError(f'"{part.name}" is not an extra part of "{body.name}".')
+    _release([part])
+    wardrobe.forget_atlas(Character(character.outfit))
+
+
+def remove(body: Object) -> None:
+    """Take DigiFit off a character, leaving its objects and materials as they were."""
+    character = _find(body)
+    orphans = [obj for obj in bpy.data.objects if state.is_layer(obj) and not obj.digifit.outfit]
+    _release(character.members if character else list(filter(state.is_local, orphans)))
+
+
+def _release(objects: list[Object]) -> None:
+    for obj in objects:
+        state.require_local(obj)
+    with space.object_mode():
+        upkeep.release(objects)
+        upkeep.tidy()
+
+
+def garments(body: Object) -> list[Object]:
+    """The wardrobe, innermost first."""
+    character = _find(body)
+    return character.garments if character else []
+
+
+def worn(body: Object) -> list[Object]:
+    """The outfit, innermost first."""
+    character = _find(body)
+    return character.worn if character else []
+
+
+def configure(
+    body: Object,
+    *,
+    method: str | None = None,
+    gap: float | None = None,
+    slope: float | None = None,
+    margin: float | None = None,
+    resolution: int | None = None,
+) -> None:
+    """Change a character's settings. Slope and resolution take effect at the next bake."""
+    character = _find(body)
+    live: dict[str, float] = {}
+    if method is not None:
+        live["classic"] = validate.choice("method", method, state.METHODS) == "CLASSIC"
+    for name, value in (("gap", gap), ("margin", margin)):
+        if value is not None:
+            validate.number(name, value, 0, 0.05)
+            live[name] = float(value)
+    if slope is not None:
+        validate.number("slope", slope, 0.1, 5)
+    if resolution is not None:
+        validate.number("resolution", resolution, limits.MIN_RESOLUTION, limits.MAX_RESOLUTION)
+    if not character or slope is not None or resolution is not None:
+        validate.layer(body, "body")
+    character = character or Character.create(body)
+    _require_switchable(character)
+    for name, value in live.items():
+        state.set_live(character.outfit, name, value)
+    if slope is not None:
+        character.settings.slope = slope
+    if resolution is not None:
+        character.settings.resolution = int(resolution)
+
+
+def configure_garment(
+    body: Object, garment: Object, *, rigid: bool | None = None, gap: float | None = None, opacity: str | None = None
+) -> None:
+    """gap adds to the character's. opacity is AUTO, OPAQUE or SHEER, and takes effect at the next bake."""
+    _garments(_character(body), [garment])
+    state.require_local(garment)
+    if gap is not None:
+        validate.number("gap", gap, -0.05, 0.05)
+    if opacity is not None:
+        garment.digifit.opacity = validate.choice("opacity", opacity, ("AUTO", "OPAQUE", "SHEER"))
+    if gap is not None:
+        garment.digifit.gap_mm = gap * 1e3
+    if rigid is not None:
+        garment.digifit.rigid = bool(rigid)
+
+
+def bake_steps(body: Object, garments: Iterable[Object] | None = None, **options: bool) -> Steps[BakeResult]:
+    """`bake` as a generator of progress reports. Closing it early changes nothing."""
+    character = _character(body)
+    return baking.bake(character, _garments(character, garments), **options)
+
+
+def bake(
+    body: Object, garments: Iterable[Object] | None = None, *, force: bool = False, keep_going: bool = False
+) -> BakeResult:
+    """Project and bake what is out of date. With keep_going, bad garments are listed, not raised."""
+    return drain(bake_steps(body, garments, force=force, keep_going=keep_going))
+
+
+def project(body: Object, garments: Iterable[Object] | None = None) -> BakeResult:
+    """Fill digifit_uv1 and digifit_normal where they are out of date."""
+    return drain(bake_steps(body, garments, maps=False))
+
+
+def rebuild_atlas(body: Object) -> BakeResult:
+    """Lay the body out afresh, and bake every garment again."""
+    return drain(bake_steps(body, new_atlas=True))
+
+
+def status(body: Object) -> Status:
+    """Each garment's bake state, and what deserves a warning."""
+    return _status.compute(_character(body))
+
+
+def _require_switchable(character: Character) -> None:
+    override = character.outfit.override_library
+    if character.outfit.library:
+        raise DigiFitError(f'"{character.body.name}" is linked. Make a library override of its collection first.')
+    if override and override.is_system_override:
+        override.is_system_override = False
+
+
+def wear(body: Object, garments: Iterable[Object], shrink: bool = True, clip: bool = True) -> None:
+    """Put on these garments, innermost first, and hide the character's others."""
+    character = _character(body)
+    chosen = _garments(character, _listed(garments))
+    _require_switchable(character)
+    character.wear(chosen)
+    state.set_live(character.outfit, "shrink", bool(shrink))
+    state.set_live(character.outfit, "clip", bool(clip))
+    wiring.show(character)
+    for obj in (*character.parts, *chosen):
+        if state.is_local(obj) and character.is_projected(obj) and not materials.all_patched(obj):
+            wiring.wire_layer(obj)
+    for garment in chosen:
+        if garment.hide_get():
+            garment.hide_set(False)
+
+
+def reorder(body: Object, garments: Iterable[Object]) -> None:
+    """Order these garments among themselves, innermost first, without changing what is worn."""
+    character = _character(body)
+    chosen = _garments(character, _listed(garments))
+    _require_switchable(character)
+    character.set_order(chosen)
+
+
+def keyframe_outfit(body: Object, frame: float | None = None) -> None:
+    """Keyframe what is worn and its order, at this frame or the current one."""
+    character = _character(body)
+    _require_switchable(character)
+    frame = bpy.context.scene.frame_current if frame is None else frame
+    for garment in character.garments:
+        for key in (worn_key, layer_key):
+            character.outfit.keyframe_insert(drivers.custom(key(garment)), frame=frame, group=garment.name)
+    wiring.hold_keys(character)
+    wiring.show(character)
+
+
+def save_outfit(body: Object, name: str) -> None:
+    """Remember what is worn, replacing any outfit of that name."""
+    character = _character(body)
+    if not isinstance(name, str) or not name.strip():
+        raise DigiFitError("An outfit needs a name.")
+    _require_switchable(character)
+    saved = character.settings.saved.get(name) or character.settings.saved.add()
+    saved.name, saved.slots = name, " ".join(str(garment.digifit.slot) for garment in character.worn)
+
+
+def outfits(body: Object) -> dict[str, list[Object]]:
+    """The saved outfits, by name."""
+    character = _character(body)
+    return {saved.name: character.saved_garments(saved) for saved in character.settings.saved}
+
+
+def _saved_index(character: Character, name: str) -> int:
+    if (index := int(character.settings.saved.find(name))) < 0:
+        raise DigiFitError(f'"{character.body.name}" has no saved outfit "{name}".')
+    return index
+
+
+def wear_outfit(body: Object, name: str) -> None:
+    character = _character(body)
+    saved = character.settings.saved[_saved_index(character, name)]
+    wear(body, character.saved_garments(saved), character.outfit["shrink"], character.outfit["clip"])
+
+
+def delete_outfit(body: Object, name: str) -> None:
+    character = _character(body)
+    index = _saved_index(character, name)
+    state.require_local(character.outfit)
+    character.settings.saved.remove(index)
+
+
+def follow_body(body: Object, garment: Object) -> None:
+    """Give a garment the body's weights and shape keys, where it has none of its own."""
+    character = _character(body)
+    _garments(character, [garment])
+    with space.object_mode():
+        was_baked = _status.compute(character).states[garment.name] == "BAKED"
+        project(body, [garment])
+        Follower(character).give(garment)
+        (bake if was_baked else project)(body, [garment])

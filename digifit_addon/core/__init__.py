@@ -1,0 +1,1 @@
+"""Arrays in, arrays out. Lengths are in metres. Nothing here imports bpy."""

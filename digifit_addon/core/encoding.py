@@ -1,0 +1,20 @@
+"""What the maps hold, and the constants of the fit. Runtimes get these through the manifest."""
+
+# A mask's channels, as (value at 0, value at 1). R is coverage, 0 to 1.
+CLIP_RANGE = (-0.064, 0.064)  # G: distance along the skin to the nearest visible point
+CEILING_RANGE = (-0.04, 0.16)  # B: how high above the skin the garment lets things lie
+EMPTY_MASK = (0.0, 0.0, 1.0)
+FLAT_NORMAL = (0.5, 0.5, 1.0)
+SHEER_COVERAGE = 0.48  # under Classic's threshold, so sheer cloth shrinks but does not clip
+
+CLASSIC_DEPTH = 0.01
+CLASSIC_THRESHOLD = 0.5
+
+LAYER_SPACING = 0.003  # extra room for each layer in between
+KEPT_EXCESS = 0.03  # keeps pockets and linings in order when a garment is pressed flat
+SKIN_SINK = 0.004  # shrunk skin goes this much further
+
+DEFAULT_GAP = 0.004
+DEFAULT_SLOPE = 0.6
+DEFAULT_MARGIN = 0.01
+DEFAULT_RESOLUTION = 1024

@@ -1,0 +1,149 @@
+"""The bake: a garment's height and visibility, found from the body outwards, drawn as maps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import encoding
+from .geometry import Array, area_vectors, blend, cells, length, perpendiculars, spiral, unit
+from .graph import SurfaceGraph
+from .raster import Texels
+from .rays import Caster, Target
+from .refine import refine
+from .skin import Skin
+
+LONGEST_EDGE = 0.007  # of the refined body, whose edges then average about 5 mm
+MOST_POINTS = 600_000  # beyond this a large body is refined less
+BENEATH, ABOVE = 0.03, 0.12  # how far under and over the skin a garment is looked for
+NEARER = 0.7  # a hit this much nearer another part of the body belongs to that part
+EROSION = 0.012
+EDGE_WIDTH = 0.01  # of coverage's transition
+SIGHT_RAYS = 32
+SIGHT_SPACING = 0.008
+SIGHT_REACH = 3.0
+LOWEST_VIEW = -1.0
+
+
+@dataclass
+class Cloth:
+    """A garment as the bake sees it."""
+
+    points: Array
+    triangles: Array
+    opaque: Array  # (T,) bool
+    body_normals: Array  # (V, 3): c1, the body's normal where each vertex projects
+
+
+@dataclass
+class Maps:
+    mask: Array  # (size, size, 3) bytes
+    normal: Array
+
+
+class Baker:
+    """Everything about the body that bakes share. It never holds anything of a garment."""
+
+    def __init__(self, skin: Skin, size: int, up: Array, caster: Caster, body: Target) -> None:
+        self.skin, self.up, self.caster, self.body = skin, up, caster, body
+        area = length(area_vectors(skin.points, skin.triangles)).sum()
+        longest = max(LONGEST_EDGE, 2 * np.sqrt(area / MOST_POINTS))
+        values = np.hstack([skin.points, skin.normals]).astype(np.float32)
+        values, self.triangles, uv, self.parent = refine(values, skin.triangles, skin.uv.astype(np.float32), longest)
+        self.points, self.normals = values[:, :3].copy(), unit(values[:, 3:])
+        self.graph = SurfaceGraph(self.points, self.triangles)
+        self.texels = Texels.of(uv, size)
+        thickness = body.cast(self.points - 1e-3 * self.normals, -self.normals, 2 * BENEATH)
+        self.beneath = np.minimum(BENEATH, thickness / 2)
+        # Visibility is tested once for each patch of skin that faces one way.
+        self.lookouts, self.lookout_of = cells(np.hstack([self.points / SIGHT_SPACING, self.normals + 0.5]), 1)
+
+    def bake(self, cloth: Cloth, slope: float) -> Maps:
+        height, body_normals, opaque = self._heights(cloth)
+        covered = np.isfinite(height)
+        ceiling = self.graph.spread(self.graph.erode(height, EROSION), slope, encoding.CEILING_RANGE[1])
+        hidden = self._hidden(cloth, ceiling, covered, opaque)
+        coverage = self._coverage(covered)
+        if (covered != opaque).any():
+            coverage = np.maximum(self._coverage(opaque), coverage * encoding.SHEER_COVERAGE)
+        clip = self.graph.signed_distance(hidden, encoding.CLIP_RANGE[1])
+        channels = [coverage, _share(clip, encoding.CLIP_RANGE), _share(ceiling, encoding.CEILING_RANGE)]
+        return Maps(self._draw_mask(np.stack(channels, axis=1)), self._draw_normals(body_normals, covered))
+
+    def _coverage(self, covered: Array) -> Array:
+        return 0.5 + self.graph.signed_distance(covered, EDGE_WIDTH / 2) / EDGE_WIDTH
+
+    def _heights(self, cloth: Cloth) -> tuple[Array, Array, Array]:
+        """Per point: the garment's height (infinite if absent), c1, and whether it is opaque."""
+        low, high = cloth.points.min(0) - ABOVE, cloth.points.max(0) + ABOVE
+        near = np.flatnonzero(((self.points > low) & (self.points < high)).all(1))
+        normals = self.normals[near]
+        origins = self.points[near] - normals * self.beneath[near, None]
+        with self.caster.target(cloth.points, cloth.triangles, cloth.body_normals) as garment:
+            distance, found = garment.probe(origins, normals, BENEATH + ABOVE)
+        height = np.full(len(self.points), np.inf, np.float32)
+        height[near] = distance - self.beneath[near]
+        height[height > ABOVE] = np.inf
+        loose = np.flatnonzero(np.isfinite(height) & (height > 0.005))
+        nearest = self.body.distance(self.points[loose] + self.normals[loose] * height[loose, None])
+        height[loose[nearest < NEARER * height[loose]]] = np.inf
+        opaque = np.isfinite(height)
+        body_normals = self.normals.copy()
+        body_normals[near[opaque[near]]] = found[opaque[near]]
+        if not cloth.opaque.all():
+            with self.caster.target(cloth.points, cloth.triangles[cloth.opaque]) as solid:
+                opaque[near] &= np.isfinite(solid.cast(origins, normals, BENEATH + ABOVE))
+        return height, body_normals, opaque
+
+    def _hidden(self, cloth: Cloth, ceiling: Array, covered: Array, opaque: Array) -> Array:
+        """Points from which no ray gets past the garment and the shrunk body."""
+        candidates = opaque | (~covered & (ceiling < ABOVE / 2))
+        asked = np.unique(self.lookout_of[candidates])
+        seen = np.ones(len(self.lookouts), bool)
+        if not len(asked) or not cloth.opaque.any():
+            return np.zeros(len(self.points), bool)
+        points = self.lookouts[asked]
+        sunk = np.minimum(ceiling - encoding.DEFAULT_GAP, 0)
+        count = len(self.skin.points)
+        shrunk = self.points[:count] + self.normals[:count] * (sunk[:count, None] - 0.001)
+        normals = self.normals[points]
+        origins = self.points[points] + normals * (sunk[points, None] + 0.001)
+        frames = np.stack([*perpendiculars(normals), normals], axis=1)
+        left = np.arange(len(points))
+        with (
+            self.caster.target(cloth.points, cloth.triangles[cloth.opaque]) as garment,
+            self.caster.target(shrunk, self.skin.triangles) as body,
+        ):
+            fan = spiral(SIGHT_RAYS, 0.0).astype(np.float32)
+            for part in (fan[::4], np.delete(fan, np.s_[::4], axis=0)):
+                directions = (part @ frames[left]).reshape(-1, 3)
+                owner = np.repeat(left, len(part))
+                free = np.flatnonzero(directions @ self.up >= LOWEST_VIEW)
+                free = free[np.isinf(garment.cast(origins[owner[free]], directions[free], SIGHT_REACH))]
+                # The body hides only covered skin: a closed mouth must survive a hood.
+                escaped = ~covered[points[owner[free]]]
+                rest = free[~escaped]
+                escaped[~escaped] = np.isinf(body.cast(origins[owner[rest]], directions[rest], SIGHT_REACH))
+                left = np.setdiff1d(left, owner[free[escaped]])
+        seen[asked[left]] = False
+        return candidates & ~seen[self.lookout_of]
+
+    def _rows(self, marked: Array) -> tuple[Array, Array]:
+        """The texels of triangles that touch marked points, and those triangles' points."""
+        rows = np.flatnonzero(marked[self.triangles].any(1)[self.texels.triangle])
+        return rows, self.triangles[self.texels.triangle[rows]]
+
+    def _draw_mask(self, values: Array) -> Array:
+        rows, corners = self._rows((np.abs(values - encoding.EMPTY_MASK) > 1e-4).any(1))
+        colours = blend(self.texels.weights[rows], values.astype(np.float32)[corners])
+        return self.texels.image(rows, colours, encoding.EMPTY_MASK)
+
+    def _draw_normals(self, body_normals: Array, covered: Array) -> Array:
+        rows, corners = self._rows(covered)
+        both = blend(self.texels.weights[rows], np.hstack([self.normals, body_normals])[corners])
+        frames = self.skin.frame(self.parent[self.texels.triangle[rows]], unit(both[:, :3]))
+        tangent_space = np.einsum("nij,nj->ni", frames, unit(both[:, 3:]))
+        return self.texels.image(rows, tangent_space * 0.5 + 0.5, encoding.FLAT_NORMAL)
+
+
+def _share(values: Array, span: tuple[float, float]) -> Array:
+    return (values - span[0]) / (span[1] - span[0])

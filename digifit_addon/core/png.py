@@ -1,0 +1,25 @@
+"""PNG bytes from an array, with no colour management on the way."""
+
+import struct
+import zlib
+
+import numpy as np
+
+from .geometry import Array
+
+
+def encode(pixels: Array) -> bytes:
+    """8-bit pixels (H, W, 1 or 3), bottom row first as Blender keeps them."""
+    height, width, channels = pixels.shape
+    rows = pixels[::-1].reshape(height, -1)
+    filtered = np.full((height, 1 + width * channels), 2, np.uint8)  # filter 2: less the row above
+    filtered[:, 1:] = rows
+    filtered[1:, 1:] -= rows[:-1]
+    header = struct.pack(">IIBBBBB", width, height, 8, {1: 0, 3: 2}[channels], 0, 0, 0)
+    packer = zlib.compressobj(strategy=zlib.Z_RLE)
+    data = packer.compress(filtered.tobytes()) + packer.flush()
+    return b"\x89PNG\r\n\x1a\n" + _chunk(b"IHDR", header) + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")
+
+
+def _chunk(kind: bytes, data: bytes) -> bytes:
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))

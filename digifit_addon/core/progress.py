@@ -1,0 +1,30 @@
+"""Long work is a generator of progress reports. Closing it cancels; scripts just drain it."""
+
+from collections.abc import Callable, Generator
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+class Progress(NamedTuple):
+    fraction: float
+    verb: str  # fixed text, so that it can be translated
+    subject: str = ""
+
+
+Steps = Generator[Progress, None, T]
+
+
+def drain(steps: Steps[T], report: Callable[[Progress], None] | None = None) -> T:
+    """Run the work to its end and return its result."""
+    try:
+        while True:
+            try:
+                step = next(steps)
+            except StopIteration as stop:
+                result: T = stop.value
+                return result
+            if report:
+                report(step)
+    finally:
+        steps.close()

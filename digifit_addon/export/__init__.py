@@ -1,0 +1,1 @@
+"""Outfits as they leave Blender: applied meshes, engine packages and reports."""

@@ -1,0 +1,255 @@
+"""A small builder, so that a node group reads like the formula it computes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+import bpy
+
+KIND = "digifit_group"  # custom property on every generated group: what it is, and its version
+VERSION = 1
+
+_DATA_TYPES = {"VALUE": "FLOAT", "INT": "INT", "BOOLEAN": "BOOLEAN", "VECTOR": "FLOAT_VECTOR"}
+_MENU_INPUTS = {"mapping": "Interpolation", "mode": "Mode"}  # options that 5.0 made into inputs
+
+
+class Value:
+    """An output socket. Arithmetic on it adds nodes."""
+
+    def __init__(self, tree: Tree, socket: Any) -> None:
+        self.tree, self.socket = tree, socket
+
+    def __add__(self, other: Any) -> Value:
+        return self.tree.math("ADD", self, other)
+
+    def __sub__(self, other: Any) -> Value:
+        return self.tree.math("SUBTRACT", self, other)
+
+    def __rsub__(self, other: Any) -> Value:
+        return self.tree.math("SUBTRACT", other, self)
+
+    def __mul__(self, other: Any) -> Value:
+        return self.tree.math("MULTIPLY", self, other)
+
+    def __truediv__(self, other: Any) -> Value:
+        return self.tree.math("DIVIDE", self, other)
+
+    def __neg__(self) -> Value:
+        return self * -1.0
+
+    def __gt__(self, other: Any) -> Value:
+        return self.tree.math("GREATER_THAN", self, other)
+
+    def __lt__(self, other: Any) -> Value:
+        return self.tree.math("LESS_THAN", self, other)
+
+    def min(self, other: Any) -> Value:
+        return self.tree.math("MINIMUM", self, other)
+
+    def max(self, other: Any) -> Value:
+        return self.tree.math("MAXIMUM", self, other)
+
+    def dot(self, other: Any) -> Value:
+        return self.tree.math("DOT_PRODUCT", self, other)
+
+    def cross(self, other: Any) -> Value:
+        return self.tree.math("CROSS_PRODUCT", self, other)
+
+    def unit(self) -> Value:
+        return self.tree.math("NORMALIZE", self)
+
+    def scale_add(self, factor: Any, addend: Any) -> Value:
+        return self.tree.math("MULTIPLY_ADD", self, factor, addend)
+
+    def xyz(self) -> tuple[Value, Value, Value]:
+        node = self.tree.node("ShaderNodeSeparateXYZ", self)
+        return node[0], node[1], node[2]
+
+
+class Node:
+    """A node whose outputs are found by name, or by place among those in use."""
+
+    def __init__(self, tree: Tree, node: Any) -> None:
+        self.tree, self.node = tree, node
+
+    def __getitem__(self, key: str | int) -> Value:
+        return Value(self.tree, _find(self.node.outputs, key))
+
+    def __setitem__(self, key: str | int, value: Any) -> None:
+        socket = _find(self.node.inputs, key)
+        if isinstance(value, Value):
+            self.tree.group.links.new(value.socket, socket)
+        elif value is not None:
+            spread = socket.type == "VECTOR" and isinstance(value, int | float)
+            socket.default_value = (value,) * 3 if spread else value
+
+
+def _find(sockets: Any, key: str | int) -> Any:
+    usable = [socket for socket in sockets if socket.enabled]
+    return usable[key] if isinstance(key, int) else next(s for s in usable if s.name == key)
+
+
+class Tree:
+    def __init__(self, group: Any) -> None:
+        self.group = group
+        self.inputs = self.node("NodeGroupInput")
+        self.outputs = self.node("NodeGroupOutput")
+
+    def _socket(self, name: str, kind: str, side: str) -> Any:
+        """Declare a socket, or find it: a rebuilt group keeps what modifiers set on it."""
+        for item in self.group.interface.items_tree:
+            if item.name == name and item.in_out == side:
+                return item
+        return self.group.interface.new_socket(name, in_out=side, socket_type=f"NodeSocket{kind}")
+
+    def input(self, name: str, kind: str, **settings: Any) -> Value:
+        item = self._socket(name, kind, "INPUT")
+        for key, value in settings.items():
+            setattr(item, key, value)
+        return self.inputs[name]
+
+    def output(self, name: str, kind: str, value: Value) -> None:
+        self._socket(name, kind, "OUTPUT")
+        self.outputs[name] = value
+
+    def node(self, kind: str, *inputs: Any, **settings: Any) -> Node:
+        """Add a node. Lower-case keywords are its options; capitalised ones name inputs."""
+        node = Node(self, self.group.nodes.new(kind))
+        for key, value in settings.items():
+            if key[0].isupper():
+                continue
+            if hasattr(node.node, key):
+                setattr(node.node, key, value)
+            else:
+                node[_MENU_INPUTS[key]] = value.replace("_", " ").title()
+        for place, value in enumerate(inputs):
+            node[place] = value
+        for key, value in settings.items():
+            if key[0].isupper():
+                node[key.replace("_", " ")] = value
+        return node
+
+    def call(self, group: Any, *inputs: Any, **named: Any) -> Node:
+        return self.node("GeometryNodeGroup", *inputs, node_tree=group, **named)
+
+    def math(self, operation: str, *inputs: Any) -> Value:
+        vector = any(isinstance(v, tuple) or (isinstance(v, Value) and v.socket.type == "VECTOR") for v in inputs)
+        return self.node("ShaderNodeVectorMath" if vector else "ShaderNodeMath", *inputs, operation=operation)[0]
+
+    def switch(self, kind: str, condition: Value, off: Any, on: Any) -> Value:
+        return self.node("GeometryNodeSwitch", condition, off, on, input_type=kind)[0]
+
+    def pick(self, kind: str, index: Value, items: Sequence[Any], **settings: Any) -> Value:
+        node = self.node("GeometryNodeIndexSwitch", index, data_type=kind, **settings)
+        while len(node.node.index_switch_items) < len(items):
+            node.node.index_switch_items.new()
+        for socket, item in zip(list(node.node.inputs)[1:], items, strict=False):
+            if isinstance(item, Value):
+                self.group.links.new(item.socket, socket)
+            else:
+                socket.default_value = item
+        return node[0]
+
+    def index(self) -> Value:
+        return self.node("GeometryNodeInputIndex")[0]
+
+    def position(self) -> Value:
+        return self.node("GeometryNodeInputPosition")[0]
+
+    def attribute(self, name: str, kind: str = "FLOAT") -> Value:
+        return self.node("GeometryNodeInputNamedAttribute", data_type=kind, label=name, Name=name)[0]
+
+    def vector(self, name: str) -> Value:
+        return self.attribute(name, "FLOAT_VECTOR")
+
+    def store(self, geometry: Value, name: str, value: Value, where: Value | None = None) -> Value:
+        kind = _DATA_TYPES[value.socket.type]
+        return self.node("GeometryNodeStoreNamedAttribute", geometry, where, name, value, data_type=kind, label=name)[0]
+
+    def sample(self, geometry: Value, value: Value, index: Any) -> Value:
+        """A value on the points of another geometry."""
+        kind = _DATA_TYPES[value.socket.type]
+        return self.node("GeometryNodeSampleIndex", geometry, value, index, data_type=kind, domain="POINT")[0]
+
+    def at(self, value: Value, index: Value, domain: str = "POINT") -> Value:
+        """A value on another element of the same geometry."""
+        kind = _DATA_TYPES[value.socket.type]
+        return self.node("GeometryNodeFieldAtIndex", data_type=kind, domain=domain, Value=value, Index=index)[0]
+
+    def count(self, geometry: Value, component: str = "MESH") -> Value:
+        return self.node("GeometryNodeAttributeDomainSize", geometry, component=component)["Point Count"]
+
+    def geometry_of(self, obj: Any, space: str = "ORIGINAL") -> Value:
+        return self.node("GeometryNodeObjectInfo", obj, transform_space=space)["Geometry"]
+
+    def repeat(self, times: Value, geometry: Value, body: Callable[[Value, Value], Value]) -> Value:
+        """Pass the geometry through body(geometry, pass number), so many times."""
+        start, end = self.node("GeometryNodeRepeatInput"), self.node("GeometryNodeRepeatOutput")
+        start.node.pair_with_output(end.node)
+        end.node.repeat_items.new("INT", "Pass")  # 4.2 has no Iteration output
+        start["Iterations"], start["Geometry"] = times, geometry
+        end["Geometry"], end["Pass"] = body(start["Geometry"], start["Pass"]), start["Pass"] + 1
+        return end["Geometry"]
+
+    def lay_out(self) -> None:
+        """Columns from inputs to outputs, each node just left of the first one to use it."""
+        feeds = defaultdict(list)
+        for link in self.group.links:
+            feeds[link.to_node.name].append(link.from_node.name)
+        column, reached, depth = {}, [self.outputs.node.name], 0
+        while reached:
+            column |= dict.fromkeys(reached, depth)
+            reached, depth = [*dict.fromkeys(name for later in reached for name in feeds[later])], depth + 1
+        filled: dict[int, float] = defaultdict(float)
+        for node in self.group.nodes:
+            place = column.get(node.name, depth)
+            node.location = -210 * place, -filled[place]
+            filled[place] += 110 + 24 * sum(socket.enabled for socket in (*node.inputs, *node.outputs))
+
+
+def build(group: Any, recipe: Callable[[Tree], None]) -> None:
+    """Replace a group's nodes."""
+    group.animation_data_clear()
+    group.nodes.clear()
+    tree = Tree(group)
+    recipe(tree)
+    tree.lay_out()
+
+
+def new_group(name: str, kind: str = "GeometryNodeTree") -> Any:
+    group = bpy.data.node_groups.new(name, kind)
+    group[KIND] = f"{name} {VERSION}"
+    return group
+
+
+def is_a(group: Any, name: str) -> bool:
+    """Whether this is a generated group of that name, whatever it has been renamed to."""
+    return group is not None and str(group.get(KIND, "")).rpartition(" ")[0] == name
+
+
+def shared(name: str, kind: str = "GeometryNodeTree") -> Callable[[Callable[[Tree], None]], Callable[[], Any]]:
+    """Turn a recipe into a function that gives the file's one copy of the group."""
+
+    def decorate(recipe: Callable[[Tree], None]) -> Callable[[], Any]:
+        @wraps(recipe)
+        def get() -> Any:
+            for group in bpy.data.node_groups:
+                if group.get(KIND) == f"{name} {VERSION}" and not group.library:
+                    return group
+            group = new_group(name, kind)
+            build(group, recipe)
+            return group
+
+        return get
+
+    return decorate
+
+
+def remove_unused() -> None:
+    """Delete generated groups that nothing uses any more."""
+    while unused := [g for g in bpy.data.node_groups if KIND in g and not g.users and not g.library]:
+        for group in unused:
+            bpy.data.node_groups.remove(group)

@@ -1,0 +1,133 @@
+"""The fit: from a layer's projected points and the maps worn over it, its shrink and clip.
+
+It runs on the layer's hidden projection object, which depends on the outfit but not on the
+pose. Blender therefore keeps the result from frame to frame.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..core import encoding
+from .builder import Node, Tree, Value, build, shared
+
+OUTFIT_GROUP = "DigiFit Outfit"
+SETTINGS = ("shrink", "clip", "classic", "gap", "margin")
+LAYERS_NODE = "Worn Layers"
+BODY = -1  # the Place input of the body; garments count from 0
+UNCLIPPED = -1.0
+
+
+class Row(NamedTuple):
+    """One garment. Without maps it covers nothing."""
+
+    mask: Any
+    normal: Any
+    gap: float
+
+
+def _texel(t: Tree, image: Value) -> Node:
+    return t.node("GeometryNodeImageTexture", image, t.vector("uv"), extension="EXTEND")
+
+
+def _decode(channel: Value, span: tuple[float, float]) -> Value:
+    return channel.scale_add(span[1] - span[0], span[0])
+
+
+@shared("DigiFit Adaptive Step")
+def adaptive_step(t: Tree) -> None:
+    """Take one more garment into account. The state is (layers between, clip, headroom used)."""
+    points, mask, gap = t.input("Geometry", "Geometry"), t.input("Mask", "Image"), t.input("Gap", "Float")
+    texel = _texel(t, mask)
+    coverage, clip, ceiling = texel["Color"].xyz()
+    between, clipped, lowest = t.vector("state").xyz()
+    # A ceiling at the top of its range is no ceiling, so gaps fade out towards it.
+    fade = ((1.0 - ceiling) * 10.0).min(1.0)
+    room = _decode(ceiling, encoding.CEILING_RANGE) - between.scale_add(encoding.LAYER_SPACING, gap) * fade
+    state = t.node(
+        "ShaderNodeCombineXYZ",
+        between + (coverage * 2.0).min(1.0),
+        clipped.max(clip),
+        lowest.max((encoding.CEILING_RANGE[1] - room) * texel["Alpha"]),  # a missing image has no alpha
+    )
+    t.output("Geometry", "Geometry", t.store(points, "state", state[0]))
+
+
+@shared("DigiFit Adaptive Result")
+def adaptive_result(t: Tree) -> None:
+    points, margin, sink = t.input("Geometry", "Geometry"), t.input("Margin", "Float"), t.input("Sink", "Float")
+    _, clipped, lowest = t.vector("state").xyz()
+    top = encoding.CEILING_RANGE[1]
+    excess = (t.attribute("height").min(top) + lowest - top).max(0.0) * (1 - encoding.KEPT_EXCESS)
+    points = t.store(points, "depth", excess)
+
+    # What each probe still lacks once its face's corners have moved goes to those corners.
+    depth = t.attribute("depth")
+    corners = [t.at(depth, t.attribute(f"corner{k}", "INT")) for k in range(3)]
+    carried = t.vector("weights").dot(t.node("ShaderNodeCombineXYZ", *corners)[0])
+    points = t.store(points, "lack", (depth - carried).max(0.0))
+    lack = t.at(t.attribute("lack"), t.attribute("probe", "INT"))
+    request = t.node("GeometryNodeFieldOnDomain", lack * t.attribute("share"), domain="EDGE")[0]
+    largest = t.node("GeometryNodeEdgesOfVertex", Weights=-request)
+    extra = t.at(request, largest["Edge Index"], "EDGE") * (largest["Total"] > 0.0)
+    total = t.at(depth + extra, t.attribute("twin", "INT"))
+    total += total.min(sink)
+
+    points = t.store(points, "offset", t.vector("body_normal") * -total)
+    t.output("Geometry", "Geometry", t.store(points, "clip", _decode(clipped, encoding.CLIP_RANGE) - margin))
+
+
+@shared("DigiFit Classic Step")
+def classic_step(t: Tree) -> None:
+    """position -= c4 * m * 0.01, where c4 = inverse(M) (c2 * 2 - 1)."""
+    points = t.input("Geometry", "Geometry")
+    m = _texel(t, t.input("Mask", "Image"))[0].xyz()[0]
+    x, y, z = (channel.scale_add(2.0, -1.0) for channel in _texel(t, t.input("Normal Map", "Image"))[0].xyz())
+    c4 = t.vector("tangent") * x + t.vector("bitangent") * y + t.vector("body_normal") * z
+    points = t.store(points, "offset", t.vector("offset") - c4 * (m * encoding.CLASSIC_DEPTH))
+    t.output("Geometry", "Geometry", t.store(points, "coverage", t.attribute("coverage").max(m)))
+
+
+def build_outfit(group: Any, rows: Sequence[Row]) -> None:
+    """Fill a character's own group. Drivers then set its settings and each row's layer (0: off)."""
+
+    def recipe(t: Tree) -> None:
+        points = t.input("Geometry", "Geometry")
+        place = t.input("Place", "Int", default_value=BODY)
+        rigid = t.input("Rigid", "Bool")
+        shrink, clip, classic, gap, margin = (t.node("ShaderNodeValue", name=n, label=n)[0] for n in SETTINGS)
+
+        wardrobe = t.node("GeometryNodeMeshLine", len(rows))[0]
+        layers = t.pick("FLOAT", t.index(), [0.0] * len(rows), name=LAYERS_NODE, label=LAYERS_NODE)
+        wardrobe = t.store(t.store(wardrobe, "layer", layers), "place", t.index())
+        layer = t.attribute("layer")
+        covers = t.pick("FLOAT", t.index(), [float(row.mask is not None) for row in rows], label="Covers")
+        passed = layer * covers < t.sample(wardrobe, layer, place) + 0.5
+        over = t.node("GeometryNodeDeleteGeometry", wardrobe, passed)[0]
+        over = t.node("GeometryNodeSortElements", over, Sort_Weight=layer)[0]
+        count = t.count(over)
+
+        def column(number: Value, kind: str, items: Sequence[Any], label: str) -> Value:
+            return t.pick(kind, t.sample(over, t.attribute("place", "INT"), number), items, label=label)
+
+        def adapt(geometry: Value, number: Value) -> Value:
+            mask = column(number, "IMAGE", [row.mask for row in rows], "Masks")
+            extra = column(number, "FLOAT", [row.gap for row in rows], "Gaps")
+            return t.call(adaptive_step(), geometry, mask, gap + extra)[0]
+
+        def shrink_classic(geometry: Value, number: Value) -> Value:
+            mask = column(number, "IMAGE", [row.mask for row in rows], "Masks")
+            normal = column(number, "IMAGE", [row.normal for row in rows], "Normal Maps")
+            return t.call(classic_step(), geometry, mask, normal)[0]
+
+        sink = (place < 0.0) * encoding.SKIN_SINK
+        adaptive = t.call(adaptive_result(), t.repeat(count, points, adapt), margin, sink)[0]
+        threshold = t.attribute("coverage") - encoding.CLASSIC_THRESHOLD
+        plain = t.store(t.repeat(count, points, shrink_classic), "clip", threshold)
+        fitted = t.switch("GEOMETRY", classic, adaptive, plain)
+        still = t.store(fitted, "offset", t.vector("offset") * 0.0)
+        fitted = t.switch("GEOMETRY", shrink * (1.0 - rigid), still, fitted)
+        whole = t.store(fitted, "clip", t.attribute("clip").scale_add(0.0, UNCLIPPED))
+        fitted = t.switch("GEOMETRY", clip, whole, fitted)
+        t.output("Geometry", "Geometry", t.switch("GEOMETRY", count * shrink.max(clip), None, fitted))
+
+    build(group, recipe)

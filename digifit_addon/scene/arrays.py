@@ -1,0 +1,125 @@
+"""Blender's collections as numpy arrays, and back."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core.geometry import Array
+
+# By attribute type: the field that holds its value, its width and its numpy type.
+_LAYOUTS = {
+    "FLOAT": ("value", 1, np.float32),
+    "INT": ("value", 1, np.int32),
+    "BOOLEAN": ("value", 1, bool),
+    "FLOAT2": ("vector", 2, np.float32),
+    "FLOAT_VECTOR": ("vector", 3, np.float32),
+    "FLOAT_COLOR": ("color", 4, np.float32),
+}
+_FLOAT_TYPES = {1: "FLOAT", 2: "FLOAT2", 3: "FLOAT_VECTOR", 4: "FLOAT_COLOR"}
+
+
+def get(items: Any, field: str, width: int = 1, dtype: Any = np.float32) -> Array:
+    values = np.empty(len(items) * width, dtype)
+    items.foreach_get(field, values)
+    return values.reshape(-1, width) if width > 1 else values
+
+
+def put(items: Any, field: str, values: Array, dtype: Any = np.float32) -> None:
+    items.foreach_set(field, np.ascontiguousarray(values, dtype).ravel())
+
+
+def read(data: Any, name: str) -> Array:
+    attribute = data.attributes[name]
+    return get(attribute.data, *_LAYOUTS[attribute.data_type])
+
+
+def write(data: Any, name: str, values: Array, domain: str = "POINT") -> None:
+    """Store an attribute whose type follows from the array. The active attribute stays so."""
+    kind = "INT" if values.dtype.kind in "iu" else _FLOAT_TYPES[values.shape[1] if values.ndim > 1 else 1]
+    old = data.attributes.get(name)
+    if old is None or (old.data_type, old.domain) != (kind, domain):
+        with _same_active(data):
+            if old:
+                data.attributes.remove(old)
+            data.attributes.new(name, kind, domain)
+    field, _, dtype = _LAYOUTS[kind]
+    put(data.attributes[name].data, field, values, dtype)
+
+
+def discard(data: Any, name: str) -> None:
+    if name in data.attributes:
+        with _same_active(data):
+            data.attributes.remove(data.attributes[name])
+
+
+@contextmanager
+def _same_active(data: Any) -> Iterator[None]:
+    """Adding and removing attributes changes which UV map and colour are active."""
+    if not isinstance(data, bpy.types.Mesh):
+        yield
+        return
+    attributes, maps = data.attributes, data.uv_layers
+    colours = attributes.active_color_name, attributes.default_color_name
+    active = maps.active.name if maps.active else ""
+    render = next((layer.name for layer in maps if layer.active_render), "")
+    yield
+    attributes.active_color_name, attributes.default_color_name = (n if n in attributes else "" for n in colours)
+    if active in maps:
+        maps.active = maps[active]
+    if render in maps:
+        maps[render].active_render = True
+
+
+def positions(data: Any) -> Array:
+    """The points of a mesh or of hair curves."""
+    return read(data, "position") if "position" in data.attributes else np.empty((0, 3), np.float32)
+
+
+def triangles(mesh: Any) -> Array:
+    return get(mesh.loop_triangles, "vertices", 3, np.int32)
+
+
+def corner_vertices(mesh: Any) -> Array:
+    return read(mesh, ".corner_vert") if mesh.loops else np.empty(0, np.int32)
+
+
+def matrix(value: Any) -> Array:
+    return np.array(value, np.float64)
+
+
+def group_weights(obj: Any, mesh: Any = None) -> Array:
+    """Weights (vertices, groups)."""
+    vertices = (mesh or obj.data).vertices
+    weights = np.zeros((len(vertices), len(obj.vertex_groups)), np.float32)
+    for vertex in vertices:
+        for item in vertex.groups:
+            if item.group < weights.shape[1]:
+                weights[vertex.index, item.group] = item.weight
+    return weights
+
+
+def add_group(obj: Any, name: str, weights: Array) -> None:
+    group = obj.vertex_groups.get(name) or obj.vertex_groups.new(name=name)
+    for index in np.flatnonzero(weights > 1e-4).tolist():
+        group.add((index,), float(weights[index]), "REPLACE")
+
+
+def new_mesh(name: str, points: Array, faces: Array | None = None, edges: Array | None = None) -> Any:
+    """A mesh of points, with faces (F, corners) or loose edges (E, 2)."""
+    mesh = bpy.data.meshes.new(name)
+    mesh.vertices.add(len(points))
+    if len(points):
+        put(mesh.attributes["position"].data, "vector", points)
+    if edges is not None:
+        mesh.edges.add(len(edges))
+        put(mesh.edges, "vertices", edges, np.int32)
+    if faces is not None and len(faces):
+        mesh.loops.add(faces.size)
+        mesh.polygons.add(len(faces))
+        put(mesh.attributes[".corner_vert"].data, "value", faces, np.int32)
+        put(mesh.polygons, "loop_start", np.arange(0, faces.size, faces.shape[1]), np.int32)
+        mesh.update(calc_edges=True)
+    return mesh

@@ -1,0 +1,204 @@
+"""Project and bake: read everything, compute everything, and only then write."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..core import atlas, png
+from ..core.errors import DigiFitError
+from ..core.fields import Baker
+from ..core.geometry import Array
+from ..core.progress import Progress, Steps
+from ..core.skin import Skin
+from . import arrays, images, projection, space, state, upkeep, validate, wiring
+from .character import Character
+from .fingerprint import BAKED, Fingerprints, digest
+from .projection import Projection
+from .projector import Projector
+from .reading import Reader, Rest, nearest_to_body
+from .stage import open_stage
+
+UNIQUE_ENOUGH = 0.004  # the share of skin that may lack its own place in the artist's UVs
+
+
+@dataclass
+class BakeResult:
+    """Garments by name."""
+
+    baked: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class _Done:
+    projection: Projection
+    maps: tuple[bytes, bytes] | None
+
+
+def bake(
+    character: Character,
+    garments: Sequence[Any],
+    *,
+    maps: bool = True,
+    force: bool = False,
+    new_atlas: bool = False,
+    keep_going: bool = False,
+) -> Steps[BakeResult]:
+    result, done = BakeResult(), []
+
+    def refuse(garment: Any, error: DigiFitError) -> None:
+        if not keep_going:
+            raise error
+        result.failed[garment.name] = str(error)
+
+    with space.object_mode():
+        for part in character.parts:
+            validate.layer(part, "body")
+        new_atlas = new_atlas or not _has_atlas(character)
+        prints, todo = Fingerprints(character), []
+        for garment in garments:
+            try:
+                validate.layer(garment, "garment")
+            except DigiFitError as error:
+                refuse(garment, error)
+                continue
+            current = prints.state(garment) == BAKED if maps else prints.is_projected(garment)
+            if current and not (force or new_atlas):
+                result.unchanged.append(garment.name)
+            else:
+                todo.append(garment)
+        body_current = not new_atlas and all(map(prints.is_projected, character.parts))
+        if body_current and not todo:
+            upkeep.tidy()
+            return result
+
+        yield Progress(0.0, "Reading", character.body.name)
+        with open_stage() as stage, ExitStack() as stack:
+            reader = Reader(stage, character.body)
+            parts = [reader.read(part, as_body=True) for part in character.parts]
+            points, triangles = projection.joined(parts)
+            rests = []
+            for garment in todo:
+                try:
+                    rest = reader.read(garment)
+                    nearest_to_body(rest, points, character.body.name)
+                    rests.append(rest)
+                except DigiFitError as error:
+                    refuse(garment, error)
+
+            yield Progress(0.02, "Preparing", character.body.name)
+            layout, faults = _new_atlas(parts) if new_atlas else _stored_atlas(parts, not body_current)
+            skin = Skin.of(points, triangles, _triangle_uvs(parts, layout))
+            body = None if body_current else projection.of_body(stage, skin, parts)
+            projector, baker = Projector(skin), None
+            for number, rest in enumerate(rests):
+                yield Progress((number + 1) / (len(rests) + 1), "Baking" if maps else "Projecting", rest.obj.name)
+                projected, encoded = projection.of_garment(stage, projector, rest), None
+                if maps and rest.obj.digifit.covers:
+                    if baker is None:
+                        target = stack.enter_context(stage.target(skin.points, skin.triangles))
+                        baker = Baker(skin, character.settings.resolution, reader.up, stage, target)
+                    drawn = baker.bake(projection.cloth_of(stage, rest, projected), character.settings.slope)
+                    encoded = png.encode(drawn.mask), png.encode(drawn.normal)
+                done.append(_Done(projected, encoded))
+
+        if body:
+            character.settings.atlas_faults = faults
+        _write(character, layout if new_atlas else None, body, done)
+    result.baked = [rest.obj.name for rest in rests]
+    return result
+
+
+def _has_atlas(character: Character) -> bool:
+    if not character.body.digifit.atlas:
+        return False
+    for part in character.parts:
+        if state.UV_MAP not in part.data.uv_layers:
+            raise DigiFitError(
+                f'"{part.name}" has lost its UV map {state.UV_MAP}, which every mask depends on. Use Rebuild Atlas.'
+            )
+    return True
+
+
+def _triangle_uvs(parts: Sequence[Rest], layout: Sequence[Array]) -> Array:
+    return np.concatenate([uv[part.loops] for part, uv in zip(parts, layout, strict=True)])
+
+
+def _modelled(parts: Sequence[Rest]) -> Array:
+    """The triangles that are not a Mirror modifier's copies."""
+    return np.concatenate([part.triangles[:, 0] < part.count for part in parts])
+
+
+def _faults(parts: Sequence[Rest], layout: Sequence[Array]) -> float:
+    points, triangles = projection.joined(parts)
+    rows = _modelled(parts)
+    return atlas.faulty_share(points, triangles[rows], _triangle_uvs(parts, layout)[rows])
+
+
+def _stored_atlas(parts: Sequence[Rest], inspect: bool) -> tuple[list[Array], float]:
+    layout = [np.nan_to_num(arrays.read(part.obj.data, state.UV_MAP)) for part in parts]
+    return layout, _faults(parts, layout) if inspect else 0.0
+
+
+def _new_atlas(parts: Sequence[Rest]) -> tuple[list[Array], float]:
+    """UVs for each corner of each part: the artist's own if they will do."""
+    own = [artists_uv_map(part.obj.data) for part in parts]
+    if all(own):
+        layout = [arrays.read(part.obj.data, name) for part, name in zip(parts, own, strict=True)]
+        if (faults := _faults(parts, layout)) <= UNIQUE_ENOUGH:
+            return layout, faults
+    points, triangles = projection.joined(parts)
+    rows = _modelled(parts)
+    starts = np.cumsum([0, *(len(part.obj.data.loops) for part in parts)])
+    faces = np.concatenate([part.faces + start for part, start in zip(parts, starts, strict=False)])
+    loops = np.concatenate([part.loops + start for part, start in zip(parts, starts, strict=False)])
+    uv = np.zeros((starts[-1], 2), np.float32)
+    uv[loops[rows]] = atlas.generate(points, triangles[rows], faces[rows])
+    return np.split(uv, starts[1:-1]), 0.0
+
+
+def artists_uv_map(mesh: Any) -> str:
+    """The name of the UV map that renders, or "" if the artist made none."""
+    maps = [layer for layer in mesh.uv_layers if layer.name != state.UV_MAP]
+    return str(next((layer for layer in maps if layer.active_render), maps[0]).name) if maps else ""
+
+
+def _write(character: Character, layout: Sequence[Array] | None, body: Projection | None, done: list[_Done]) -> None:
+    # New data first: if any of it cannot be made, the old bake is still in place.
+    try:
+        projections = [*filter(None, [body]), *(item.projection for item in done)]
+        names = [f".{projected.rests[0].obj.name} Projection" for projected in projections]
+        holders = [wiring.new_projection(n, p.to_mesh(n)) for n, p in zip(names, projections, strict=True)]
+        packed = {item.projection.rests[0].obj: [images.pack("DigiFit", data) for data in item.maps] for item in done if item.maps}
+
+        if layout:
+            for part, uv in zip(character.parts, layout, strict=True):
+                arrays.write(part.data, state.UV_MAP, uv, "CORNER")
+                part.digifit.atlas = digest(layout)
+        prints = Fingerprints(character)
+        for projected, holder in zip(projections, holders, strict=True):
+            first = 0
+            for rest in projected.rests:
+                data = rest.obj.digifit
+                if not data.is_body:
+                    projected.mark_garment()
+                    if data.atlas != character.body.digifit.atlas:
+                        upkeep.forget_maps(rest.obj)
+                    data.atlas = character.body.digifit.atlas
+                data.projection, data.first_point, data.vertices = holder, first, rest.count
+                data.version, data.projected = state.FORMAT, prints.projection(rest.obj)
+                first += len(rest.points)
+        for garment, (mask, normal_map) in packed.items():
+            garment.digifit.mask, garment.digifit.normal_map = mask, normal_map
+            garment.digifit.baked = prints.maps(garment)
+    finally:
+        upkeep.tidy()
+    # The old data had these names until now.
+    for name, holder in zip(names, holders, strict=True):
+        holder.name = holder.data.name = name
+    for garment, (mask, normal_map) in packed.items():
+        mask.name, normal_map.name = f"{garment.name} Mask", f"{garment.name} Normal"

@@ -1,0 +1,81 @@
+"""Notices changes made outside DigiFit. The preview itself needs none of this."""
+
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from . import stage, state, status, upkeep, wiring
+from .character import Character
+
+_census: tuple[int, ...] = ()
+
+
+def repair_if_needed() -> None:
+    """Cheap unless objects came or went."""
+    global _census
+    census = (len(bpy.data.objects), len(bpy.context.scene.objects), len(bpy.data.images))
+    if census != _census and stage.NAME not in bpy.data.scenes:
+        _census = census
+        upkeep.repair()
+        status.forget()
+
+
+@persistent
+def _updated(scene: Any, depsgraph: Any) -> None:
+    if scene.name.startswith(stage.NAME):
+        return
+    repair_if_needed()
+    changed = [update.id.original for update in depsgraph.updates]
+    status.forget(changed)
+    for block in changed:
+        if isinstance(block, bpy.types.Object) and state.is_outfit(block) and not block.library:
+            wiring.show(Character(block))
+
+
+@persistent
+def _replaced(*_: Any) -> None:
+    global _census
+    _census = ()
+    repair_if_needed()
+
+
+@persistent
+def _before_saving(*_: Any) -> None:
+    upkeep.repair()
+
+
+@persistent
+def _before_frame(*_: Any) -> None:
+    # A script may delete a garment and render with no update in between. In the window, these
+    # calls come from the render thread, and _updated has already run.
+    if bpy.app.background:
+        repair_if_needed()
+
+
+@persistent
+def _before_render(*_: Any) -> None:
+    if bpy.app.background:
+        upkeep.repair()
+
+
+_HANDLERS = {
+    "depsgraph_update_post": _updated,
+    "load_post": _replaced,
+    "undo_post": _replaced,
+    "redo_post": _replaced,
+    "save_pre": _before_saving,
+    "frame_change_pre": _before_frame,
+    "render_init": _before_render,
+}
+
+
+def register() -> None:
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).append(handler)
+
+
+def unregister() -> None:
+    for event, handler in _HANDLERS.items():
+        if handler in (handlers := getattr(bpy.app.handlers, event)):
+            handlers.remove(handler)

@@ -1,0 +1,134 @@
+"""A layer's projection: how it is made, and the hidden mesh that stores it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..core.fields import Cloth
+from ..core.geometry import Array, blend, dot, twins, unit, vertex_normals
+from ..core.probes import Probes
+from ..core.skin import Skin
+from . import arrays, state
+from .projector import Places, Projector
+from .reading import Rest
+from .stage import Stage
+
+MOST_LIFT = 0.03
+
+
+@dataclass
+class Projection:
+    """The vertices of one or more objects, then their probes."""
+
+    rests: Sequence[Rest]
+    points: Array
+    on_points: dict[str, Array]
+    edges: Array
+    on_edges: dict[str, Array]
+    normals: Array  # c1: the body's normal under each point, in character space
+
+    def to_mesh(self, name: str) -> Any:
+        mesh = arrays.new_mesh(name, self.points, edges=self.edges)
+        mesh[state.HELPER] = True
+        for domain, attributes in (("POINT", self.on_points), ("EDGE", self.on_edges)):
+            for key, values in attributes.items():
+                arrays.write(mesh, key, values, domain)
+        return mesh
+
+    def mark_garment(self) -> None:
+        """Fill the garment's own second UV map and colour attribute."""
+        (rest,) = self.rests
+        if rest.obj.type != "MESH":
+            return
+        mesh = rest.obj.data
+        arrays.write(mesh, state.UV_MAP, self.on_points["uv"][arrays.corner_vertices(mesh)], "CORNER")
+        colours = np.ones((rest.count, 4))
+        colours[:, :3] = unit(self.normals[: rest.count] @ rest.matrix[:3, :3]) * 0.5 + 0.5
+        arrays.write(mesh, state.NORMAL_ATTRIBUTE, colours)
+
+
+def joined(rests: Sequence[Rest]) -> tuple[Array, Array]:
+    """The points and triangles of several objects as one mesh."""
+    starts = np.cumsum([0, *(len(rest.points) for rest in rests)])
+    triangles = [rest.triangles + start for rest, start in zip(rests, starts, strict=False)]
+    return np.concatenate([rest.points for rest in rests]), np.concatenate(triangles)
+
+
+def of_body(stage: Stage, skin: Skin, parts: Sequence[Rest]) -> Projection:
+    points, _ = joined(parts)
+    probes = Probes.of(skin.points, skin.triangles)
+    places = Places(*skin.corners(), np.zeros(len(skin.points)))[skin.welded]
+    places += Places(probes.triangle, probes.weights, np.zeros(len(probes.triangle)))
+    probes.corners = skin.source[probes.corners]
+    twin = np.where(skin.welded < 0, np.arange(len(points)), skin.source[skin.welded])
+    return _assemble(stage, skin, parts, twin, probes, places, skin.normals[skin.welded])
+
+
+def of_garment(stage: Stage, projector: Projector, rest: Rest) -> Projection:
+    twin = twins(rest.points)
+    triangles = twin[rest.triangles]
+    own_normals = vertex_normals(rest.points, triangles)[twin]
+    probes = Probes.of(rest.points, triangles)
+    distinct, back = np.unique(twin, return_inverse=True)
+    places = projector.project(rest.points[distinct], own_normals[distinct])[back]
+    between = blend(probes.weights, rest.points[probes.corners])
+    places += projector.project(between, np.zeros_like(between))
+    return _assemble(stage, projector.skin, [rest], twin, probes, places, own_normals)
+
+
+def _assemble(
+    stage: Stage, skin: Skin, rests: Sequence[Rest], twin: Array, probes: Probes, places: Places, own_normals: Array
+) -> Projection:
+    vertices, count = joined(rests)[0], len(twin)
+    normals = skin.normal(places.triangle, places.weights)
+    owner = np.repeat(np.arange(len(rests)), [len(rest.points) for rest in rests])
+    lift = np.zeros(count)
+    for index, rest in enumerate(rests):
+        rows = np.flatnonzero(owner == index)
+        np.maximum.at(lift, twin[rows], _lift(stage, rest, normals[rows]))
+    lift = lift[twin]
+
+    def padded(values: Array) -> Array:
+        return np.concatenate([values, np.zeros((len(probes.triangle), *values.shape[1:]), values.dtype)])
+
+    # Directions are kept in each object's own units per metre, so the nodes need no matrices.
+    linear = np.array([rest.matrix[:3, :3] for rest in rests])
+    frames = skin.frame(places.triangle[:count], normals[:count]) @ np.linalg.inv(linear).transpose(0, 2, 1)[owner]
+    corners = np.concatenate([np.zeros((count, 3), int), probes.corners])
+    on_points = {
+        "uv": blend(places.weights, skin.uv[places.triangle]),
+        "height": places.height + np.concatenate([lift, blend(probes.weights, lift[probes.corners])]),
+        **{name: padded(frames[:, row]) for row, name in enumerate(("tangent", "bitangent", "body_normal"))},
+        "own_normal": padded(unit(np.einsum("ni,nij->nj", own_normals, linear[owner]))),
+        "twin": padded(twin),
+        "weights": np.concatenate([np.zeros((count, 3)), probes.weights]),
+        **{f"corner{k}": corners[:, k] for k in range(3)},
+        "anchor_weights": places.weights,
+        **{f"anchor{k}": skin.source[skin.triangles[places.triangle, k]] for k in range(3)},
+    }
+    vertex, probe, share = probes.links()
+    points = np.concatenate([vertices, blend(probes.weights, vertices[probes.corners])])
+    edges = np.stack([vertex, probe + count], axis=1)
+    return Projection(rests, points, on_points, edges, {"probe": probe + count, "share": share}, normals)
+
+
+def _lift(stage: Stage, rest: Rest, normals: Array) -> Array:
+    """How far later modifiers, such as Solidify, raise the rendered surface over each vertex."""
+    lift = np.zeros(len(rest.points))
+    if rest.shown is not None:
+        shown = rest.shown[0]
+        with stage.target(rest.points, rest.triangles) as cage:
+            vertex, above = cage.nearest_vertex(shown), shown - cage.nearest(shown)
+        rise = dot(above, normals[vertex])
+        np.maximum.at(lift, vertex, np.where(rise < MOST_LIFT, rise, 0))
+    return lift
+
+
+def cloth_of(stage: Stage, rest: Rest, projection: Projection) -> Cloth:
+    normals = projection.normals[: len(rest.points)]
+    if rest.shown is None:
+        return Cloth(rest.points, rest.triangles, rest.opaque, normals)
+    with stage.target(rest.points, rest.triangles) as cage:
+        return Cloth(*rest.shown, rest.opaque, normals[cage.nearest_vertex(rest.shown[0])])

@@ -1,0 +1,89 @@
+"""Projection: a point as P + h N, with P on the skin and N the skin's smoothed normal there."""
+
+from dataclasses import dataclass
+from itertools import repeat
+
+import numpy as np
+from mathutils.bvhtree import BVHTree
+
+from ..core.geometry import Array, barycentric, dot, length
+from ..core.skin import Skin
+
+SETTLED = 0.0005  # how far beside its normal a point may lie
+ROUNDS = 4
+NEAR_ENOUGH = 1.15  # a ray's hit counts if it is at most this much further than the nearest point
+
+
+@dataclass
+class Places:
+    """Points on the skin, and a height over each."""
+
+    triangle: Array
+    weights: Array
+    height: Array
+
+    def __getitem__(self, rows: Array) -> "Places":
+        return Places(self.triangle[rows], self.weights[rows], self.height[rows])
+
+    def __add__(self, other: "Places") -> "Places":
+        return Places(*(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+
+class Projector:
+    def __init__(self, skin: Skin) -> None:
+        self.skin = skin
+        self.tree = BVHTree.FromPolygons(skin.points.tolist(), skin.triangles.tolist(), all_triangles=True)
+
+    def nearest(self, points: Array) -> tuple[Array, Array]:
+        """The triangle and position of the nearest skin."""
+        hits = list(map(self.tree.find_nearest, points.tolist()))
+        return np.array([h[2] for h in hits], int), np.array([h[0][:] for h in hits]).reshape(-1, 3)
+
+    def _cast(self, origins: Array, directions: Array, reach: Array | float) -> tuple[Array, Array, Array]:
+        """The rays that hit, with their triangles and positions."""
+        reaches = reach.tolist() if isinstance(reach, np.ndarray) else repeat(reach)
+        hits = list(map(self.tree.ray_cast, origins.tolist(), directions.tolist(), reaches))
+        distance = np.array([hit[3] for hit in hits], float)
+        rows = np.flatnonzero(np.isfinite(distance))
+        triangle = np.array([hits[row][2] for row in rows.tolist()], int)
+        return rows, triangle, origins[rows] + directions[rows] * distance[rows, None]
+
+    def _weights(self, triangle: Array, feet: Array) -> Array:
+        return barycentric(feet, self.skin.points[self.skin.triangles[triangle]])
+
+    def _split(self, points: Array, triangle: Array, feet: Array) -> tuple[Array, Array, Array]:
+        """The normal at each foot, and the point's offset along it and beside it."""
+        normals = self.skin.normal(triangle, self._weights(triangle, feet))
+        height = dot(points - feet, normals)
+        return normals, height, points - feet - normals * height[:, None]
+
+    def project(self, points: Array, own_normals: Array) -> Places:
+        triangle, feet = self.nearest(points)
+        reach = NEAR_ENOUGH * length(points - feet) + 0.001
+        normals, height, beside = self._split(points, triangle, feet)
+
+        def offer(rows: Array, found: Array, at: Array) -> Array:
+            """Take the hits that leave their points closer to the normal; return those points."""
+            new = self._split(points[rows], found, at)
+            better = (length(new[2]) < length(beside[rows])) & (np.abs(new[1]) <= reach[rows])
+            better &= dot(new[0], normals[rows]) > 0
+            rows = rows[better]
+            triangle[rows], feet[rows] = found[better], at[better]
+            normals[rows], height[rows], beside[rows] = (values[better] for values in new)
+            return rows
+
+        # Along the garment's own normal, whichever way it was flipped; wrinkles deflect this ray.
+        rows = np.flatnonzero((length(beside) > SETTLED) & (length(own_normals) > 0.5))
+        towards = own_normals[rows] * np.where(dot(own_normals[rows], feet[rows] - points[rows]) < 0, -1, 1)[:, None]
+        hit, found, at = self._cast(points[rows], towards, reach[rows])
+        offer(rows[hit], found, at)
+
+        # Then along -N until it settles. Far above a curved skin a whole step would overshoot.
+        stride = 1 / (1 + np.abs(height) / 0.05)
+        for _ in range(ROUNDS):
+            rows = np.flatnonzero(length(beside) > SETTLED)
+            origins = feet[rows] + beside[rows] * stride[rows, None] + normals[rows] * 0.005
+            hit, found, at = self._cast(origins, -normals[rows], 0.02)
+            moved = offer(rows[hit], found, at)
+            stride[np.setdiff1d(rows, moved)] /= 2
+        return Places(triangle, self._weights(triangle, feet), height)

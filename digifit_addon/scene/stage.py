@@ -1,0 +1,110 @@
+"""A scene of our own to evaluate things in, and bulk ray casts through Geometry Nodes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core.geometry import Array, length
+from ..nodes import builder, rays
+from . import arrays, compat
+
+NAME = ".DigiFit Stage"
+
+
+class Stage:
+    def __init__(self, scene: Any) -> None:
+        self.scene = scene
+        self.owned: list[Any] = []
+
+    def add(self, obj: Any) -> Any:
+        """Link an object, which is deleted with the stage."""
+        self.owned.append(obj)
+        self.scene.collection.objects.link(obj)
+        return obj
+
+    def copy(self, original: Any) -> Any:
+        """A visible, unanimated copy that shares the original's data and belongs to no character."""
+        obj = original.copy()
+        obj.name = NAME
+        obj.animation_data_clear()
+        compat.unset(obj, "digifit")
+        obj.hide_viewport = obj.hide_render = False
+        return self.add(obj)
+
+    def evaluated(self, obj: Any) -> Any:
+        layer = self.scene.view_layers[0]
+        layer.update()
+        return obj.evaluated_get(layer.depsgraph)
+
+    def remove(self, *blocks: Any) -> None:
+        self.owned = [block for block in self.owned if block not in blocks]
+        bpy.data.batch_remove(blocks)
+
+    @contextmanager
+    def holding(self, mesh: Any) -> Iterator[Any]:
+        obj = self.add(bpy.data.objects.new(NAME, mesh))
+        try:
+            yield obj
+        finally:
+            self.remove(obj, mesh)
+
+    @contextmanager
+    def target(self, points: Array, triangles: Array, vectors: Array | None = None) -> Iterator["Surface"]:
+        with self.holding(arrays.new_mesh(NAME, points, triangles)) as obj:
+            if vectors is not None:
+                arrays.write(obj.data, "vector", vectors)
+            yield Surface(self, obj)
+
+
+@contextmanager
+def open_stage() -> Iterator[Stage]:
+    stage = Stage(bpy.data.scenes.new(NAME))
+    stage.scene.frame_current = bpy.context.scene.frame_current
+    try:
+        yield stage
+    finally:
+        bpy.data.batch_remove(stage.owned)
+        bpy.data.scenes.remove(stage.scene)
+        builder.remove_unused()
+
+
+class Surface:
+    """Triangles on a stage. Blender keeps their BVH from one query to the next."""
+
+    def __init__(self, stage: Stage, obj: Any) -> None:
+        self.stage, self.obj = stage, obj
+
+    def _ask(
+        self, group: Any, points: Array, names: tuple[str, ...], directions: Array | None = None, **inputs: Any
+    ) -> list[Array]:
+        # A spare point, as a mesh with none has no attributes.
+        spare = np.ones((1, 3), np.float32)
+        with self.stage.holding(arrays.new_mesh(NAME, np.concatenate([points, spare]))) as obj:
+            if directions is not None:
+                arrays.write(obj.data, "direction", np.concatenate([directions, spare]))
+            modifier = obj.modifiers.new(NAME, "NODES")
+            modifier.node_group = group
+            compat.set_inputs(modifier, {"Target": self.obj, **inputs})
+            answer = self.stage.evaluated(obj).data
+            return [arrays.read(answer, name)[:-1] for name in names]
+
+    def cast(self, origins: Array, directions: Array, reach: float) -> Array:
+        (distance,) = self._ask(rays.cast(), origins, ("distance",), directions, Reach=float(reach))
+        return np.where(distance < 0, np.inf, distance)
+
+    def probe(self, origins: Array, directions: Array, reach: float) -> tuple[Array, Array]:
+        names = ("distance", "vector")
+        distance, vectors = self._ask(rays.cast(), origins, names, directions, Reach=float(reach), Vectors=True)
+        return np.where(distance < 0, np.inf, distance), vectors
+
+    def nearest(self, points: Array) -> Array:
+        return self._ask(rays.nearest(), points, ("vector",))[0]
+
+    def nearest_vertex(self, points: Array) -> Array:
+        return self._ask(rays.nearest_vertex(), points, ("index",))[0]
+
+    def distance(self, points: Array) -> Array:
+        return length(self.nearest(points) - points)

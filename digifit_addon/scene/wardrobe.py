@@ -1,0 +1,82 @@
+"""Adding objects to a character."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core.errors import DigiFitError
+from ..core.geometry import Array, dot, vertex_normals
+from . import projection, space, state, upkeep, validate
+from .character import Character
+from .reading import Reader, Rest, nearest_to_body
+from .stage import open_stage
+
+# Added to a garment's height over the skin to give its first place: clothes, then hair, then hats.
+_HAIR, _HEADWEAR = 1.0, 2.0
+
+
+def _require_free(obj: Any, character: Character | None) -> None:
+    other = Character.find(obj)
+    if other and obj.digifit.is_body:
+        raise DigiFitError(f'"{obj.name}" is a body. Remove DigiFit from it first.')
+    if other and other.parts and not (character and other.outfit == character.outfit):
+        raise DigiFitError(f'"{obj.name}" is a garment of "{other.body.name}". Remove it there, or duplicate it.')
+
+
+def _looseness(rest: Rest, near: Array, away: Array, points: Array, normals: Array, up: Array, covers: bool) -> float:
+    heights = points @ up
+    on_head = (rest.points @ up).min() > heights.max() - 0.16 * np.ptp(heights)
+    return float(np.median(dot(away, normals[near]))) + (_HAIR if not covers else _HEADWEAR if on_head else 0)
+
+
+def add_garments(body: Any, character: Character | None, garments: Sequence[Any], covers: bool) -> None:
+    parts = character.parts if character else [body]
+    for part in parts:
+        validate.layer(part, "body")
+    for garment in garments:
+        validate.layer(garment, "garment")
+        if garment in parts:
+            raise DigiFitError(f'"{garment.name}" is the body, so it cannot also be a garment.')
+        if garment.type != "MESH" and covers:
+            raise DigiFitError(f'"{garment.name}" is hair curves, which cover nothing. Add it with Covers off.')
+        _require_free(garment, character)
+    with space.object_mode(), open_stage() as stage:
+        reader = Reader(stage, parts[0])
+        points, triangles = projection.joined([reader.read(part, as_body=True) for part in parts])
+        normals, looseness = vertex_normals(points, triangles), []
+        for garment in garments:
+            rest = reader.read(garment)
+            near, away = nearest_to_body(rest, points, body.name)
+            looseness.append(_looseness(rest, near, away, points, normals, reader.up, covers))
+
+    character = character or Character.create(body)
+    for garment, loose in zip(garments, looseness, strict=True):
+        if garment not in character.members:
+            if not state.is_layer(garment):
+                garment.digifit.was_hidden = garment.hide_viewport, garment.hide_render
+            garment.digifit.looseness = loose
+            shown = not (garment.hide_viewport or garment.hide_render)
+            character.add_garment(garment, shown and garment.name in bpy.context.view_layer.objects and garment.visible_get())
+        if garment.digifit.covers != covers:
+            garment.digifit.covers = covers
+
+
+def add_part(body: Any, character: Character | None, part: Any) -> None:
+    for obj in (body, part):
+        validate.layer(obj, "body")
+    if part == body or (character and part in character.parts):
+        return
+    if Character.find(part):
+        raise DigiFitError(f'"{part.name}" already belongs to a character. Remove it there first.')
+    character = character or Character.create(body)
+    character.add_part(part)
+    forget_atlas(character)
+
+
+def forget_atlas(character: Character) -> None:
+    """The next bake makes a new atlas, and with it every map."""
+    for part in character.parts:
+        part.digifit.atlas = ""
+    upkeep.tidy()

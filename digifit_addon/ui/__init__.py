@@ -1,0 +1,1 @@
+"""Operators and panels: thin wrappers round the API."""
