@@ -1,5 +1,7 @@
 """Everything that is registered with Blender, in order."""
 
+import atexit
+
 import bpy
 
 from .scene import handlers, state
@@ -17,6 +19,9 @@ def register() -> None:
         for owner, name, group in getattr(module, "POINTERS", ()):
             setattr(getattr(bpy.types, owner), name, bpy.props.PointerProperty(type=group, override=state.OVERRIDABLE))
     handlers.register()
+    if not bpy.app.binary_path:
+        # Registered classes keep the bpy wheel from shutting down, and then Python can hang at exit.
+        atexit.register(unregister)
 
 
 def unregister() -> None:

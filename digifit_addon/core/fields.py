@@ -17,11 +17,14 @@ MOST_POINTS = 600_000  # beyond this a large body is refined less
 BENEATH, ABOVE = 0.03, 0.12  # how far under and over the skin a garment is looked for
 NEARER = 0.7  # a hit this much nearer another part of the body belongs to that part
 EROSION = 0.012
+FLARE_START, FLARE = 0.02, 0.025  # past this distance from the hem, the ceiling rises as distance² / FLARE
+BARE_START, BARE_SLOPE = 0.002, 1.0
 EDGE_WIDTH = 0.01  # of coverage's transition
 SIGHT_RAYS = 32
 SIGHT_SPACING = 0.008
 SIGHT_REACH = 3.0
-LOWEST_VIEW = -1.0
+FREE_DRIFT = 0.02  # the ordinary fit copes with this much
+DRIFT_FLOOR = 0.004  # room made for poses presses cloth to the skin, but does not thin the skin
 
 
 @dataclass
@@ -32,6 +35,7 @@ class Cloth:
     triangles: Array
     opaque: Array  # (T,) bool
     body_normals: Array  # (V, 3): c1, the body's normal where each vertex projects
+    drift: Array  # (V,): how far poses may move the skin beneath relative to each vertex
 
 
 @dataclass
@@ -43,8 +47,8 @@ class Maps:
 class Baker:
     """Everything about the body that bakes share. It never holds anything of a garment."""
 
-    def __init__(self, skin: Skin, size: int, up: Array, caster: Caster, body: Target) -> None:
-        self.skin, self.up, self.caster, self.body = skin, up, caster, body
+    def __init__(self, skin: Skin, size: int, caster: Caster, body: Target) -> None:
+        self.skin, self.caster, self.body = skin, caster, body
         area = length(area_vectors(skin.points, skin.triangles)).sum()
         longest = max(LONGEST_EDGE, 2 * np.sqrt(area / MOST_POINTS))
         values = np.hstack([skin.points, skin.normals]).astype(np.float32)
@@ -60,17 +64,20 @@ class Baker:
     def bake(self, cloth: Cloth, slope: float) -> Maps:
         height, body_normals, opaque = self._heights(cloth)
         covered = np.isfinite(height)
+        height = np.minimum(height, np.maximum(height - self._drift(cloth, covered), DRIFT_FLOOR))
         ceiling = self.graph.spread(self.graph.erode(height, EROSION), slope, encoding.CEILING_RANGE[1])
+        inside = self.graph.signed_distance(covered, FLARE_START + np.sqrt(FLARE * 0.2))
+        # Skin that the garment leaves bare comes straight back, or necks and wrists look pinched.
+        bare = np.minimum(ceiling + np.maximum(-inside - BARE_START, 0) * BARE_SLOPE, encoding.DEFAULT_GAP)
+        ceiling = np.maximum(ceiling, bare)
+        ceiling += np.maximum(-inside - FLARE_START, 0) ** 2 / FLARE  # so that a ponytail hangs free
         hidden = self._hidden(cloth, ceiling, covered, opaque)
-        coverage = self._coverage(covered)
+        coverage = _coverage(inside)
         if (covered != opaque).any():
-            coverage = np.maximum(self._coverage(opaque), coverage * encoding.SHEER_COVERAGE)
+            coverage = np.maximum(_coverage(self.graph.signed_distance(opaque, EDGE_WIDTH)), coverage * encoding.SHEER_COVERAGE)
         clip = self.graph.signed_distance(hidden, encoding.CLIP_RANGE[1])
         channels = [coverage, _share(clip, encoding.CLIP_RANGE), _share(ceiling, encoding.CEILING_RANGE)]
         return Maps(self._draw_mask(np.stack(channels, axis=1)), self._draw_normals(body_normals, covered))
-
-    def _coverage(self, covered: Array) -> Array:
-        return 0.5 + self.graph.signed_distance(covered, EDGE_WIDTH / 2) / EDGE_WIDTH
 
     def _heights(self, cloth: Cloth) -> tuple[Array, Array, Array]:
         """Per point: the garment's height (infinite if absent), c1, and whether it is opaque."""
@@ -93,6 +100,15 @@ class Baker:
             with self.caster.target(cloth.points, cloth.triangles[cloth.opaque]) as solid:
                 opaque[near] &= np.isfinite(solid.cast(origins, normals, BENEATH + ABOVE))
         return height, body_normals, opaque
+
+    def _drift(self, cloth: Cloth, covered: Array) -> Array:
+        """Per point: how much of the garment's height poses may take away."""
+        result = np.zeros(len(self.points), np.float32)
+        if cloth.drift.max() > FREE_DRIFT:
+            origins = self.points[covered] - self.normals[covered] * self.beneath[covered, None]
+            with self.caster.target(cloth.points, cloth.triangles, np.repeat(cloth.drift[:, None], 3, 1)) as garment:
+                result[covered] = garment.probe(origins, self.normals[covered], BENEATH + ABOVE)[1][:, 0]
+        return np.maximum(result - FREE_DRIFT, 0)
 
     def _hidden(self, cloth: Cloth, ceiling: Array, covered: Array, opaque: Array) -> Array:
         """Points from which no ray gets past the garment and the shrunk body."""
@@ -117,8 +133,7 @@ class Baker:
             for part in (fan[::4], np.delete(fan, np.s_[::4], axis=0)):
                 directions = (part @ frames[left]).reshape(-1, 3)
                 owner = np.repeat(left, len(part))
-                free = np.flatnonzero(directions @ self.up >= LOWEST_VIEW)
-                free = free[np.isinf(garment.cast(origins[owner[free]], directions[free], SIGHT_REACH))]
+                free = np.flatnonzero(np.isinf(garment.cast(origins[owner], directions, SIGHT_REACH)))
                 # The body hides only covered skin: a closed mouth must survive a hood.
                 escaped = ~covered[points[owner[free]]]
                 rest = free[~escaped]
@@ -146,4 +161,8 @@ class Baker:
 
 
 def _share(values: Array, span: tuple[float, float]) -> Array:
-    return (values - span[0]) / (span[1] - span[0])
+    return np.clip((values - span[0]) / (span[1] - span[0]), 0, 1)
+
+
+def _coverage(inside: Array) -> Array:
+    return _share(inside, (-EDGE_WIDTH / 2, EDGE_WIDTH / 2))

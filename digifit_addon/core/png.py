@@ -8,14 +8,20 @@ import numpy as np
 from .geometry import Array
 
 
-def encode(pixels: Array) -> bytes:
-    """8-bit pixels (H, W, 1 or 3), bottom row first as Blender keeps them."""
+def encode(pixels: Array, wide: bool = False) -> bytes:
+    """8-bit pixels (H, W, 1 or 3), bottom row first as Blender keeps them.
+
+    wide writes the same values in 16 bits, which Blender loads straight into floats. It converts
+    an 8-bit image when nodes first sample it, and another thread can then read it half done.
+    """
     height, width, channels = pixels.shape
     rows = pixels[::-1].reshape(height, -1)
     filtered = np.full((height, 1 + width * channels), 2, np.uint8)  # filter 2: less the row above
     filtered[:, 1:] = rows
     filtered[1:, 1:] -= rows[:-1]
-    header = struct.pack(">IIBBBBB", width, height, 8, {1: 0, 3: 2}[channels], 0, 0, 0)
+    if wide:
+        filtered = np.repeat(filtered, 2, axis=1)[:, 1:]
+    header = struct.pack(">IIBBBBB", width, height, 16 if wide else 8, {1: 0, 3: 2}[channels], 0, 0, 0)
     packer = zlib.compressobj(strategy=zlib.Z_RLE)
     data = packer.compress(filtered.tobytes()) + packer.flush()
     return b"\x89PNG\r\n\x1a\n" + _chunk(b"IHDR", header) + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")

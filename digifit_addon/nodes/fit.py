@@ -55,7 +55,7 @@ def adaptive_step(t: Tree) -> None:
 @shared("DigiFit Adaptive Result")
 def adaptive_result(t: Tree) -> None:
     points, margin, sink = t.input("Geometry", "Geometry"), t.input("Margin", "Float"), t.input("Sink", "Float")
-    _, clipped, lowest = t.vector("state").xyz()
+    layers, clipped, lowest = t.vector("state").xyz()
     top = encoding.CEILING_RANGE[1]
     excess = (t.attribute("height").min(top) + lowest - top).max(0.0) * (1 - encoding.KEPT_EXCESS)
     points = t.store(points, "depth", excess)
@@ -70,7 +70,7 @@ def adaptive_result(t: Tree) -> None:
     largest = t.node("GeometryNodeEdgesOfVertex", Weights=-request)
     extra = t.at(request, largest["Edge Index"], "EDGE") * (largest["Total"] > 0.0)
     total = t.at(depth + extra, t.attribute("twin", "INT"))
-    total += total.min(sink)
+    total += total.min(sink * layers.min(1.0))
 
     points = t.store(points, "offset", t.vector("body_normal") * -total)
     t.output("Geometry", "Geometry", t.store(points, "clip", _decode(clipped, encoding.CLIP_RANGE) - margin))

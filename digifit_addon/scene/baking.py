@@ -19,6 +19,7 @@ from .fingerprint import BAKED, Fingerprints, digest
 from .projection import Projection
 from .projector import Projector
 from .reading import Reader, Rest, nearest_to_body
+from .rig import Joints
 from .stage import open_stage
 
 UNIQUE_ENOUGH = 0.004  # the share of skin that may lack its own place in the artist's UVs
@@ -94,16 +95,16 @@ def bake(
             layout, faults = _new_atlas(parts) if new_atlas else _stored_atlas(parts, not body_current)
             skin = Skin.of(points, triangles, _triangle_uvs(parts, layout))
             body = None if body_current else projection.of_body(stage, skin, parts)
-            projector, baker = Projector(skin), None
+            projector, baker, joints = Projector(skin), None, Joints.of(parts, reader.from_world)
             for number, rest in enumerate(rests):
                 yield Progress((number + 1) / (len(rests) + 1), "Baking" if maps else "Projecting", rest.obj.name)
                 projected, encoded = projection.of_garment(stage, projector, rest), None
                 if maps and rest.obj.digifit.covers:
                     if baker is None:
                         target = stack.enter_context(stage.target(skin.points, skin.triangles))
-                        baker = Baker(skin, character.settings.resolution, reader.up, stage, target)
-                    drawn = baker.bake(projection.cloth_of(stage, rest, projected), character.settings.slope)
-                    encoded = png.encode(drawn.mask), png.encode(drawn.normal)
+                        baker = Baker(skin, character.settings.resolution, stage, target)
+                    drawn = baker.bake(projection.cloth_of(stage, rest, projected, joints), character.settings.slope)
+                    encoded = png.encode(drawn.mask, wide=True), png.encode(drawn.normal, wide=True)
                 done.append(_Done(projected, encoded))
 
         if body:

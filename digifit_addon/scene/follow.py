@@ -9,6 +9,7 @@ import numpy as np
 from ..core.geometry import Array, blend, length
 from . import arrays, drivers, modifiers, space
 from .character import Character
+from .rig import bone_weights
 
 OFFSET_KEY = "DigiFit Modelled Shape"
 _NOTICEABLE = 0.0005  # metres
@@ -18,11 +19,6 @@ def key_deltas(obj: Any) -> dict[str, Array]:
     keys = obj.data.shape_keys
     blocks = keys.key_blocks[1:] if keys and keys.use_relative else ()
     return {k.name: arrays.get(k.points, "co", 3) - arrays.get(k.relative_key.points, "co", 3) for k in blocks}
-
-
-def bone_weights(obj: Any, rig: Any) -> dict[str, Array]:
-    weights = arrays.group_weights(obj)
-    return {g.name: weights[:, g.index] for g in obj.vertex_groups if g.name in rig.data.bones}
 
 
 class Follower:

@@ -13,6 +13,7 @@ from ..core.skin import Skin
 from . import arrays, state
 from .projector import Places, Projector
 from .reading import Rest
+from .rig import Joints
 from .stage import Stage
 
 MOST_LIFT = 0.03
@@ -126,9 +127,14 @@ def _lift(stage: Stage, rest: Rest, normals: Array) -> Array:
     return lift
 
 
-def cloth_of(stage: Stage, rest: Rest, projection: Projection) -> Cloth:
-    normals = projection.normals[: len(rest.points)]
+def cloth_of(stage: Stage, rest: Rest, projection: Projection, joints: Joints | None) -> Cloth:
+    count, stored = len(rest.points), projection.on_points
+    normals, drift = projection.normals[:count], np.zeros(count)
+    if joints:
+        anchors = np.stack([stored[f"anchor{k}"][:count] for k in range(3)], axis=1)
+        drift = joints.drift(rest, anchors, stored["anchor_weights"][:count])
     if rest.shown is None:
-        return Cloth(rest.points, rest.triangles, rest.opaque, normals)
+        return Cloth(rest.points, rest.triangles, rest.opaque, normals, drift)
     with stage.target(rest.points, rest.triangles) as cage:
-        return Cloth(*rest.shown, rest.opaque, normals[cage.nearest_vertex(rest.shown[0])])
+        vertex = cage.nearest_vertex(rest.shown[0])
+    return Cloth(*rest.shown, rest.opaque, normals[vertex], drift[vertex])
