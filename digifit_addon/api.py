@@ -4,7 +4,9 @@ Call `digifit_addon.register()` first, unless the add-on is enabled. Lengths are
 Input that cannot be used raises DigiFitError, and then nothing has changed.
 """
 
+import os
 from collections.abc import Iterable
+from pathlib import Path
 
 import bpy
 from bpy.types import Object
@@ -12,7 +14,7 @@ from bpy.types import Object
 from .core import limits
 from .core.errors import DigiFitError
 from .core.progress import Steps, drain
-from .scene import baking, drivers, handlers, materials, space, state, upkeep, validate, wardrobe, wiring
+from .scene import baking, drivers, hair as _hair, hairline, handlers, materials, space, state, upkeep, validate, wardrobe, wiring
 from .scene import status as _status
 from .scene.baking import BakeResult
 from .scene.character import Character, layer_key, worn_key
@@ -277,3 +279,36 @@ def follow_body(body: Object, garment: Object) -> None:
         project(body, [garment])
         Follower(character).give(garment)
         (bake if was_baked else project)(body, [garment])
+
+
+def _path(path: str | os.PathLike[str]) -> Path:
+    """Blender's // stands for the folder of the open file."""
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in os.fspath(path):
+        raise DigiFitError(f"{path!r} is not a file path.")
+    return Path(bpy.path.abspath(os.fspath(path))).absolute()
+
+
+def mark_hairline(obj: Object, vertex_indices: Iterable[int]) -> None:
+    """Make these vertices the hairline of a head, or of hair that was made on another head."""
+    hairline.mark(obj, vertex_indices)
+
+
+def clear_hairline(obj: Object) -> None:
+    hairline.clear(obj)
+
+
+def save_hairline(obj: Object, path: str | os.PathLike[str]) -> None:
+    hairline.save(obj, _path(path))
+
+
+def load_hairline(obj: Object, path: str | os.PathLike[str]) -> None:
+    hairline.load(obj, _path(path))
+
+
+def fit_hair(hair: Object, standard: Object, character: Object, mode: str = "CONFORM") -> Object:
+    """A new object: the hair, live on the character's head. mode is CONFORM, OFFSET or SCALP."""
+    return _hair.fit(hair, standard, character, mode)
+
+
+def remove_hair(fitted: Object) -> None:
+    _hair.remove(fitted)

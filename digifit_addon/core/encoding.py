@@ -12,7 +12,9 @@ CLASSIC_THRESHOLD = 0.5
 
 LAYER_SPACING = 0.003  # extra room for each layer in between
 KEPT_EXCESS = 0.03  # keeps pockets and linings in order when a garment is pressed flat
-SKIN_SINK = 0.004  # shrunk skin goes this much further
+SKIN_SINK = 0.004  # shrunk skin goes this much further...
+SINK_RAMP = 0.01  # ...once it is this far out of sight
+HAIR_CLEARANCE = 0.003
 
 DEFAULT_GAP = 0.004
 DEFAULT_SLOPE = 0.6

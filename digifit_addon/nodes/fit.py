@@ -54,7 +54,8 @@ def adaptive_step(t: Tree) -> None:
 
 @shared("DigiFit Adaptive Result")
 def adaptive_result(t: Tree) -> None:
-    points, margin, sink = t.input("Geometry", "Geometry"), t.input("Margin", "Float"), t.input("Sink", "Float")
+    points, margin = t.input("Geometry", "Geometry"), t.input("Margin", "Float")
+    is_body, is_hair = t.input("Is Body", "Bool"), t.input("Is Hair", "Bool")
     layers, clipped, lowest = t.vector("state").xyz()
     top = encoding.CEILING_RANGE[1]
     excess = (t.attribute("height").min(top) + lowest - top).max(0.0) * (1 - encoding.KEPT_EXCESS)
@@ -70,10 +71,17 @@ def adaptive_result(t: Tree) -> None:
     largest = t.node("GeometryNodeEdgesOfVertex", Weights=-request)
     extra = t.at(request, largest["Edge Index"], "EDGE") * (largest["Total"] > 0.0)
     total = t.at(depth + extra, t.attribute("twin", "INT"))
-    total += total.min(sink * layers.min(1.0))
+
+    # Skin sinks further where it is out of sight or under a garment that is itself being pushed.
+    hidden = _decode(clipped, encoding.CLIP_RANGE)
+    buried = (layers - 1.0).max(hidden / encoding.SINK_RAMP).max(0.0).min(1.0)
+    total += total.min(buried * is_body * encoding.SKIN_SINK)
+    # Skin makes no room for hair, so hair that is in the open must stay above it.
+    clearance = (t.attribute("height") - encoding.HAIR_CLEARANCE).max(0.0)
+    total = t.switch("FLOAT", is_hair, total, total.min(hidden.max(0.0) + clearance))
 
     points = t.store(points, "offset", t.vector("body_normal") * -total)
-    t.output("Geometry", "Geometry", t.store(points, "clip", _decode(clipped, encoding.CLIP_RANGE) - margin))
+    t.output("Geometry", "Geometry", t.store(points, "clip", hidden - margin))
 
 
 @shared("DigiFit Classic Step")
@@ -119,8 +127,9 @@ def build_outfit(group: Any, rows: Sequence[Row]) -> None:
             normal = column(number, "IMAGE", [row.normal for row in rows], "Normal Maps")
             return t.call(classic_step(), geometry, mask, normal)[0]
 
-        sink = (place < 0.0) * encoding.SKIN_SINK
-        adaptive = t.call(adaptive_result(), t.repeat(count, points, adapt), margin, sink)[0]
+        is_hair = 1.0 - t.sample(wardrobe, covers, place)
+        is_body = place < 0.0
+        adaptive = t.call(adaptive_result(), t.repeat(count, points, adapt), margin, is_body, is_hair - is_body)[0]
         threshold = t.attribute("coverage") - encoding.CLASSIC_THRESHOLD
         plain = t.store(t.repeat(count, points, shrink_classic), "clip", threshold)
         fitted = t.switch("GEOMETRY", classic, adaptive, plain)

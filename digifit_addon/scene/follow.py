@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ..core.geometry import Array, blend, length
+from ..nodes.hair import HAIR
 from . import arrays, drivers, modifiers, space
 from .character import Character
 from .rig import bone_weights
@@ -55,7 +56,7 @@ class Follower:
     def _moves_by_itself(self, garment: Any) -> bool:
         followers = {"SURFACE_DEFORM", "MESH_DEFORM"}
         return garment.type != "MESH" or any(
-            m.type in followers or modifiers.is_group(m, modifiers.HAIR) for m in garment.modifiers
+            m.type in followers or modifiers.is_group(m, HAIR) for m in garment.modifiers
         )
 
     def lacks_weights(self, garment: Any) -> bool:

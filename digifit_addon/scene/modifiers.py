@@ -4,9 +4,9 @@ from itertools import takewhile
 from typing import Any
 
 from ..nodes import builder, layer
+from ..nodes.hair import HAIR
 from . import compat
 
-HAIR = "DigiFit Hair"
 SIMULATIONS = {"CLOTH", "SOFT_BODY", "COLLISION", "PARTICLE_SYSTEM", "DYNAMIC_PAINT", "FLUID", "MESH_CACHE"}
 # These set positions outright, and would undo a shrink that came before them.
 _PLACING = {"SHRINKWRAP", "SURFACE_DEFORM", "MESH_DEFORM", "CLOTH", "SOFT_BODY", "MESH_CACHE"}
@@ -68,7 +68,7 @@ def install(obj: Any, blank: Any) -> None:
     """Shrink first and cull last. blank is the material for faces that have none, if any."""
     data = obj.digifit
     shrink = find(obj, layer.SHRINK) or add(obj, layer.SHRINK, layer.shrink())
-    placing = [i + 1 for i, m in enumerate(leading(obj)) if m.type in _PLACING or is_group(m, HAIR)]
+    placing = [i + 1 for i, m in enumerate(leading(obj)) if m.type in _PLACING]
     move(obj, shrink, max(placing, default=0))
     inputs = {"Projection": data.projection, "First Point": data.first_point, "Vertices": data.vertices}
     compat.set_inputs(shrink, {**inputs, "After Deform": bool(placing)})

@@ -9,14 +9,15 @@ from mathutils import Matrix
 from . import compat, modifiers, state
 
 KIND = "digifit_stand_in"
-# Which of the layer's modifiers the double has: all, those that keep its vertices, or none.
+# Which of the layer's modifiers the double has: all, those that keep its vertices, or those less the rig.
 WHOLE, POSED, REST = "WHOLE", "POSED", "REST"
 _AIMS = {"SHRINKWRAP": "target", "SURFACE_DEFORM": "target", "MESH_DEFORM": "object", "DATA_TRANSFER": "object"}
 
 
 def _stack(source: Any, kind: str) -> list[str]:
-    stack = {WHOLE: modifiers.artists(source), POSED: modifiers.leading(source), REST: []}[kind]
-    return [modifier.name for modifier in stack if modifier.type not in modifiers.SIMULATIONS]
+    stack = modifiers.artists(source) if kind == WHOLE else modifiers.leading(source)
+    left_out = modifiers.SIMULATIONS | ({"ARMATURE"} if kind == REST else set())
+    return [modifier.name for modifier in stack if modifier.type not in left_out]
 
 
 def of(source: Any, kind: str) -> Any:
@@ -28,8 +29,7 @@ def of(source: Any, kind: str) -> Any:
     double = source.copy()
     double.animation_data_clear()
     double.constraints.clear()
-    for group in ("digifit", "digifit_hairline"):
-        compat.unset(double, group)
+    compat.unset(double, "digifit")
     for modifier in [modifier for modifier in double.modifiers if modifier.name not in names]:
         double.modifiers.remove(modifier)
     double.parent, double.parent_type = source, "OBJECT"
@@ -42,6 +42,12 @@ def of(source: Any, kind: str) -> Any:
         bpy.data.objects.remove(old)
     double.name = f".{source.name} Stand-in"
     return double
+
+
+def refresh() -> None:
+    """Follow changes to the sources' meshes and modifier stacks."""
+    for double in [obj for obj in bpy.data.objects if KIND in obj and obj.parent and state.is_local(obj)]:
+        of(double.parent, double[KIND])
 
 
 def _aimed() -> Iterator[tuple[Any, str]]:

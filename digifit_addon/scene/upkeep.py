@@ -16,6 +16,7 @@ def repair() -> None:
     for outfit in _editable_outfits():
         _separate_duplicates(Character(outfit))
     _separate_projections()
+    stand_ins.refresh()
     for outfit in all_outfits():
         if not outfit.library and outfit.digifit_outfit.version <= state.FORMAT:
             wiring.wire(Character(outfit))

@@ -1,0 +1,85 @@
+"""Conform: hair as a linear function of control points on the skin.
+
+    hair' = A hair + W (controls' - A controls)
+
+A is the affine map that best fits the skull. W blends what it misses, more widely the further
+a point is from the scalp, so that long hair is not torn by ears, shoulders or arms.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .geometry import Array, cells, length, smoothstep
+from .head import Head, squared_distances
+
+SPACINGS = (0.06, 0.2, 0.55, 1.4)  # of each level's controls, in head radii
+WIDENING = 0.55  # of the blend, with distance from the skin
+HANGING = 0.3  # extra width below the head
+NEIGHBOURS = 12
+MOST_WEIGHTS = 2_000_000  # dense curves get fewer neighbours each
+_BATCH = 4000
+
+
+@dataclass
+class Binding:
+    controls: Array  # (C,) rows of the candidate points
+    skull: Array  # (C,) bool
+    rows: Array  # W as triples
+    columns: Array
+    weights: Array
+
+
+def _nearest(points: Array, among: Array, count: int) -> tuple[Array, Array]:
+    """Indices and distances (N, count), nearest first."""
+    count, found = min(count, len(among)), []
+    among = among.astype(np.float32)
+    for start in range(0, len(points), _BATCH):
+        squares = squared_distances(points[start : start + _BATCH].astype(np.float32), among)
+        index = squares.argmin(1)[:, None] if count == 1 else np.argpartition(squares, count - 1, axis=1)[:, :count]
+        squares = np.take_along_axis(squares, index, 1)
+        order = squares.argsort(1)
+        found.append((np.take_along_axis(index, order, 1), np.sqrt(np.take_along_axis(squares, order, 1))))
+    return np.concatenate([f[0] for f in found]), np.concatenate([f[1] for f in found])
+
+
+def bind(hair: Array, skin: Array, head: Head) -> Binding:
+    """hair (N, 3) and candidate control points (M, 3), both on the standard head."""
+    hair, local = head.local(hair), head.local(skin)
+    fine = cells(local, SPACINGS[0])[0]
+    fine = fine[((local[fine] > hair.min(0) - 2) & (local[fine] < hair.max(0) + 2)).all(1)]
+    foot, distance = (values[:, 0] for values in _nearest(hair, local[fine], 1))
+    # Only skin that the hair lies over: an arm hanging beside it has no say.
+    under = _nearest(local[fine], local[fine[np.unique(foot)]], 1)[1][:, 0] < 0.15
+    skull = fine[head.cranium(skin[fine])]
+    skull = skull[cells(local[skull], 0.15)[0]]
+    fine = np.union1d(fine[under], skull)
+
+    below_head = smoothstep(1.3, 2.6, length(hair))
+    width = np.maximum(WIDENING * distance, SPACINGS[0]) + HANGING * below_head
+    level = np.interp(np.log(width), np.log(SPACINGS), np.arange(len(SPACINGS)))
+    count = int(np.clip(MOST_WEIGHTS // (2 * len(hair)), 4, NEIGHBOURS))
+    triples = []
+    for number, spacing in enumerate(SPACINGS):
+        share = 1 - np.abs(level - number)
+        rows = np.flatnonzero(share > 0)
+        if not len(rows):
+            continue
+        controls = fine[cells(local[fine], spacing)[0]]
+        index, apart = _nearest(hair[rows], local[controls], count + 1)
+        # Weights reach zero at the first control left out, so the blend has no steps.
+        edge = apart[:, -1:] * (1 if len(controls) > count else 2)
+        weights = (1 - (apart / edge) ** 2) ** 2 / (apart**2 + (0.5 * spacing) ** 2) + 1e-12
+        weights *= share[rows, None] / weights.sum(1, keepdims=True)
+        triples.append((np.repeat(rows, index.shape[1]), controls[index].ravel(), weights.ravel()))
+    rows, columns, weights = (np.concatenate(part) for part in zip(*triples, strict=True))
+    used = weights > 1e-9
+    controls = np.union1d(columns[used], skull)
+    return Binding(controls, np.isin(controls, skull), rows[used], np.searchsorted(controls, columns[used]), weights[used])
+
+
+def affine_weights(controls: Array, skull: Array) -> Array:
+    """(C, 4): summed against the moved controls, these give the four columns of A."""
+    weights = np.zeros((len(controls), 4))
+    weights[skull] = np.linalg.pinv(np.c_[controls[skull], np.ones(skull.sum())]).T
+    return weights
