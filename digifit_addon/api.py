@@ -5,15 +5,20 @@ Input that cannot be used raises DigiFitError, and then nothing has changed.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import combinations
 from pathlib import Path
 
 import bpy
 from bpy.types import Object
 
 from .core import limits
+from .core import files, inspection
+from .export import applied, contact_sheet, models, package
+from .scene import checking, modifiers, realising, stage
+from .scene.checking import CheckResult
 from .core.errors import DigiFitError
-from .core.progress import Steps, drain
+from .core.progress import Progress, Steps, drain
 from .scene import baking, drivers, hair as _hair, hairline, handlers, materials, space, state, upkeep, validate, wardrobe, wiring
 from .scene import status as _status
 from .scene.baking import BakeResult
@@ -312,3 +317,73 @@ def fit_hair(hair: Object, standard: Object, character: Object, mode: str = "CON
 
 def remove_hair(fitted: Object) -> None:
     _hair.remove(fitted)
+
+
+def apply_mirror(obj: Object) -> None:
+    """Apply an object's Mirror modifiers, keeping its shape keys, so that each half fits by itself."""
+    validate.layer(obj, "mirrored object")
+    if not (names := [modifier.name for modifier in obj.modifiers if modifier.type == "MIRROR"]):
+        raise DigiFitError(f'"{obj.name}" has no Mirror modifier.')
+    with space.object_mode(), stage.open_stage() as opened:
+        realising.realise(opened, obj, names)
+    if (character := Character.find(obj)) and obj.digifit.is_body:
+        wardrobe.forget_atlas(character)
+
+
+def check(body: Object, threshold: float = inspection.DEFAULT_THRESHOLD) -> CheckResult:
+    """Measure the pokes and holes that can be seen on the outfit as it stands, in pixels per million."""
+    validate.number("threshold", threshold, 0, 1e6)
+    return checking.check(_character(body), threshold)
+
+
+def pairs(body: Object) -> dict[str, list[Object]]:
+    """Every two garments as an outfit, in wardrobe order."""
+    return {f"{inner.name} + {outer.name}": [inner, outer] for inner, outer in combinations(garments(body), 2)}
+
+
+def check_outfits_steps(
+    body: Object, named: Mapping[str, Iterable[Object]], threshold: float = inspection.DEFAULT_THRESHOLD
+) -> Steps[dict[str, CheckResult]]:
+    """Check each of these outfits, such as `outfits(body)` or `pairs(body)`, then dress as before."""
+    character, results = _character(body), {}
+    order, was_worn, switches = character.garments, character.worn, [character.outfit[k] for k in ("shrink", "clip")]
+    try:
+        for number, (title, outfit) in enumerate(named.items()):
+            yield Progress(number / len(named), "Checking", title)
+            wear(body, outfit, *switches)
+            results[title] = check(body, threshold)
+    finally:
+        reorder(body, order)
+        wear(body, was_worn, *switches)
+    return results
+
+
+def check_outfits(
+    body: Object, named: Mapping[str, Iterable[Object]], threshold: float = inspection.DEFAULT_THRESHOLD
+) -> dict[str, CheckResult]:
+    return drain(check_outfits_steps(body, named, threshold))
+
+
+def write_contact_sheet(body: Object, results: Mapping[str, CheckResult], path: str | os.PathLike[str]) -> None:
+    files.write(_path(path), contact_sheet.render(body.name, results).encode())
+
+
+def apply(body: Object) -> list[Object]:
+    """Plain copies of the outfit, body first, in a new collection. The originals stay as they are."""
+    return applied.apply(_character(body))
+
+
+def export_applied(body: Object, path: str | os.PathLike[str]) -> None:
+    """Write the applied outfit as a .glb or .fbx file."""
+    target = _path(path)
+    kind = validate.choice(f'The ending of "{target.name}"', target.suffix[1:], models.FORMATS)
+    applied.export(_character(body), target, kind)
+
+
+def export_wardrobe_steps(body: Object, folder: str | os.PathLike[str], file_format: str = "GLB") -> Steps[Path]:
+    return package.export(_character(body), _path(folder), validate.choice("format", file_format, models.FORMATS))
+
+
+def export_wardrobe(body: Object, folder: str | os.PathLike[str], file_format: str = "GLB") -> Path:
+    """Write a package for engines that swap clothes at run time. Returns the manifest's path."""
+    return drain(export_wardrobe_steps(body, folder, file_format))

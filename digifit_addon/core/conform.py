@@ -14,9 +14,9 @@ from .geometry import Array, cells, length, smoothstep
 from .head import Head, squared_distances
 
 SPACINGS = (0.06, 0.2, 0.55, 1.4)  # of each level's controls, in head radii
-WIDENING = 0.55  # of the blend, with distance from the skin
-HANGING = 0.3  # extra width below the head
-NEIGHBOURS = 12
+WIDENING = 0.4  # of the blend, with distance from the skin
+HANGING = 0.2  # extra width below the head
+NEIGHBOURS = 10
 MOST_WEIGHTS = 2_000_000  # dense curves get fewer neighbours each
 _BATCH = 4000
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,13 +17,35 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.touch()
+            draft.touch()  # fails now, with the system's own words, if the folder is read-only
+            draft.unlink()
             yield draft
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise DigiFitError(f'"{path}" cannot be written: {error.strerror}.') from None
+
+
+@contextmanager
+def filling(folder: Path, last: str) -> Iterator[Path]:
+    """A folder to write to, whose files move into `folder` if all goes well, `last` last."""
+    try:
+        if folder.is_file():
+            raise DigiFitError(f'"{folder}" is a file, not a folder.')
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".digifit-", dir=folder if folder.is_dir() else folder.parent) as name:
+            draft = Path(name) / "draft"
+            draft.mkdir()
+            yield draft
+            if not folder.exists():
+                draft.rename(folder)
+            for path in sorted(filter(Path.is_file, draft.rglob("*")), key=lambda path: path.name == last):
+                target = folder / path.relative_to(draft)
+                target.parent.mkdir(exist_ok=True)
+                path.replace(target)
+    except OSError as error:
+        raise DigiFitError(f'"{folder}" cannot be written: {error.strerror}.') from None
 
 
 def write(path: Path, contents: bytes) -> None:

@@ -1,5 +1,6 @@
 """Small vectorised functions on points (N, 3) and triangles (T, 3)."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,13 @@ def expand(counts: Array) -> tuple[Array, Array]:
     """For groups of these sizes: each item's group, and its place within the group."""
     group = np.repeat(np.arange(len(counts)), counts)
     return group, np.arange(len(group)) - np.repeat(np.cumsum(counts) - counts, counts)
+
+
+def join(meshes: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """Several (points, triangles) as one."""
+    starts = np.cumsum([0, *(len(points) for points, _ in meshes)])
+    triangles = [faces + start for (_, faces), start in zip(meshes, starts, strict=False)]
+    return np.concatenate([points for points, _ in meshes]), np.concatenate(triangles)
 
 
 def area_vectors(points: Array, triangles: Array) -> Array:

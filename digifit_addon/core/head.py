@@ -87,14 +87,14 @@ class Head:
     def scalp(self, points: Array, seam: float = 0.45) -> Array:
         """1 on the scalp, 0 on the face, ears and neck, with a seam so many radians wide."""
         turns = np.linspace(-np.pi, np.pi, 73)
-        usual = np.interp(np.abs(turns), np.radians([0, 45, 75, 105, 135, 180]), [0.35, 0.3, -0.1, -0.15, -0.6, -0.8])
+        usual = np.interp(np.abs(turns), np.radians([0, 45, 75, 100, 140, 180]), [0.35, 0.3, -0.1, -0.25, -1.5, -1.7])
         marked_turn, marked_rise = self.angles(self.hairline)
         apart = np.abs((turns[:, None] - marked_turn + np.pi) % (2 * np.pi) - np.pi)
         highest = np.where(apart <= apart.min(1, keepdims=True) + 0.2, marked_rise, -np.inf).max(1)
         border = usual + (highest - usual) * (1 - smoothstep(0.2, 0.7, apart.min(1)))
         turn, rise = self.angles(points)
         inside = smoothstep(0, seam, rise - np.interp(turn, turns, border))
-        return inside * (1 - smoothstep(1.5, 1.8, length(self.local(points))))
+        return inside * (1 - smoothstep(1.35, 2.0, length(self.local(points))))
 
     def cranium(self, points: Array) -> Array:
         """True for the part that moves as one with the skull."""

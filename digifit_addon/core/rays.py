@@ -13,6 +13,9 @@ class Target(Protocol):
     def probe(self, origins: Array, directions: Array, reach: float) -> tuple[Array, Array]:
         """As cast, with the target's per-vertex vectors interpolated at each hit."""
 
+    def nearest_vertex(self, points: Array) -> Array:
+        """The index of the nearest vertex."""
+
     def distance(self, points: Array) -> Array:
         """Distance to the nearest point of the surface."""
 

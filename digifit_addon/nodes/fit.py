@@ -41,7 +41,7 @@ def adaptive_step(t: Tree) -> None:
     coverage, clip, ceiling = texel["Color"].xyz()
     between, clipped, lowest = t.vector("state").xyz()
     # A ceiling at the top of its range is no ceiling, so gaps fade out towards it.
-    fade = ((1.0 - ceiling) * 10.0).min(1.0)
+    fade = ((1.0 - ceiling) * encoding.GAP_FADE).min(1.0)
     room = _decode(ceiling, encoding.CEILING_RANGE) - between.scale_add(encoding.LAYER_SPACING, gap) * fade
     state = t.node(
         "ShaderNodeCombineXYZ",

@@ -1,5 +1,6 @@
 """What runs on the artist's own objects and materials. It only applies what the fit found."""
 
+from ..core.encoding import PAINT_REACH
 from .builder import Tree, shared
 from .fit import UNCLIPPED
 
@@ -7,7 +8,6 @@ SHRINK, CULL, CLIP = "DigiFit Shrink", "DigiFit Cull", "DigiFit Clip"
 CLIP_ATTRIBUTE = "digifit_clip"  # positive where the surface is hidden
 KEEP_GROUP, HIDE_GROUP = "DigiFit Keep", "DigiFit Hide"
 CULLED_GROUP = "DigiFit Culled"
-PAINT_REACH = 0.2  # painted weights outweigh any baked clip distance
 
 
 @shared(SHRINK)

@@ -14,7 +14,7 @@ from ..core.geometry import Array
 from ..core.progress import Progress, Steps
 from ..core.skin import Skin
 from . import arrays, images, projection, space, state, upkeep, validate, wiring
-from .character import Character
+from .character import Character, all_layers
 from .fingerprint import BAKED, Fingerprints, digest
 from .projection import Projection
 from .projector import Projector
@@ -114,6 +114,34 @@ def bake(
     return result
 
 
+def stored_skin(parts: Sequence[Rest]) -> Skin:
+    return Skin.of(*projection.joined(parts), _triangle_uvs(parts, _stored_atlas(parts, False)[0]))
+
+
+def kept_maps() -> dict[str, tuple[bytes, bytes]]:
+    """Every garment's maps in the open file, by fingerprint."""
+    found = ((obj.digifit.baked, obj.digifit.mask, obj.digifit.normal_map) for obj in all_layers())
+    return {key: (images.contents(a), images.contents(b)) for key, a, b in found if images.is_present(a) and images.is_present(b)}
+
+
+def reuse_maps(character: Character, garments: Sequence[Any], kept: dict[str, tuple[bytes, bytes]]) -> None:
+    """Give projected garments the maps that another file holds for just such a garment and body."""
+    prints = Fingerprints(character)
+    for garment in garments:
+        if prints.is_projected(garment) and prints.state(garment) != BAKED and prints.maps(garment) in kept:
+            _give_maps(garment, _pack(kept[prints.maps(garment)]), prints)
+    upkeep.tidy()
+
+
+def _pack(maps: tuple[bytes, bytes]) -> list[Any]:
+    return [images.pack(state.UNNAMED, data) for data in maps]
+
+
+def _give_maps(garment: Any, packed: Sequence[Any], prints: Fingerprints) -> None:
+    garment.digifit.mask, garment.digifit.normal_map = packed
+    garment.digifit.baked = prints.maps(garment)
+
+
 def _has_atlas(character: Character) -> bool:
     if not character.body.digifit.atlas:
         return False
@@ -172,9 +200,8 @@ def _write(character: Character, layout: Sequence[Array] | None, body: Projectio
     # New data first: if any of it cannot be made, the old bake is still in place.
     try:
         projections = [*filter(None, [body]), *(item.projection for item in done)]
-        names = [f".{projected.rests[0].obj.name} Projection" for projected in projections]
-        holders = [wiring.new_projection(n, p.to_mesh(n)) for n, p in zip(names, projections, strict=True)]
-        packed = {item.projection.rests[0].obj: [images.pack("DigiFit", data) for data in item.maps] for item in done if item.maps}
+        holders = [wiring.new_projection(state.UNNAMED, projected.to_mesh(state.UNNAMED)) for projected in projections]
+        packed = {item.projection.rests[0].obj: _pack(item.maps) for item in done if item.maps}
 
         if layout:
             for part, uv in zip(character.parts, layout, strict=True):
@@ -193,13 +220,7 @@ def _write(character: Character, layout: Sequence[Array] | None, body: Projectio
                 data.projection, data.first_point, data.vertices = holder, first, rest.count
                 data.version, data.projected = state.FORMAT, prints.projection(rest.obj)
                 first += len(rest.points)
-        for garment, (mask, normal_map) in packed.items():
-            garment.digifit.mask, garment.digifit.normal_map = mask, normal_map
-            garment.digifit.baked = prints.maps(garment)
+        for garment, pair in packed.items():
+            _give_maps(garment, pair, prints)
     finally:
         upkeep.tidy()
-    # The old data had these names until now.
-    for name, holder in zip(names, holders, strict=True):
-        holder.name = holder.data.name = name
-    for garment, (mask, normal_map) in packed.items():
-        mask.name, normal_map.name = f"{garment.name} Mask", f"{garment.name} Normal"

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ..core.errors import DigiFitError
-from . import state
+from . import images, state
 
 
 def worn_key(garment: Any) -> str:
@@ -83,6 +83,16 @@ class Character:
                 raise DigiFitError(f'"{obj.name}" is not a garment of "{self.body.name}". Add it first.')
             if obj in objects[:place]:
                 raise DigiFitError(f'"{obj.name}" is listed twice.')
+
+    def require_baked(self, garments: Sequence[Any]) -> None:
+        """Their bakes may be old, but must be there and line up with the meshes."""
+        for obj in (*self.parts, *garments):
+            data = obj.digifit
+            needs_maps = data.covers and not data.is_body
+            if not self.is_projected(obj) or (needs_maps and not all(map(images.is_present, (data.mask, data.normal_map)))):
+                raise DigiFitError(f'"{obj.name}" is not baked. Bake first.')
+            if len(obj.data.attributes["position"].data) != data.vertices:
+                raise DigiFitError(f'"{obj.name}" has been edited since it was baked. Bake again.')
 
     def _join(self, obj: Any, slot: int, is_body: bool) -> None:
         data = obj.digifit

@@ -3,23 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ..core.geometry import Array, blend, length
 from ..nodes.hair import HAIR
-from . import arrays, drivers, modifiers, space
+from . import arrays, modifiers, shape_keys, space
 from .character import Character
 from .rig import bone_weights
 
 OFFSET_KEY = "DigiFit Modelled Shape"
 _NOTICEABLE = 0.0005  # metres
-
-
-def key_deltas(obj: Any) -> dict[str, Array]:
-    keys = obj.data.shape_keys
-    blocks = keys.key_blocks[1:] if keys and keys.use_relative else ()
-    return {k.name: arrays.get(k.points, "co", 3) - arrays.get(k.relative_key.points, "co", 3) for k in blocks}
 
 
 class Follower:
@@ -30,7 +23,7 @@ class Follower:
         self.rig = next(filter(None, map(modifiers.rig_of, self.parts)), None)
         self.from_world = space.from_world(character.body, space.rest_matrix(character.body))
         self.deltas = self._joined(
-            [{name: delta @ self._linear(part).T for name, delta in key_deltas(part).items()} for part in self.parts]
+            [{name: delta @ self._linear(part).T for name, delta in shape_keys.deltas(part).items()} for part in self.parts]
         )
 
     def _linear(self, obj: Any) -> Array:
@@ -96,21 +89,11 @@ class Follower:
 
     def _give_keys(self, garment: Any) -> None:
         lacking = self.lacking_keys(garment)
-        if lacking and not garment.data.shape_keys:
-            garment.shape_key_add(name="Basis")
         to_local, already = np.linalg.inv(self._linear(garment)).T, np.zeros(3)
         for name, delta in lacking.items():
             keys = next(k for part in self.parts if (k := part.data.shape_keys) and name in k.key_blocks)
-            source, key = keys.key_blocks[name], add_key(garment, name, delta @ to_local)
-            key.slider_min, key.slider_max = source.slider_min, source.slider_max
-            key.value, key.mute = source.value, source.mute
-            drivers.drive(key, "value", keys, "value", value=f'key_blocks["{bpy.utils.escape_identifier(name)}"].value')
+            source = keys.key_blocks[name]
+            shape_keys.tie(shape_keys.add(garment, name, delta @ to_local), source)
             already = already + delta @ to_local * source.value * (not source.mute)
         if already.any():  # the garment was modelled on the body with these keys on
-            add_key(garment, OFFSET_KEY, -already).value = 1.0
-
-
-def add_key(obj: Any, name: str, delta: Array) -> Any:
-    key = obj.shape_key_add(name=name, from_mix=False)
-    arrays.put(key.points, "co", arrays.get(obj.data.shape_keys.reference_key.points, "co", 3) + delta)
-    return key
+            shape_keys.add(garment, OFFSET_KEY, -already).value = 1.0

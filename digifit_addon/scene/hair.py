@@ -11,14 +11,13 @@ from ..core import head as heads
 from ..core.errors import DigiFitError
 from ..core.geometry import Array, cells, length, transform
 from ..nodes import hair as hair_nodes
-from . import arrays, compat, hairline, modifiers, space, stand_ins, state, upkeep, validate, wiring
-from .follow import add_key
+from . import arrays, compat, hairline, modifiers, shape_keys, space, stand_ins, state, upkeep, validate, wiring
 from .heads import Anchors, Match, Shape
 from .stage import open_stage
 
 MODES = ("CONFORM", "OFFSET", "SCALP")
 SCALP_KEY = "DigiFit Scalp"
-RECORD = "digifit_hair"  # custom property of a fitted object: version, mode, source
+RECORD = "digifit_hair"  # custom property of a fitted object: version, mode, source, the character's hairline
 VERSION = 1
 
 
@@ -43,7 +42,7 @@ def fit(hair: Any, standard: Any, character: Any, mode: str) -> Any:
 
         fitted = _copy(hair, standard, character)
         fitted.matrix_parent_inverse = Matrix(np.linalg.inv(match.character.matrix) @ placement @ on_standard @ source.matrix)
-        fitted[RECORD] = {"version": VERSION, "mode": mode, "source": hair.name}
+        fitted[RECORD] = {"version": VERSION, "mode": mode, "source": hair.name, "hairline": match.character.marks.tolist()}
         rest = stand_ins.of(character, stand_ins.REST)
         posed = rest if modifiers.rig_of(fitted) else stand_ins.of(character, stand_ins.POSED)
         binding = wiring.new_projection(f".{fitted.name} Binding", mesh())
@@ -159,7 +158,7 @@ def _set_scalp_key(character: Any, delta: Array) -> None:
     elif old := keys.key_blocks.get(SCALP_KEY):  # the head was read with this key on
         delta = delta + (arrays.get(old.points, "co", 3) - arrays.get(keys.reference_key.points, "co", 3)) * old.value * (not old.mute)
         character.shape_key_remove(old)
-    add_key(character, SCALP_KEY, delta).value = 1.0
+    shape_keys.add(character, SCALP_KEY, delta).value = 1.0
 
 
 def _copy(hair: Any, standard: Any, character: Any) -> Any:

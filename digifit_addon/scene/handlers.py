@@ -15,15 +15,15 @@ def repair_if_needed() -> None:
     """Cheap unless objects came or went."""
     global _census
     census = (len(bpy.data.objects), len(bpy.context.scene.objects), len(bpy.data.images))
-    if census != _census and stage.NAME not in bpy.data.scenes:
+    if census != _census and not stage.is_open():
         _census = census
         upkeep.repair()
         status.forget()
 
 
 @persistent
-def _updated(scene: Any, depsgraph: Any) -> None:
-    if scene.name.startswith(stage.NAME):
+def _updated(_scene: Any, depsgraph: Any) -> None:
+    if stage.is_open():
         return
     repair_if_needed()
     changed = [update.id.original for update in depsgraph.updates]

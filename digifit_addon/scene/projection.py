@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..core.fields import Cloth
-from ..core.geometry import Array, blend, dot, twins, unit, vertex_normals
+from ..core.geometry import Array, blend, dot, join, twins, unit, vertex_normals
 from ..core.probes import Probes
 from ..core.skin import Skin
 from . import arrays, state
@@ -52,9 +52,7 @@ class Projection:
 
 def joined(rests: Sequence[Rest]) -> tuple[Array, Array]:
     """The points and triangles of several objects as one mesh."""
-    starts = np.cumsum([0, *(len(rest.points) for rest in rests)])
-    triangles = [rest.triangles + start for rest, start in zip(rests, starts, strict=False)]
-    return np.concatenate([rest.points for rest in rests]), np.concatenate(triangles)
+    return join([(rest.points, rest.triangles) for rest in rests])
 
 
 def of_body(stage: Stage, skin: Skin, parts: Sequence[Rest]) -> Projection:

@@ -69,3 +69,15 @@ def object_mode() -> Iterator[None]:
         yield
     finally:
         bpy.ops.object.mode_set(mode=mode)
+
+
+@contextmanager
+def same_selection() -> Iterator[None]:
+    objects = bpy.context.view_layer.objects
+    active, selected = objects.active, set(objects.selected)
+    try:
+        yield
+    finally:
+        for obj in set(objects.selected) ^ selected:
+            obj.select_set(obj in selected)
+        objects.active = active

@@ -15,14 +15,18 @@ NAME = ".DigiFit Stage"
 
 
 class Stage:
-    def __init__(self, scene: Any) -> None:
-        self.scene = scene
+    def __init__(self, collection: Any, view_layer: Any) -> None:
+        self.collection, self.view_layer = collection, view_layer
         self.owned: list[Any] = []
+
+    def adopt(self, block: Any) -> Any:
+        """Have a data-block deleted with the stage."""
+        self.owned.append(block)
+        return block
 
     def add(self, obj: Any) -> Any:
         """Link an object, which is deleted with the stage."""
-        self.owned.append(obj)
-        self.scene.collection.objects.link(obj)
+        self.collection.objects.link(self.adopt(obj))
         return obj
 
     def copy(self, original: Any) -> Any:
@@ -35,9 +39,8 @@ class Stage:
         return self.add(obj)
 
     def evaluated(self, obj: Any) -> Any:
-        layer = self.scene.view_layers[0]
-        layer.update()
-        return obj.evaluated_get(layer.depsgraph)
+        self.view_layer.update()
+        return obj.evaluated_get(self.view_layer.depsgraph)
 
     def remove(self, *blocks: Any) -> None:
         self.owned = [block for block in self.owned if block not in blocks]
@@ -59,15 +62,26 @@ class Stage:
             yield Surface(self, obj)
 
 
+def is_open() -> bool:
+    return NAME in bpy.data.scenes or NAME in bpy.data.collections
+
+
 @contextmanager
-def open_stage() -> Iterator[Stage]:
-    stage = Stage(bpy.data.scenes.new(NAME))
-    stage.scene.frame_current = bpy.context.scene.frame_current
+def open_stage(live: bool = False) -> Iterator[Stage]:
+    """A live stage is part of the current scene: slower, but it sees poses that have no keyframe."""
+    if live:
+        holder = bpy.data.collections.new(NAME)
+        bpy.context.scene.collection.children.link(holder)
+        stage = Stage(holder, bpy.context.view_layer)
+    else:
+        holder = bpy.data.scenes.new(NAME)
+        holder.frame_current = bpy.context.scene.frame_current
+        stage = Stage(holder.collection, holder.view_layers[0])
     try:
         yield stage
     finally:
         bpy.data.batch_remove(stage.owned)
-        bpy.data.scenes.remove(stage.scene)
+        (bpy.data.collections if live else bpy.data.scenes).remove(holder)
         builder.remove_unused()
 
 

@@ -71,6 +71,12 @@ def redirect(layers: Sequence[Any]) -> None:
                 setattr(modifier, field, double)
 
 
+def restore_on(obj: Any) -> None:
+    for modifier in obj.modifiers:
+        if modifier.type in _AIMS and (target := getattr(modifier, _AIMS[modifier.type])):
+            setattr(modifier, _AIMS[modifier.type], _source(target))
+
+
 def restore(layers: Sequence[Any]) -> None:
     for modifier, field in list(_aimed()):
         target = getattr(modifier, field)

@@ -24,6 +24,7 @@ from ..core.errors import DigiFitError
 FORMAT = 1
 UV_MAP, NORMAL_ATTRIBUTE = "digifit_uv1", "digifit_normal"
 HELPER = "digifit_helper"  # custom property on data that DigiFit made and may delete
+UNNAMED = ".DigiFit New"
 METHODS = ("ADAPTIVE", "CLASSIC")
 OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 # Custom properties of the outfit object. Drivers carry them to the nodes, with or without the add-on.

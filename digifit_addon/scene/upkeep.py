@@ -77,6 +77,12 @@ def forget_maps(obj: Any) -> None:
     obj.digifit.baked = ""
 
 
+def forget(obj: Any) -> None:
+    obj.digifit.outfit = obj.digifit.projection = None
+    forget_maps(obj)
+    compat.unset(obj, "digifit")
+
+
 def release(objects: Sequence[Any]) -> None:
     """Leave these bodies and garments as they were before DigiFit."""
     stand_ins.restore(objects)
@@ -84,9 +90,7 @@ def release(objects: Sequence[Any]) -> None:
         modifiers.uninstall(obj)
         if not obj.digifit.is_body:
             wiring.release_visibility(obj)
-        obj.digifit.outfit = obj.digifit.projection = None
-        forget_maps(obj)
-        compat.unset(obj, "digifit")
+        forget(obj)
     still_used = {obj.data for obj in all_layers()}
     for obj in objects:
         if obj.type == "MESH" and obj.data not in still_used:
@@ -116,6 +120,17 @@ def tidy() -> None:
         builder.remove_unused()
         for kind in (bpy.data.meshes, bpy.data.images, bpy.data.materials):
             bpy.data.batch_remove([b for b in kind if state.HELPER in b and not b.users and state.is_local(b)])
+    for obj in filter(state.is_local, all_layers()):  # new data takes the names that the old has freed
+        data = obj.digifit
+        _name(data.mask, f"{obj.name} Mask")
+        _name(data.normal_map, f"{obj.name} Normal")
+        for block in (data.projection, data.projection.data) if data.projection else ():
+            _name(block, f".{obj.name} Projection")
+
+
+def _name(block: Any, name: str) -> None:
+    if block and block.name.startswith(state.UNNAMED):
+        block.name = name
 
 
 def _delete_unused_objects() -> None:
