@@ -12,17 +12,32 @@ from pathlib import Path
 import bpy
 from bpy.types import Object
 
-from .core import limits
-from .core import files, inspection
-from .export import applied, contact_sheet, models, package
-from .scene import checking, modifiers, realising, stage
-from .scene.checking import CheckResult
+from .core import files, inspection, limits
 from .core.errors import DigiFitError
 from .core.progress import Progress, Steps, drain
-from .scene import baking, drivers, hair as _hair, hairline, handlers, materials, space, state, upkeep, validate, wardrobe, wiring
+from .export import applied, contact_sheet, models, package
+from .scene import (
+    baking,
+    checking,
+    drivers,
+    hairline,
+    handlers,
+    materials,
+    realising,
+    space,
+    stage,
+    state,
+    upkeep,
+    validate,
+    wardrobe,
+    wiring,
+)
+from .scene import hair as _hair
 from .scene import status as _status
 from .scene.baking import BakeResult
 from .scene.character import Character, layer_key, worn_key
+from .scene.checking import CheckResult
+from .scene.fingerprint import BAKED, Fingerprints
 from .scene.follow import Follower
 from .scene.status import Status
 
@@ -66,15 +81,26 @@ def add_garment(body: Object, garment: Object, covers: bool = True) -> None:
     add_garments(body, [garment], covers)
 
 
-def add_garments(body: Object, garments: Iterable[Object], covers: bool = True) -> None:
-    """Add them all, or none if any is refused."""
-    wardrobe.add_garments(body, _find(body), _listed(garments), bool(covers))
+def add_garments(body: Object, garments: Iterable[Object], covers: bool | None = True) -> None:
+    """Add them all, or none if any is refused. With covers=None, all but fitted hair and curves cover."""
+    wardrobe.add_garments(body, _find(body), _listed(garments), covers)
     upkeep.tidy()
 
 
-def add_body_part(body: Object, part: Object) -> None:
-    """Make another object, such as a separate head, part of the body. All garments need a new bake."""
-    wardrobe.add_part(body, _find(body), part)
+def add_body_parts(body: Object, parts: Iterable[Object]) -> None:
+    """Make other objects, such as a separate head, part of the body. All garments need a new bake."""
+    wardrobe.add_parts(body, _find(body), _listed(parts))
+
+
+def body_parts(body: Object) -> list[Object]:
+    character = Character.find(body)
+    return character.parts if character else [body]
+
+
+def body_of(obj: Object) -> Object | None:
+    """The body that a garment, body part or outfit object belongs to."""
+    character = Character.find(obj)
+    return character.body if character and character.parts else None
 
 
 def remove_garment(body: Object, garment: Object) -> None:
@@ -280,7 +306,7 @@ def follow_body(body: Object, garment: Object) -> None:
     character = _character(body)
     _garments(character, [garment])
     with space.object_mode():
-        was_baked = _status.compute(character).states[garment.name] == "BAKED"
+        was_baked = Fingerprints(character).state(garment) == BAKED
         project(body, [garment])
         Follower(character).give(garment)
         (bake if was_baked else project)(body, [garment])
@@ -313,6 +339,19 @@ def load_hairline(obj: Object, path: str | os.PathLike[str]) -> None:
 def fit_hair(hair: Object, standard: Object, character: Object, mode: str = "CONFORM") -> Object:
     """A new object: the hair, live on the character's head. mode is CONFORM, OFFSET or SCALP."""
     return _hair.fit(hair, standard, character, mode)
+
+
+def refit_hair(hair: Object, standard: Object, character: Object, mode: str = "CONFORM") -> Object:
+    """As fit_hair, but the result replaces any earlier fit of this hair on this character."""
+    fitted = fit_hair(hair, standard, character, mode)
+    for old in _hair.earlier_fits(fitted):
+        name = old.name
+        if wearer := Character.find(old):
+            add_garment(wearer.body, fitted, covers=old.digifit.covers)
+            wearer.hand_over(old, fitted)
+        remove_hair(old)
+        fitted.name = name
+    return fitted
 
 
 def remove_hair(fitted: Object) -> None:

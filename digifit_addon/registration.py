@@ -1,35 +1,61 @@
 """Everything that is registered with Blender, in order."""
 
 import atexit
+from typing import Any
 
 import bpy
 
+from . import cli
 from .scene import handlers, state
+from .ui import (
+    garment_operators,
+    hair_operators,
+    main_panel,
+    outfit_operators,
+    properties,
+    sub_panels,
+    translations,
+    views,
+    widgets,
+)
 
-_MODULES = (state,)
+_MODULES = (state, properties, garment_operators, outfit_operators, hair_operators, main_panel, sub_panels)
+_POINTERS = (*state.POINTERS, *properties.POINTERS)
+_HANDLERS = (*handlers.HANDLERS.items(), *views.HANDLERS.items())
+_commands: list[Any] = []
 
 
 def register() -> None:
     """Calling it again does nothing, so a script may call it whether or not the add-on is enabled."""
-    if state.DigiFitLayer.is_registered:
+    if _commands:
         return
     for module in _MODULES:
         for cls in module.CLASSES:
             bpy.utils.register_class(cls)
-        for owner, name, group in getattr(module, "POINTERS", ()):
-            setattr(getattr(bpy.types, owner), name, bpy.props.PointerProperty(type=group, override=state.OVERRIDABLE))
-    handlers.register()
+    for owner, name, group in _POINTERS:
+        setattr(getattr(bpy.types, owner), name, bpy.props.PointerProperty(type=group, override=state.OVERRIDABLE))
+    for event, handler in _HANDLERS:
+        getattr(bpy.app.handlers, event).append(handler)
+    views.register()
+    translations.register()
+    _commands.append(bpy.utils.register_cli_command("digifit", cli.main))
     if not bpy.app.binary_path:
         # Registered classes keep the bpy wheel from shutting down, and then Python can hang at exit.
         atexit.register(unregister)
 
 
 def unregister() -> None:
-    if not state.DigiFitLayer.is_registered:
+    if not _commands:
         return
-    handlers.unregister()
+    bpy.utils.unregister_cli_command(_commands.pop())
+    translations.unregister()
+    views.unregister()
+    widgets.unregister()
+    for event, handler in _HANDLERS:
+        if handler in (listed := getattr(bpy.app.handlers, event)):
+            listed.remove(handler)
+    for owner, name, _ in _POINTERS:
+        delattr(getattr(bpy.types, owner), name)
     for module in reversed(_MODULES):
-        for owner, name, _ in getattr(module, "POINTERS", ()):
-            delattr(getattr(bpy.types, owner), name)
         for cls in reversed(module.CLASSES):
             bpy.utils.unregister_class(cls)

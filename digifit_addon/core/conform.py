@@ -75,7 +75,9 @@ def bind(hair: Array, skin: Array, head: Head) -> Binding:
     rows, columns, weights = (np.concatenate(part) for part in zip(*triples, strict=True))
     used = weights > 1e-9
     controls = np.union1d(columns[used], skull)
-    return Binding(controls, np.isin(controls, skull), rows[used], np.searchsorted(controls, columns[used]), weights[used])
+    return Binding(
+        controls, np.isin(controls, skull), rows[used], np.searchsorted(controls, columns[used]), weights[used]
+    )
 
 
 def affine_weights(controls: Array, skull: Array) -> Array:

@@ -74,7 +74,9 @@ class Baker:
         hidden = self._hidden(cloth, ceiling, covered, opaque)
         coverage = _coverage(inside)
         if (covered != opaque).any():
-            coverage = np.maximum(_coverage(self.graph.signed_distance(opaque, EDGE_WIDTH)), coverage * encoding.SHEER_COVERAGE)
+            coverage = np.maximum(
+                _coverage(self.graph.signed_distance(opaque, EDGE_WIDTH)), coverage * encoding.SHEER_COVERAGE
+            )
         clip = self.graph.signed_distance(hidden, encoding.CLIP_RANGE[1])
         channels = [coverage, _share(clip, encoding.CLIP_RANGE), _share(ceiling, encoding.CEILING_RANGE)]
         return Maps(self._draw_mask(np.stack(channels, axis=1)), self._draw_normals(body_normals, covered))

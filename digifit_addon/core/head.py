@@ -106,11 +106,16 @@ def hairline_pairs(source: Head, target: Head) -> tuple[Array, Array]:
     """Hairline points of the two heads that face the same way. Marks may differ in extent."""
     source_turn, target_turn = source.angles(source.hairline)[0], target.angles(target.hairline)[0]
     turns = np.linspace(-np.pi, np.pi, 24, endpoint=False)
-    shares = [np.exp(-((((turns[:, None] - t + np.pi) % (2 * np.pi) - np.pi) / 0.2) ** 2)) for t in (source_turn, target_turn)]
+    shares = [
+        np.exp(-((((turns[:, None] - t + np.pi) % (2 * np.pi) - np.pi) / 0.2) ** 2)) for t in (source_turn, target_turn)
+    ]
     both = (shares[0].max(1) > 0.6) & (shares[1].max(1) > 0.6)
     if not both.any():
         return source.hairline.mean(0, keepdims=True), target.hairline.mean(0, keepdims=True)
-    a, b = (s[both] @ head.hairline / s[both].sum(1, keepdims=True) for s, head in zip(shares, (source, target), strict=True))
+    a, b = (
+        s[both] @ head.hairline / s[both].sum(1, keepdims=True)
+        for s, head in zip(shares, (source, target), strict=True)
+    )
     return a, b
 
 

@@ -23,7 +23,9 @@ HOLE_DEPTH = 0.005
 MOST_CLIPPED = 24  # surfaces that one ray may pass
 DEFAULT_THRESHOLD = 1000  # wrong pixels per million
 POKE_COLOUR, HOLE_COLOUR = (1.0, 0.1, 0.1), (1.0, 0.1, 1.0)
-_COLOURS = np.array([(0.86, 0.72, 0.62), (0.35, 0.55, 0.85), (0.4, 0.72, 0.5), (0.9, 0.8, 0.4), (0.45, 0.8, 0.8), (0.7,) * 3])
+_COLOURS = np.array(
+    [(0.86, 0.72, 0.62), (0.35, 0.55, 0.85), (0.4, 0.72, 0.5), (0.9, 0.8, 0.4), (0.45, 0.8, 0.8), (0.7,) * 3]
+)
 
 
 class Layer(NamedTuple):
@@ -53,8 +55,12 @@ def _cameras(points: Array) -> tuple[Array, Array, float]:
     columns = int(min(size, 2.06 * length((points - centre)[:, :2]).max()) / step) + 2
     azimuth, elevation = np.radians(VIEWS).T
     right = np.stack([np.cos(azimuth), np.sin(azimuth), 0 * azimuth], axis=1)
-    towards = np.stack([np.sin(azimuth) * np.cos(elevation), -np.cos(azimuth) * np.cos(elevation), np.sin(elevation)], 1)
-    y, x = np.meshgrid((np.arange(PIXELS) - PIXELS / 2) * step, (np.arange(columns) - columns / 2) * step, indexing="ij")
+    towards = np.stack(
+        [np.sin(azimuth) * np.cos(elevation), -np.cos(azimuth) * np.cos(elevation), np.sin(elevation)], 1
+    )
+    y, x = np.meshgrid(
+        (np.arange(PIXELS) - PIXELS / 2) * step, (np.arange(columns) - columns / 2) * step, indexing="ij"
+    )
     plane = x[..., None] * right[:, None, None] + y[..., None] * np.cross(towards, right)[:, None, None]
     return (centre + size * towards[:, None, None] + plane).astype(np.float32), -towards.astype(np.float32), step
 
@@ -76,7 +82,9 @@ def inspect(layers: Sequence[Layer], skin: tuple[Array, Array], caster: Caster) 
             if not len(rows):
                 break
             depth[rows] += 2e-5
-            further, label[rows] = outfit.probe(origins[rows] + directions[rows] * depth[rows, None], directions[rows], reach)
+            further, label[rows] = outfit.probe(
+                origins[rows] + directions[rows] * depth[rows, None], directions[rows], reach
+            )
             depth[rows] += further
     last = np.where(np.isfinite(depth), np.rint(label[:, 0]), -1).astype(int)
     opened = np.flatnonzero(depth - first_depth > HOLE_DEPTH)
@@ -87,7 +95,9 @@ def inspect(layers: Sequence[Layer], skin: tuple[Array, Array], caster: Caster) 
     opened = opened[(crossed[len(last) :] < 0) & (through[opened] < 0)]
     hole[opened], places[opened] = first[opened], first_places[opened]
     poke = np.stack([np.where(through < 0, -1, last), through], axis=1)
-    return Findings(first, poke, hole, places, _picture(grid.shape[:3], pixels, first_depth / step, last, through, hole))
+    return Findings(
+        first, poke, hole, places, _picture(grid.shape[:3], pixels, first_depth / step, last, through, hole)
+    )
 
 
 def _crossed(layers: Sequence[Layer], skin: tuple[Array, Array], caster: Caster, places: Array, owner: Array) -> Array:
@@ -98,7 +108,9 @@ def _crossed(layers: Sequence[Layer], skin: tuple[Array, Array], caster: Caster,
     if not len(rows):
         return result
     welded = twins(skin[0])[skin[1]]
-    values, faces, *_ = refine(np.c_[skin[0], vertex_normals(skin[0], welded)], welded, np.empty((len(welded), 3, 0)), 0.012)
+    values, faces, *_ = refine(
+        np.c_[skin[0], vertex_normals(skin[0], welded)], welded, np.empty((len(welded), 3, 0)), 0.012
+    )
     used = np.unique(faces)
     with ExitStack() as stack:
         first, cell = cells(places[rows], 0.006)

@@ -20,7 +20,8 @@ td, th { text-align: left } td:nth-child(n+3), th:nth-child(n+3) { text-align: r
 
 def _card(title: str, result: CheckResult) -> str:
     rows = "".join(
-        f"<tr><td>{escape(pair.inner)}<td>{escape(pair.outer)}<td>{pair.poke:,}<td>{pair.holes:,}" for pair in result.pairs
+        f"<tr><td>{escape(pair.inner)}<td>{escape(pair.outer)}<td>{pair.poke:,}<td>{pair.holes:,}"
+        for pair in result.pairs
     )
     table = f"<table><tr><th>Inner<th>Outer<th>Poke<th>Holes{rows}</table>" if rows else ""
     verdict = "passed" if result.passed else "failed"

@@ -3,14 +3,27 @@
 from contextlib import nullcontext
 from typing import Any
 
-import bpy
 import numpy as np
 from mathutils import Matrix
 
 from ..core.geometry import Array, transform, unit
 from ..nodes import layer as layer_nodes
 from ..nodes.hair import HAIR
-from ..scene import arrays, compat, drivers, hair, hairline, materials, modifiers, realising, shape_keys, space, stand_ins, state, upkeep
+from ..scene import (
+    arrays,
+    compat,
+    drivers,
+    hair,
+    hairline,
+    materials,
+    modifiers,
+    realising,
+    shape_keys,
+    space,
+    stand_ins,
+    state,
+    upkeep,
+)
 from ..scene.character import Character
 from ..scene.follow import Follower
 from ..scene.heads import Shape

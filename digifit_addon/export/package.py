@@ -1,7 +1,6 @@
 """Export Wardrobe: a model, maps, a manifest and a viewer. docs/package.md is the format."""
 
 import json
-import tempfile
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..core import encoding, files, png, raster
-from ..core.errors import DigiFitError
 from ..core.geometry import Array, transform
 from ..core.progress import Progress, Steps
-from ..scene import arrays, baking, hair, hairline, images, modifiers, projection, realising, shape_keys, space
+from ..scene import baking, hair, hairline, images, projection, space
 from ..scene.character import Character
 from ..scene.projector import Projector
 from ..scene.reading import Reader
@@ -125,11 +123,12 @@ class _Package:
         character, stem = self.character, files.stem(number, obj.name)
         member = obj in character.members
         covers = member and obj.digifit.covers
-        entry = {
+        entry: dict[str, Any] = {
             "worn": not member or character.wears(obj),
             "covers": covers,
             "rigid": not member or obj.digifit.rigid,
             "gap": round(obj.digifit.gap_mm / 1e3, 6) if member else 0.0,
+            "sag": round(obj.digifit.sag, 6) if member else 0.0,
             "mask": None,
             "normalMap": None,
             "plainMasks": [],

@@ -48,7 +48,9 @@ def sheets(part: Any, size: int) -> Iterator[Sheet]:
         uv = own[rows] - tile
         padded = raster.Texels.of(uv, size)
         pairs = [(padded.index, padded.triangle), *raster.scan(uv, size)]
-        texels, triangles = np.divmod(np.unique(np.concatenate([a.astype(np.int64) << 32 | b for a, b in pairs])), 1 << 32)
+        texels, triangles = np.divmod(
+            np.unique(np.concatenate([a.astype(np.int64) << 32 | b for a, b in pairs])), 1 << 32
+        )
         weights = barycentric((np.stack(np.divmod(texels, size)[::-1], axis=1) + 0.5) / size, uv[triangles])
         material = part.material_slots[slot].name if slot < len(part.material_slots) else ""
         yield Sheet(part.name, material, (tile[0], tile[1]), size, texels, blend(weights, atlas[rows[triangles]]))

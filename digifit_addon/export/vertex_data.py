@@ -28,7 +28,12 @@ def _from_top(uv: Array) -> Array:
 def probes(data: Stored) -> bytes:
     """Rows of nine floats: three point numbers, their weights, u, v and height."""
     rows = data["weights"].any(1)
-    columns: Sequence[Array] = [*(data[f"corner{k}"] for k in range(3)), data["weights"], _from_top(data["uv"]), data["height"]]
+    columns: Sequence[Array] = [
+        *(data[f"corner{k}"] for k in range(3)),
+        data["weights"],
+        _from_top(data["uv"]),
+        data["height"],
+    ]
     return np.column_stack(columns)[rows].astype("<f4").tobytes()
 
 
@@ -53,7 +58,9 @@ def write(name: str, mesh: Any, data: Stored, first: int, linear: Array, kind: s
     handedness = np.sign(dot(np.cross(normal, tangent), bitangent))
     maps = [own["uv"], np.c_[own["height"], own["twin"]], unit(tangent)[:, :2], np.c_[unit(tangent)[:, 2], handedness]]
     if len(mesh.uv_layers) + len(maps) > limits.MAX_UV_MAPS:
-        raise DigiFitError(f'"{name}" has over {limits.MAX_UV_MAPS - len(maps)} UV maps, which leaves FBX no room. Use GLB.')
+        raise DigiFitError(
+            f'"{name}" has over {limits.MAX_UV_MAPS - len(maps)} UV maps, which leaves FBX no room. Use GLB.'
+        )
     corners = arrays.corner_vertices(mesh)
     if not mesh.uv_layers:
         mesh.uv_layers.new(name="UVMap")

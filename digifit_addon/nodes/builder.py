@@ -169,6 +169,16 @@ class Tree:
         kind = _DATA_TYPES[value.socket.type]
         return self.node("GeometryNodeStoreNamedAttribute", geometry, where, name, value, data_type=kind, label=name)[0]
 
+    def store_together(self, geometry: Value, **values: Value) -> Value:
+        """Store values that share work, which is then done once."""
+        capture = self.node("GeometryNodeCaptureAttribute", geometry)
+        geometry = capture[0]
+        for name, value in values.items():
+            capture.node.capture_items.new("VECTOR" if value.socket.type == "VECTOR" else "FLOAT", name)
+            capture[name] = value
+            geometry = self.store(geometry, name, capture[name])
+        return geometry
+
     def sample(self, geometry: Value, value: Value, index: Any) -> Value:
         """A value on the points of another geometry."""
         kind = _DATA_TYPES[value.socket.type]
@@ -199,7 +209,8 @@ class Tree:
         feeds = defaultdict(list)
         for link in self.group.links:
             feeds[link.to_node.name].append(link.from_node.name)
-        column, reached, depth = {}, [self.outputs.node.name], 0
+        column: dict[str, int] = {}
+        reached, depth = [self.outputs.node.name], 0
         while reached:
             column |= dict.fromkeys(reached, depth)
             reached, depth = [*dict.fromkeys(name for later in reached for name in feeds[later])], depth + 1

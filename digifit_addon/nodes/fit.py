@@ -23,6 +23,7 @@ class Row(NamedTuple):
     mask: Any
     normal: Any
     gap: float
+    sag: float
 
 
 def _texel(t: Tree, image: Value) -> Node:
@@ -35,21 +36,26 @@ def _decode(channel: Value, span: tuple[float, float]) -> Value:
 
 @shared("DigiFit Adaptive Step")
 def adaptive_step(t: Tree) -> None:
-    """Take one more garment into account. The state is (layers between, clip, headroom used)."""
+    """Take one more garment into account. The state is (layers between, clip, headroom used).
+
+    "spacing" is the room that the layers between need.
+    """
     points, mask, gap = t.input("Geometry", "Geometry"), t.input("Mask", "Image"), t.input("Gap", "Float")
     texel = _texel(t, mask)
     coverage, clip, ceiling = texel["Color"].xyz()
     between, clipped, lowest = t.vector("state").xyz()
+    spacing, present = t.attribute("spacing"), (coverage * 2.0).min(1.0)
     # A ceiling at the top of its range is no ceiling, so gaps fade out towards it.
     fade = ((1.0 - ceiling) * encoding.GAP_FADE).min(1.0)
-    room = _decode(ceiling, encoding.CEILING_RANGE) - between.scale_add(encoding.LAYER_SPACING, gap) * fade
+    room = _decode(ceiling, encoding.CEILING_RANGE) - (spacing + gap) * fade
     state = t.node(
         "ShaderNodeCombineXYZ",
-        between + (coverage * 2.0).min(1.0),
+        between + present,
         clipped.max(clip),
         lowest.max((encoding.CEILING_RANGE[1] - room) * texel["Alpha"]),  # a missing image has no alpha
     )
-    t.output("Geometry", "Geometry", t.store(points, "state", state[0]))
+    spacing = present.scale_add(t.input("Sag", "Float") + encoding.LAYER_SPACING, spacing)
+    t.output("Geometry", "Geometry", t.store_together(points, state=state[0], spacing=spacing))
 
 
 @shared("DigiFit Adaptive Result")
@@ -91,8 +97,8 @@ def classic_step(t: Tree) -> None:
     m = _texel(t, t.input("Mask", "Image"))[0].xyz()[0]
     x, y, z = (channel.scale_add(2.0, -1.0) for channel in _texel(t, t.input("Normal Map", "Image"))[0].xyz())
     c4 = t.vector("tangent") * x + t.vector("bitangent") * y + t.vector("body_normal") * z
-    points = t.store(points, "offset", t.vector("offset") - c4 * (m * encoding.CLASSIC_DEPTH))
-    t.output("Geometry", "Geometry", t.store(points, "coverage", t.attribute("coverage").max(m)))
+    offset, coverage = t.vector("offset") - c4 * (m * encoding.CLASSIC_DEPTH), t.attribute("coverage").max(m)
+    t.output("Geometry", "Geometry", t.store_together(points, offset=offset, coverage=coverage))
 
 
 def build_outfit(group: Any, rows: Sequence[Row]) -> None:
@@ -120,7 +126,8 @@ def build_outfit(group: Any, rows: Sequence[Row]) -> None:
         def adapt(geometry: Value, number: Value) -> Value:
             mask = column(number, "IMAGE", [row.mask for row in rows], "Masks")
             extra = column(number, "FLOAT", [row.gap for row in rows], "Gaps")
-            return t.call(adaptive_step(), geometry, mask, gap + extra)[0]
+            sag = column(number, "FLOAT", [row.sag for row in rows], "Sags")
+            return t.call(adaptive_step(), geometry, mask, gap + extra, sag)[0]
 
         def shrink_classic(geometry: Value, number: Value) -> Value:
             mask = column(number, "IMAGE", [row.mask for row in rows], "Masks")

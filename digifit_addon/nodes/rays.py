@@ -15,12 +15,7 @@ def cast(t: Tree) -> None:
         Ray_Length=t.input("Reach", "Float"),
     )
     distance = t.switch("FLOAT", hit["Is Hit"], -1.0, hit["Hit Distance"])
-    # Captured together, so that each ray is cast once.
-    both = t.node("GeometryNodeCaptureAttribute", points)
-    both.node.capture_items.new("FLOAT", "distance")
-    both.node.capture_items.new("VECTOR", "vector")
-    both["distance"], both["vector"] = distance, hit["Attribute"]
-    full = t.store(t.store(both[0], "distance", both["distance"]), "vector", both["vector"])
+    full = t.store_together(points, distance=distance, vector=hit["Attribute"])
     plain = t.store(points, "distance", distance)
     t.output("Geometry", "Geometry", t.switch("GEOMETRY", t.input("Vectors", "Bool"), plain, full))
 

@@ -121,7 +121,11 @@ def stored_skin(parts: Sequence[Rest]) -> Skin:
 def kept_maps() -> dict[str, tuple[bytes, bytes]]:
     """Every garment's maps in the open file, by fingerprint."""
     found = ((obj.digifit.baked, obj.digifit.mask, obj.digifit.normal_map) for obj in all_layers())
-    return {key: (images.contents(a), images.contents(b)) for key, a, b in found if images.is_present(a) and images.is_present(b)}
+    return {
+        key: (images.contents(a), images.contents(b))
+        for key, a, b in found
+        if images.is_present(a) and images.is_present(b)
+    }
 
 
 def reuse_maps(character: Character, garments: Sequence[Any], kept: dict[str, tuple[bytes, bytes]]) -> None:
@@ -218,7 +222,7 @@ def _write(character: Character, layout: Sequence[Array] | None, body: Projectio
                         upkeep.forget_maps(rest.obj)
                     data.atlas = character.body.digifit.atlas
                 data.projection, data.first_point, data.vertices = holder, first, rest.count
-                data.version, data.projected = state.FORMAT, prints.projection(rest.obj)
+                data.version, data.sag, data.projected = state.FORMAT, projected.sag, prints.projection(rest.obj)
                 first += len(rest.points)
         for garment, pair in packed.items():
             _give_maps(garment, pair, prints)

@@ -89,7 +89,9 @@ class Character:
         for obj in (*self.parts, *garments):
             data = obj.digifit
             needs_maps = data.covers and not data.is_body
-            if not self.is_projected(obj) or (needs_maps and not all(map(images.is_present, (data.mask, data.normal_map)))):
+            if not self.is_projected(obj) or (
+                needs_maps and not all(map(images.is_present, (data.mask, data.normal_map)))
+            ):
                 raise DigiFitError(f'"{obj.name}" is not baked. Bake first.')
             if len(obj.data.attributes["position"].data) != data.vertices:
                 raise DigiFitError(f'"{obj.name}" has been edited since it was baked. Bake again.')
@@ -114,6 +116,12 @@ class Character:
         state.set_live(self.outfit, worn_key(obj), worn)
         self.outfit.id_properties_ui(worn_key(obj)).update(description="Wear this garment")
         self.set_order(order)
+
+    def hand_over(self, old: Any, new: Any) -> None:
+        """Give a garment the place, keyframes and settings of one that is about to be deleted."""
+        old.digifit.slot, new.digifit.slot = new.digifit.slot, old.digifit.slot
+        for setting in ("rigid", "gap_mm", "opacity"):
+            setattr(new.digifit, setting, getattr(old.digifit, setting))
 
     def set_order(self, garments: Sequence[Any]) -> None:
         """Order these garments among themselves; the others keep their places."""

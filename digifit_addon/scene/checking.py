@@ -52,7 +52,9 @@ def check(character: Character, threshold: float) -> CheckResult:
             stage.view_layer.update()
             worn = [garment for garment in character.worn if garment.type == "MESH"]
             skin = join([(d.points, d.triangles) for d in (displayed.read(stage, p, False) for p in character.parts)])
-            groups = [[displayed.read(stage, obj) for obj in group] for group in (character.parts, *([g] for g in worn))]
+            groups = [
+                [displayed.read(stage, obj) for obj in group] for group in (character.parts, *([g] for g in worn))
+            ]
         scale, centre = space.metres_per_unit(extent(skin[0])), skin[0].mean(0)
         layers = []
         for group, covers in zip(groups, (False, *(garment.digifit.covers for garment in worn)), strict=True):
@@ -67,7 +69,9 @@ def check(character: Character, threshold: float) -> CheckResult:
             for index, layer in enumerate(layers):
                 if layer.covers and holes.any():
                     with stage.target(layer.points, layer.triangles) as garment:
-                        distances[index] = np.where(found.hole[holes] < index, garment.distance(found.places[holes]), np.inf)
+                        distances[index] = np.where(
+                            found.hole[holes] < index, garment.distance(found.places[holes]), np.inf
+                        )
 
     names, per_million = [obj.name for obj in (character.body, *worn)], 1e6 / max(len(found.seen), 1)
     poked = Counter(map(tuple, found.poke[pokes].tolist()))
@@ -78,4 +82,6 @@ def check(character: Character, threshold: float) -> CheckResult:
     ]
     totals = (round(int(mask.sum()) * per_million) for mask in (pokes, holes))
     places = found.places / scale + centre
-    return CheckResult(names[1:], next(totals), next(totals), threshold, pairs, places[pokes], places[holes], found.picture)
+    return CheckResult(
+        names[1:], next(totals), next(totals), threshold, pairs, places[pokes], places[holes], found.picture
+    )

@@ -48,9 +48,9 @@ def uses_nodes(material: Any) -> bool:
     return bool(bpy.app.version >= (5, 0) or material.use_nodes)
 
 
-def set_uses_nodes(material: Any, value: bool) -> None:
+def set_uses_nodes(material_or_world: Any, value: bool) -> None:
     if bpy.app.version < (5, 0):
-        material.use_nodes = value
+        material_or_world.use_nodes = value
 
 
 def curves_of(owner: Any) -> list[Any]:

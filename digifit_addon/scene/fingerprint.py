@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ..core.geometry import Array
-from . import arrays, compat, images, modifiers, opacity, space, state
+from . import arrays, compat, images, modifiers, opacity, rig, space, state
 from .character import Character
 
 UNBAKED, STALE, MISSING, BAKED = "UNBAKED", "STALE", "MISSING", "BAKED"
@@ -61,6 +61,8 @@ def _shape(obj: Any) -> Iterator[Any]:
     yield from _geometry(obj)
     for modifier in filter(modifiers.shapes_rest, modifiers.artists(obj)):
         yield from _settings(modifier)
+    if obj.type == "MESH" and (armature := modifiers.rig_of(obj)):
+        yield _rounded(sum((weights**2 for weights in rig.bone_weights(obj, armature).values()), np.zeros(1)))
     if obj.digifit.is_body and state.UV_MAP in obj.data.uv_layers:
         yield arrays.read(obj.data, state.UV_MAP)
 

@@ -20,10 +20,13 @@ class Follower:
 
     def __init__(self, character: Character) -> None:
         self.parts = character.parts
-        self.rig = next(filter(None, map(modifiers.rig_of, self.parts)), None)
+        self.rig: Any = next(filter(None, map(modifiers.rig_of, self.parts)), None)
         self.from_world = space.from_world(character.body, space.rest_matrix(character.body))
         self.deltas = self._joined(
-            [{name: delta @ self._linear(part).T for name, delta in shape_keys.deltas(part).items()} for part in self.parts]
+            [
+                {name: delta @ self._linear(part).T for name, delta in shape_keys.deltas(part).items()}
+                for part in self.parts
+            ]
         )
 
     def _linear(self, obj: Any) -> Array:

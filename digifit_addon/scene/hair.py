@@ -29,6 +29,11 @@ def fitted_on(character: Any) -> list[Any]:
     return [obj for obj in character.children if is_fitted(obj)]
 
 
+def earlier_fits(fitted: Any) -> list[Any]:
+    source = fitted[RECORD]["source"]
+    return [obj for obj in fitted_on(fitted.parent) if obj != fitted and obj[RECORD]["source"] == source]
+
+
 def fit(hair: Any, standard: Any, character: Any, mode: str) -> Any:
     mode = validate.choice("mode", mode, MODES)
     with space.object_mode():
@@ -37,18 +42,29 @@ def fit(hair: Any, standard: Any, character: Any, mode: str) -> Any:
             source = Shape(stage, hair, is_head=False)
             match = Match(Shape(stage, standard), Shape(stage, character))
         on_standard = _seat(source, match.standard)
-        mesh, inputs, placement = _bind(transform(on_standard, source.points[: source.count]), match, mode, on_standard @ source.matrix)
+        mesh, inputs, placement = _bind(
+            transform(on_standard, source.points[: source.count]), match, mode, on_standard @ source.matrix
+        )
         scalp = _scalp_delta(match, placement, inputs["Offset"]) if mode == "SCALP" else None
 
         fitted = _copy(hair, standard, character)
-        fitted.matrix_parent_inverse = Matrix(np.linalg.inv(match.character.matrix) @ placement @ on_standard @ source.matrix)
-        fitted[RECORD] = {"version": VERSION, "mode": mode, "source": hair.name, "hairline": match.character.marks.tolist()}
+        fitted.matrix_parent_inverse = Matrix(
+            np.linalg.inv(match.character.matrix) @ placement @ on_standard @ source.matrix
+        )
+        fitted[RECORD] = {
+            "version": VERSION,
+            "mode": mode,
+            "source": hair.name,
+            "hairline": match.character.marks.tolist(),
+        }
         rest = stand_ins.of(character, stand_ins.REST)
         posed = rest if modifiers.rig_of(fitted) else stand_ins.of(character, stand_ins.POSED)
         binding = wiring.new_projection(f".{fitted.name} Binding", mesh())
         modifier = modifiers.add(fitted, hair_nodes.HAIR, hair_nodes.hair())
         modifiers.move(fitted, modifier, 0)
-        compat.set_inputs(modifier, {**inputs, "Points": source.count, "Binding": binding, "Head": posed, "Head at Rest": rest})
+        compat.set_inputs(
+            modifier, {**inputs, "Points": source.count, "Binding": binding, "Head": posed, "Head at Rest": rest}
+        )
         modifier.show_expanded = True
         if scalp is not None:
             _set_scalp_key(character, scalp)
@@ -64,9 +80,11 @@ def _validate(hair: Any, standard: Any, character: Any, mode: str) -> None:
     if is_fitted(hair):
         raise DigiFitError(f'"{hair.name}" is fitted hair. Fit its source instead.')
     if any(modifier.type == "MIRROR" for modifier in character.modifiers):
-        raise DigiFitError(f'"{character.name}" has a Mirror modifier, so hair has only half a head to follow. Apply it.')
+        raise DigiFitError(
+            f'"{character.name}" has a Mirror modifier, so hair has only half a head to follow. Apply it.'
+        )
     if character.library:
-        raise DigiFitError(f'"{character.name}" is linked. Make a library override of it first.')
+        raise DigiFitError(f'"{character.name}" is linked. Make a library override of its collection first.')
     if mode == "SCALP":
         state.require_local(character)
     hairline.required(standard)
@@ -143,7 +161,10 @@ def _scalp_delta(match: Match, placement: Array, offset: float) -> Array:
         first, cell = cells(character.head.local(character.points[near]), 0.06)
         rows = near[first]
         found = match.anchors(character.points[rows], backwards=True).on(standard.points)
-        step = transform(np.linalg.inv(placement), character.points[near]) - transform(np.linalg.inv(placement), character.points[rows])[cell]
+        step = (
+            transform(np.linalg.inv(placement), character.points[near])
+            - transform(np.linalg.inv(placement), character.points[rows])[cell]
+        )
         wanted[near] = standard.nearest(found[cell] + step)
     weights[character.marks] = 0
     delta = (transform(placement, wanted + standard.up * offset) - character.points) * weights[:, None]
@@ -156,7 +177,9 @@ def _set_scalp_key(character: Any, delta: Array) -> None:
         character.shape_key_add(name="Basis")
         character.data.shape_keys[state.HELPER] = True
     elif old := keys.key_blocks.get(SCALP_KEY):  # the head was read with this key on
-        delta = delta + (arrays.get(old.points, "co", 3) - arrays.get(keys.reference_key.points, "co", 3)) * old.value * (not old.mute)
+        delta = delta + (
+            arrays.get(old.points, "co", 3) - arrays.get(keys.reference_key.points, "co", 3)
+        ) * old.value * (not old.mute)
         character.shape_key_remove(old)
     shape_keys.add(character, SCALP_KEY, delta).value = 1.0
 

@@ -59,7 +59,7 @@ def _before_render(*_: Any) -> None:
         upkeep.repair()
 
 
-_HANDLERS = {
+HANDLERS = {
     "depsgraph_update_post": _updated,
     "load_post": _replaced,
     "undo_post": _replaced,
@@ -68,14 +68,3 @@ _HANDLERS = {
     "frame_change_pre": _before_frame,
     "render_init": _before_render,
 }
-
-
-def register() -> None:
-    for event, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, event).append(handler)
-
-
-def unregister() -> None:
-    for event, handler in _HANDLERS.items():
-        if handler in (handlers := getattr(bpy.app.handlers, event)):
-            handlers.remove(handler)

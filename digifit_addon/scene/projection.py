@@ -17,6 +17,7 @@ from .rig import Joints
 from .stage import Stage
 
 MOST_LIFT = 0.03
+SAG_PERCENTILE, MOST_SAG = 95, 0.008
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Projection:
     edges: Array
     on_edges: dict[str, Array]
     normals: Array  # c1: the body's normal under each point, in character space
+    sag: float
 
     def to_mesh(self, name: str) -> Any:
         mesh = arrays.new_mesh(name, self.points, edges=self.edges)
@@ -110,7 +112,10 @@ def _assemble(
     vertex, probe, share = probes.links()
     points = np.concatenate([vertices, blend(probes.weights, vertices[probes.corners])])
     edges = np.stack([vertex, probe + count], axis=1)
-    return Projection(rests, points, on_points, edges, {"probe": probe + count, "share": share}, normals)
+    feet = skin.at(skin.points, places.triangle, places.weights)
+    dips = dot(feet[count:] - blend(probes.weights, feet[probes.corners]), normals[count:])
+    sag = float(np.clip(np.percentile(dips, SAG_PERCENTILE), 0, MOST_SAG)) if len(dips) else 0.0
+    return Projection(rests, points, on_points, edges, {"probe": probe + count, "share": share}, normals, sag)
 
 
 def _lift(stage: Stage, rest: Rest, normals: Array) -> Array:

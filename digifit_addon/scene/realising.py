@@ -26,7 +26,9 @@ def realise(stage: Stage, obj: Any, names: Collection[str]) -> None:
     copy.active_shape_key_index = 0
     evaluated = stage.evaluated(copy)
     old = obj.data
-    obj.data = bpy.data.meshes.new_from_object(evaluated, preserve_all_data_layers=True, depsgraph=stage.view_layer.depsgraph)
+    obj.data = bpy.data.meshes.new_from_object(
+        evaluated, preserve_all_data_layers=True, depsgraph=stage.view_layer.depsgraph
+    )
     stage.remove(copy)
     if obj.data.shape_keys:
         obj.shape_key_clear()

@@ -18,9 +18,9 @@ def rest_matrix(obj: Any) -> Array:
     if obj.parent is None:
         return own
     parent = rest_matrix(obj.parent)
-    if obj.parent_type == "BONE" and (bone := obj.parent.data.bones.get(obj.parent_bone)):
-        if not bone.use_relative_parent:
-            parent = parent @ arrays.matrix(bone.matrix_local @ Matrix.Translation((0, bone.length, 0)))
+    bone = obj.parent.data.bones.get(obj.parent_bone) if obj.parent_type == "BONE" else None
+    if bone and not bone.use_relative_parent:
+        parent = parent @ arrays.matrix(bone.matrix_local @ Matrix.Translation((0, bone.length, 0)))
     return parent @ arrays.matrix(obj.matrix_parent_inverse) @ own
 
 

@@ -83,6 +83,7 @@ class DigiFitLayer(bpy.types.PropertyGroup):
     projection: PointerProperty(type=bpy.types.Object, override=OVERRIDABLE)
     first_point: IntProperty()
     vertices: IntProperty()
+    sag: FloatProperty()  # how far its faces dip below its vertices when it is pressed to the skin
     projected: StringProperty()  # fingerprint of the projection
     baked: StringProperty()  # fingerprint of the maps
     mask: PointerProperty(type=bpy.types.Image)

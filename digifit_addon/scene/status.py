@@ -39,9 +39,9 @@ class Status:
     warnings: list[Problem]
 
 
-def bounces_needed(character: Character) -> int:
-    """A ray may cross each clipped layer twice at a limb and twice more at the trunk."""
-    return 4 * len(character.worn)
+def bounces_needed(worn: Sequence[Any]) -> int:
+    """Each garment clips a layer, and a ray may cross that going in and coming out."""
+    return 2 * len(worn)
 
 
 def compute(character: Character, shapes: dict[int, str] | None = None) -> Status:
@@ -52,7 +52,7 @@ def compute(character: Character, shapes: dict[int, str] | None = None) -> Statu
 
 def _problems(character: Character, prints: Fingerprints, states: dict[str, str]) -> Iterator[Problem]:
     scene = bpy.context.scene
-    if scene.render.engine == "CYCLES" and scene.cycles.transparent_max_bounces < bounces_needed(character):
+    if scene.render.engine == "CYCLES" and scene.cycles.transparent_max_bounces < bounces_needed(character.worn):
         yield Problem("BOUNCES", scene.name)
     lost = any(part.digifit.atlas and state.UV_MAP not in part.data.uv_layers for part in character.parts)
     if lost or character.settings.atlas_faults > WORN_ATLAS:

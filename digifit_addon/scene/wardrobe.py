@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.errors import DigiFitError
 from ..core.geometry import Array, dot, vertex_normals
-from . import projection, space, state, upkeep, validate
+from . import hair, projection, space, state, upkeep, validate
 from .character import Character
 from .reading import Reader, Rest, nearest_to_body
 from .stage import open_stage
@@ -31,7 +31,8 @@ def _looseness(rest: Rest, near: Array, away: Array, points: Array, normals: Arr
     return float(np.median(dot(away, normals[near]))) + (_HAIR if not covers else _HEADWEAR if on_head else 0)
 
 
-def add_garments(body: Any, character: Character | None, garments: Sequence[Any], covers: bool) -> None:
+def add_garments(body: Any, character: Character | None, garments: Sequence[Any], covers: bool | None) -> None:
+    covering = {g: g.type == "MESH" and not hair.is_fitted(g) if covers is None else bool(covers) for g in garments}
     parts = character.parts if character else [body]
     for part in parts:
         validate.layer(part, "body")
@@ -39,7 +40,7 @@ def add_garments(body: Any, character: Character | None, garments: Sequence[Any]
         validate.layer(garment, "garment")
         if garment in parts:
             raise DigiFitError(f'"{garment.name}" is the body, so it cannot also be a garment.')
-        if garment.type != "MESH" and covers:
+        if garment.type != "MESH" and covering[garment]:
             raise DigiFitError(f'"{garment.name}" is hair curves, which cover nothing. Add it with Covers off.')
         _require_free(garment, character)
     with space.object_mode(), open_stage() as stage:
@@ -49,7 +50,7 @@ def add_garments(body: Any, character: Character | None, garments: Sequence[Any]
         for garment in garments:
             rest = reader.read(garment)
             near, away = nearest_to_body(rest, points, body.name)
-            looseness.append(_looseness(rest, near, away, points, normals, reader.up, covers))
+            looseness.append(_looseness(rest, near, away, points, normals, reader.up, covering[garment]))
 
     character = character or Character.create(body)
     for garment, loose in zip(garments, looseness, strict=True):
@@ -58,21 +59,27 @@ def add_garments(body: Any, character: Character | None, garments: Sequence[Any]
                 garment.digifit.was_hidden = garment.hide_viewport, garment.hide_render
             garment.digifit.looseness = loose
             shown = not (garment.hide_viewport or garment.hide_render)
-            character.add_garment(garment, shown and garment.name in bpy.context.view_layer.objects and garment.visible_get())
-        if garment.digifit.covers != covers:
-            garment.digifit.covers = covers
+            character.add_garment(
+                garment, shown and garment.name in bpy.context.view_layer.objects and garment.visible_get()
+            )
+        if garment.digifit.covers != covering[garment]:
+            garment.digifit.covers = covering[garment]
 
 
-def add_part(body: Any, character: Character | None, part: Any) -> None:
-    for obj in (body, part):
+def add_parts(body: Any, character: Character | None, parts: Sequence[Any]) -> None:
+    for obj in (body, *parts):
         validate.layer(obj, "body")
-    if part == body or (character and part in character.parts):
-        return
-    if Character.find(part):
-        raise DigiFitError(f'"{part.name}" already belongs to a character. Remove it there first.')
-    character = character or Character.create(body)
-    character.add_part(part)
-    forget_atlas(character)
+    new = [part for part in dict.fromkeys(parts) if part not in (character.parts if character else [body])]
+    for part in new:
+        if Character.find(part):
+            raise DigiFitError(f'"{part.name}" already belongs to a character. Remove it there first.')
+        if sum(part.data == other.data for other in {body, *new, *(character.parts if character else ())}) > 1:
+            raise DigiFitError(f'"{part.name}" shares its mesh with another part of the body. Make it single-user.')
+    if new:
+        character = character or Character.create(body)
+        for part in new:
+            character.add_part(part)
+        forget_atlas(character)
 
 
 def forget_atlas(character: Character) -> None:

@@ -34,16 +34,24 @@ def wire_layer(obj: Any) -> None:
     modifiers.install(obj, materials.blank_for(obj))
 
 
+def _row(character: Character, garment: Any) -> fit.Row:
+    data = garment.digifit
+    mask, normal_map = (data.mask, data.normal_map) if character.has_maps(garment) else (None, None)
+    return fit.Row(mask, normal_map, data.gap_mm / 1e3, data.sag)
+
+
 def _outfit_group(character: Character, garments: list[Any]) -> Any:
     outfit, group = character.outfit, character.settings.nodes
     curves = group.animation_data.drivers if group and group.animation_data else ()
     if not curves or drivers.target_of(curves[0])[0] != outfit:  # none yet, or that of a duplicate's original
         group = character.settings.nodes = builder.new_group(fit.OUTFIT_GROUP)
-    rows = [
-        fit.Row(*((g.digifit.mask, g.digifit.normal_map) if character.has_maps(g) else (None, None)), g.digifit.gap_mm / 1e3)
-        for g in garments
-    ]
-    built_from = repr([(g.digifit.slot, r.mask and r.mask.get(state.HELPER), r.gap) for g, r in zip(garments, rows, strict=True)])
+    rows = [_row(character, garment) for garment in garments]
+    built_from = repr(
+        [
+            (g.digifit.slot, r.mask and r.mask.get(state.HELPER), r.gap, r.sag)
+            for g, r in zip(garments, rows, strict=True)
+        ]
+    )
     if group.get(_BUILT_FROM) != built_from:
         fit.build_outfit(group, rows)
         for name in fit.SETTINGS:

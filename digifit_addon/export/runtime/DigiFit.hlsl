@@ -24,8 +24,8 @@ static const float DIGIFIT_CLASSIC_THRESHOLD = 0.5;
 
 struct DigiFitState
 {
-    float layers, hidden, room; // Adaptive
-    float3 move;                // Classic, in the body's tangent frame
+    float layers, spacing, hidden, room; // Adaptive
+    float3 move;                         // Classic, in the body's tangent frame
     float coverage;
 };
 
@@ -37,14 +37,16 @@ DigiFitState DigiFitBegin()
     return state;
 }
 
-// gap is the character's plus the garment's.
-void DigiFitAdaptiveStep(inout DigiFitState state, Texture2D mask, SamplerState bilinear, float2 uv, float gap)
+// gap is the character's plus the garment's; sag is the garment's.
+void DigiFitAdaptiveStep(
+    inout DigiFitState state, Texture2D mask, SamplerState bilinear, float2 uv, float gap, float sag)
 {
     float3 texel = mask.SampleLevel(bilinear, uv, 0).rgb;
-    float space = (gap + state.layers * DIGIFIT_LAYER_SPACING) * min((1 - texel.b) * DIGIFIT_GAP_FADE, 1);
+    float space = (gap + state.spacing) * min((1 - texel.b) * DIGIFIT_GAP_FADE, 1);
     state.room = min(state.room, lerp(DIGIFIT_CEILING_RANGE.x, DIGIFIT_CEILING_RANGE.y, texel.b) - space);
     state.hidden = max(state.hidden, lerp(DIGIFIT_CLIP_RANGE.x, DIGIFIT_CLIP_RANGE.y, texel.g));
     state.layers += min(2 * texel.r, 1);
+    state.spacing += min(2 * texel.r, 1) * (DIGIFIT_LAYER_SPACING + sag);
 }
 
 // extra is the vertex's share of its probes, found once per outfit change, or 0.

@@ -126,13 +126,14 @@ export class Wardrobe {
   #demand(over, u, v, height) {
     const k = this.manifest.constants;
     const top = k.ceilingRange[1];
-    let [layers, hidden, room] = [0, k.clipRange[0], top];
+    let [layers, spacing, hidden, room] = [0, 0, k.clipRange[0], top];
     for (const garment of over) {
       const [r, g, b] = garment.mask(u, v);
-      const gap = (this.settings.gap + garment.gap + layers * k.layerSpacing) * Math.min((1 - b) * k.gapFade, 1);
+      const gap = (this.settings.gap + garment.gap + spacing) * Math.min((1 - b) * k.gapFade, 1);
       room = Math.min(room, decode(b, k.ceilingRange) - gap);
       hidden = Math.max(hidden, decode(g, k.clipRange));
       layers += Math.min(2 * r, 1);
+      spacing += Math.min(2 * r, 1) * (k.layerSpacing + garment.sag);
     }
     return { depth: Math.max(Math.min(height, top) - room, 0) * (1 - k.keptExcess), hidden, layers };
   }

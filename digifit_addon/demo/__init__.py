@@ -1,0 +1,1 @@
+"""A generated mannequin with garments that clash, and hair."""

@@ -1,0 +1,278 @@
+"""Operators for the wardrobe and its bake."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+
+from .. import api
+from ..core.errors import DigiFitError
+from ..core.progress import Steps
+from ..demo import scene as demo
+from ..nodes import layer
+from ..scene import state, status
+from .base import Action, Job, has_active, has_body, has_character, has_garments, is_local
+from .properties import active_garment, character_of
+
+
+def _candidates(context: Any, objects: Any) -> list[Any]:
+    character = character_of(context)
+    members = {context.scene.digifit.body, *(character.members if character else ())}
+    return [obj for obj in objects if obj.type in {"MESH", "CURVES"} and obj not in members and state.HELPER not in obj]
+
+
+def _has_selection(context: Any) -> str:
+    return (
+        ""
+        if _candidates(context, context.selected_objects)
+        else "Select the objects to add, in the viewport or Outliner"
+    )
+
+
+def _add(action: Action, context: Any, objects: list[Any]) -> None:
+    body = context.scene.digifit.body
+    api.add_garments(body, objects, covers=None)
+    context.scene.digifit.slot = objects[-1].digifit.slot
+    action.say("Added {count} to the wardrobe", count=len(objects))
+
+
+def named(name: str) -> Any:
+    if name not in bpy.data.objects:
+        raise DigiFitError(f'There is no object "{name}".')
+    return bpy.data.objects[name]
+
+
+class DIGIFIT_OT_use_active(Action, bpy.types.Operator):
+    """Make the active object the body"""
+
+    bl_idname, bl_label = "digifit.use_active", "Use Active Object"
+    needs = (
+        lambda context: "" if getattr(context.object, "type", "") == "MESH" else "Click the body in the viewport first",
+    )
+
+    def act(self, context: Any) -> None:
+        owner = api.body_of(context.object)
+        context.scene.digifit.body = owner or context.object
+
+
+class DIGIFIT_OT_demo(Job, bpy.types.Operator):
+    """Add a mannequin with clashing garments and hair, and fit them"""
+
+    bl_idname, bl_label = "digifit.demo", "Create Demo Character"
+    needs = (lambda context: "" if context.mode == "OBJECT" else "Switch to Object Mode first",)
+
+    def steps(self, context: Any) -> Steps[None]:
+        mannequin = yield from demo.create()
+        settings = context.scene.digifit
+        settings.body, settings.hair, settings.standard = mannequin.body, mannequin.hair, mannequin.standard
+
+
+class DIGIFIT_OT_add_selected(Action, bpy.types.Operator):
+    """Add the selected objects to the wardrobe"""
+
+    bl_idname, bl_label = "digifit.add_selected", "Add Selected"
+    needs = (is_local, _has_selection)
+
+    def act(self, context: Any) -> None:
+        _add(self, context, _candidates(context, context.selected_objects))
+
+
+class DIGIFIT_OT_add_collection(Action, bpy.types.Operator):
+    """Add every mesh in a collection to the wardrobe"""
+
+    bl_idname, bl_label = "digifit.add_collection", "Add Collection"
+    needs = (is_local,)
+    collection: StringProperty(name="Collection", options={"SKIP_SAVE"})
+
+    def act(self, context: Any) -> None:
+        collection = bpy.data.collections.get(self.collection) if self.collection else context.scene.collection
+        if not (objects := _candidates(context, collection.all_objects if collection else ())):
+            raise DigiFitError(f'"{collection.name if collection else self.collection}" has no new garments in it.')
+        _add(self, context, objects)
+
+
+class DIGIFIT_MT_collections(bpy.types.Menu):
+    """Add every mesh in a collection to the wardrobe"""
+
+    bl_label = "Add Collection"
+
+    def draw(self, context: Any) -> None:
+        root = context.scene.collection
+        for collection in (root, *root.children_recursive):
+            text = f"{collection.name} ({len(_candidates(context, collection.all_objects))})"
+            button = self.layout.operator(
+                "digifit.add_collection", text=text, icon="OUTLINER_COLLECTION", translate=False
+            )
+            button.collection = "" if collection == root else collection.name
+
+
+class DIGIFIT_OT_remove_garment(Action, bpy.types.Operator):
+    """Take the highlighted garment out of the wardrobe. Its object stays in the scene"""
+
+    bl_idname, bl_label = "digifit.remove_garment", "Remove Garment"
+    needs = (has_active, is_local)
+
+    def act(self, context: Any) -> None:
+        api.remove_garment(context.scene.digifit.body, active_garment(context))
+
+
+class DIGIFIT_OT_move_garment(Action, bpy.types.Operator):
+    """Move the highlighted garment outwards (up) or inwards (down). Shift-click to pass the next worn garment"""
+
+    bl_idname, bl_label = "digifit.move_garment", "Move Garment"
+    needs = (has_active,)
+    outwards: BoolProperty(name="Outwards", default=True)
+    past_worn: BoolProperty(name="Past Worn", options={"SKIP_SAVE"})
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        self.past_worn = event.shift
+        return self.execute(context)
+
+    def act(self, context: Any) -> None:
+        body, garment = context.scene.digifit.body, active_garment(context)
+        order, stops = api.garments(body), api.worn(body) if self.past_worn else api.garments(body)
+        place = order.index(garment)
+        ahead = range(place + 1, len(order)) if self.outwards else range(place - 1, -1, -1)
+        order.insert(next((index for index in ahead if order[index] in stops), place), order.pop(place))
+        api.reorder(body, order)
+
+
+class DIGIFIT_OT_project(Job, bpy.types.Operator):
+    """Store the body's UV and normal on each garment. Bake does this too"""
+
+    bl_idname, bl_label = "digifit.project", "Project"
+    needs = (has_garments, is_local)
+
+    def steps(self, context: Any) -> Steps[None]:
+        result = yield from api.bake_steps(context.scene.digifit.body, maps=False)
+        self.say("Projected {done}; {rest} up to date", done=len(result.baked), rest=len(result.unchanged))
+
+
+class DIGIFIT_OT_bake(Job, bpy.types.Operator):
+    """Bake the garments that are new or out of date"""
+
+    bl_idname, bl_label = "digifit.bake", "Bake"
+    needs = (has_garments, is_local)
+    force: BoolProperty(name="Everything", description="Bake even what is up to date", options={"SKIP_SAVE"})
+
+    def steps(self, context: Any) -> Steps[None]:
+        result = yield from api.bake_steps(context.scene.digifit.body, force=self.force)
+        self.say("Baked {done}; {rest} up to date", done=len(result.baked), rest=len(result.unchanged))
+
+
+class DIGIFIT_OT_rebuild_atlas(Job, bpy.types.Operator):
+    """Lay the body out afresh and bake every garment again"""
+
+    bl_idname, bl_label = "digifit.rebuild_atlas", "Rebuild Atlas"
+    needs = (has_garments, is_local)
+
+    def steps(self, context: Any) -> Steps[None]:
+        yield from api.bake_steps(context.scene.digifit.body, new_atlas=True)
+
+
+class DIGIFIT_OT_follow_body(Action, bpy.types.Operator):
+    """Give the garment the body's weights and shape keys, where it has none of its own"""
+
+    bl_idname, bl_label = "digifit.follow_body", "Follow Body"
+    needs = (has_garments, is_local)
+    garment: StringProperty(options={"SKIP_SAVE", "HIDDEN"})
+
+    def act(self, context: Any) -> None:
+        api.follow_body(context.scene.digifit.body, named(self.garment) if self.garment else active_garment(context))
+
+
+class DIGIFIT_OT_apply_mirror(Action, bpy.types.Operator):
+    """Apply the Mirror modifier, keeping shape keys, so that each half fits by itself"""
+
+    bl_idname, bl_label = "digifit.apply_mirror", "Apply Mirror"
+    needs = (is_local,)
+    garment: StringProperty(options={"HIDDEN"})
+
+    def act(self, _context: Any) -> None:
+        api.apply_mirror(named(self.garment))
+
+
+class DIGIFIT_OT_fix_bounces(Action, bpy.types.Operator):
+    """Raise Cycles' transparent bounces, so that clipped layers do not render black"""
+
+    bl_idname, bl_label = "digifit.fix_bounces", "Raise Bounces"
+    needs = (has_character,)
+
+    def act(self, context: Any) -> None:
+        cycles, wanted = context.scene.cycles, 2 * status.bounces_needed(api.worn(context.scene.digifit.body))
+        cycles.transparent_max_bounces = max(cycles.transparent_max_bounces, wanted)
+
+
+class DIGIFIT_OT_add_body_parts(Action, bpy.types.Operator):
+    """Make the selected objects, such as a separate head, part of the body"""
+
+    bl_idname, bl_label = "digifit.add_body_parts", "Add Selected to Body"
+    needs = (is_local, _has_selection)
+
+    def act(self, context: Any) -> None:
+        api.add_body_parts(context.scene.digifit.body, _candidates(context, context.selected_objects))
+
+
+class DIGIFIT_OT_remove_body_part(Action, bpy.types.Operator):
+    """Take this object out of the body"""
+
+    bl_idname, bl_label = "digifit.remove_body_part", "Remove from Body"
+    needs = (has_character, is_local)
+    part: StringProperty(options={"HIDDEN"})
+
+    def act(self, context: Any) -> None:
+        api.remove_body_part(context.scene.digifit.body, named(self.part))
+
+
+class DIGIFIT_OT_paint(Action, bpy.types.Operator):
+    """Paint on the body where it is always kept, such as a tail, or always hidden under clothes"""
+
+    bl_idname, bl_label = "digifit.paint", "Paint"
+    needs = (is_local, lambda context: "" if context.scene.digifit.body.visible_get() else "Show the body first")
+    group: EnumProperty(name="Group", items=[("KEEP", "Paint Keep", ""), ("HIDE", "Paint Hide", "")])
+
+    def act(self, context: Any) -> None:
+        body, name = context.scene.digifit.body, layer.KEEP_GROUP if self.group == "KEEP" else layer.HIDE_GROUP
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        body.vertex_groups.active = body.vertex_groups.get(name) or body.vertex_groups.new(name=name)
+        context.view_layer.objects.active = body
+        bpy.ops.object.mode_set(mode="WEIGHT_PAINT")
+
+
+class DIGIFIT_OT_remove(Action, bpy.types.Operator):
+    """Take DigiFit off this character, leaving its objects and materials as they were"""
+
+    bl_idname, bl_label = "digifit.remove", "Remove DigiFit"
+    needs = (
+        has_body,
+        lambda context: "" if state.is_layer(context.scene.digifit.body) else "There is nothing to remove",
+        is_local,
+    )
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        return set(context.window_manager.invoke_confirm(self, event))
+
+    def act(self, context: Any) -> None:
+        api.remove(context.scene.digifit.body)
+
+
+CLASSES = (
+    DIGIFIT_OT_use_active,
+    DIGIFIT_OT_demo,
+    DIGIFIT_OT_add_selected,
+    DIGIFIT_OT_add_collection,
+    DIGIFIT_MT_collections,
+    DIGIFIT_OT_remove_garment,
+    DIGIFIT_OT_move_garment,
+    DIGIFIT_OT_project,
+    DIGIFIT_OT_bake,
+    DIGIFIT_OT_rebuild_atlas,
+    DIGIFIT_OT_follow_body,
+    DIGIFIT_OT_apply_mirror,
+    DIGIFIT_OT_fix_bounces,
+    DIGIFIT_OT_add_body_parts,
+    DIGIFIT_OT_remove_body_part,
+    DIGIFIT_OT_paint,
+    DIGIFIT_OT_remove,
+)

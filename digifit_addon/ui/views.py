@@ -1,0 +1,135 @@
+"""Overlays in the viewport: a check's faults, a mask, movement, and the hairline's mean."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import gpu
+import numpy as np
+from bpy.app.handlers import persistent
+from gpu_extras.batch import batch_for_shader
+from mathutils import Vector
+
+from ..core import inspection
+from ..core.geometry import Array, twins, vertex_normals
+from ..scene import explaining, hairline, stage
+from ..scene.character import Character
+from ..scene.checking import CheckResult
+from ..scene.explaining import Painted
+
+_HAIRLINE_COLOUR = (0.1, 1.0, 0.6)
+
+
+@dataclass
+class View:
+    """A snapshot, closed as soon as a mesh changes under it."""
+
+    check: CheckResult | None = None
+    mask_of: str = ""
+    moves: dict[str, float] = field(default_factory=dict)
+    surface: Painted | None = None
+    batch: Any = None
+
+
+current: View | None = None
+_hairline_means: dict[int, Array | None] = {}
+_drawing: list[Any] = []
+
+
+def _show(view: View) -> None:
+    global current
+    bpy.context.view_layer.update()  # the updates that making the view caused must not close it
+    current = view
+
+
+def close() -> None:
+    global current
+    current = None
+
+
+def show_check(result: CheckResult) -> None:
+    _show(View(check=result))
+
+
+def show_mask(garment: Any) -> None:
+    _show(View(mask_of=garment.name, surface=explaining.mask_on_body(Character(garment.digifit.outfit), garment)))
+
+
+def show_movement(body: Any) -> None:
+    surface, moves = explaining.movement(Character(body.digifit.outfit))
+    _show(View(moves=moves, surface=surface))
+
+
+def _draw_surface(view: View, surface: Painted) -> None:
+    shader = gpu.shader.from_builtin("SMOOTH_COLOR")
+    if view.batch is None:
+        twin = twins(surface.points)
+        normals = vertex_normals(surface.points, twin[surface.triangles])[twin]
+        shade = 0.55 + 0.45 * np.abs(normals @ (0.3, -0.85, 0.43))
+        colours = np.c_[surface.colours * shade[:, None], np.ones(len(shade))]
+        data = {"pos": surface.points.astype(np.float32), "color": colours.astype(np.float32)}
+        view.batch = batch_for_shader(shader, "TRIS", data, indices=np.ascontiguousarray(surface.triangles, np.int32))
+    gpu.state.active_framebuffer_get().clear(depth=1.0)  # so that it shows through the garments
+    gpu.state.depth_test_set("LESS_EQUAL")
+    gpu.state.depth_mask_set(True)
+    view.batch.draw(shader)
+    gpu.state.depth_mask_set(False)
+    gpu.state.depth_test_set("NONE")
+
+
+def _draw_dots(points: Array, colour: tuple[float, ...], pixels: float) -> None:
+    """Squares that face the viewer: point sizes do not work on every GPU backend."""
+    if not len(points):
+        return
+    region, view = bpy.context.region, bpy.context.region_data
+    right, up = np.array(view.view_matrix)[:2, :3]
+    depth = np.c_[points, np.ones(len(points))] @ np.array(view.perspective_matrix)[3]
+    half = depth * pixels * bpy.context.preferences.system.ui_scale / (view.window_matrix[1][1] * region.height)
+    square = np.array([(-1, -1), (1, -1), (1, 1), (-1, -1), (1, 1), (-1, 1)]) @ np.stack([right, up])
+    corners = (points[:, None] + half[:, None, None] * square).reshape(-1, 3).astype(np.float32)
+    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
+    shader.uniform_float("color", (*colour, 1.0))
+    batch_for_shader(shader, "TRIS", {"pos": corners}).draw(shader)
+
+
+def _draw() -> None:
+    if current and current.surface:
+        _draw_surface(current, current.surface)
+    if current and current.check:
+        _draw_dots(current.check.poke_points, inspection.POKE_COLOUR, 4)
+        _draw_dots(current.check.hole_points, inspection.HOLE_COLOUR, 4)
+    obj = bpy.context.object
+    if obj and hairline.has_marks(obj) and obj.visible_get() and bpy.context.space_data.overlay.show_overlays:
+        if obj.session_uid not in _hairline_means:
+            _hairline_means[obj.session_uid] = hairline.mean(obj) if len(hairline.marked(obj)) else None
+        if (mean := _hairline_means[obj.session_uid]) is not None:
+            _draw_dots(np.array([obj.matrix_world @ Vector(mean)]), _HAIRLINE_COLOUR, 11)
+
+
+@persistent
+def _updated(_scene: Any, depsgraph: Any) -> None:
+    if not stage.is_open() and any(u.is_updated_geometry or u.is_updated_transform for u in depsgraph.updates):
+        _outdated()
+
+
+@persistent
+def _outdated(*_: Any) -> None:
+    _hairline_means.clear()
+    close()
+
+
+HANDLERS = {
+    "depsgraph_update_post": _updated,
+    "frame_change_post": _outdated,
+    "load_post": _outdated,
+    "undo_post": _outdated,
+}
+
+
+def register() -> None:
+    _drawing.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
+
+
+def unregister() -> None:
+    close()
+    bpy.types.SpaceView3D.draw_handler_remove(_drawing.pop(), "WINDOW")

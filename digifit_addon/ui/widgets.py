@@ -1,0 +1,74 @@
+"""Pieces that panels share."""
+
+import unicodedata
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+from bpy.app.translations import pgettext_iface
+
+from ..scene import stage, status
+from ..scene.character import Character
+from .base import Job, redraw
+from .properties import character_of
+
+_QUIET = 0.3  # seconds between a change and the look at what it outdated
+
+
+class Tab:
+    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "DigiFit"
+    layout: Any
+
+
+def _wrapped(text: str, width: float) -> Iterator[str]:
+    """Lines of about this many letters. A Chinese character is two wide, and needs no space."""
+    line = ""
+    for letter in text:
+        line += letter
+        if sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in line) > width:
+            head, space, tail = line.rpartition(" ")
+            yield head if space else line[:-1]
+            line = tail if space else letter
+    yield line
+
+
+def note(layout: Any, text: str, icon: str = "NONE", **values: Any) -> None:
+    """Translated text that wraps. Names go in as values, so they are neither translated nor formatted."""
+    context = bpy.context
+    room = context.region.width / (context.preferences.system.ui_scale or 1) - (62 if icon == "NONE" else 86)
+    column = layout.column(align=True)
+    column.scale_y = 0.85
+    for number, line in enumerate(_wrapped(pgettext_iface(text).format(**values), max(room / 6.1, 10))):
+        column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon, translate=False)
+
+
+def next_step(layout: Any, is_next: bool) -> Any:
+    """A row whose buttons are large if they are the thing to do now."""
+    row = layout.row(align=True)
+    row.scale_y = 1.5 if is_next else 1.0
+    return row
+
+
+def status_of(character: Character) -> status.Status | None:
+    """The last known status. A fresh one is made later by a timer, never while drawing."""
+    known, current = status.cached(character.outfit)
+    if not current and not bpy.app.timers.is_registered(refresh_status):
+        bpy.app.timers.register(refresh_status, first_interval=_QUIET if known else 0)
+    return known
+
+
+def refresh_status() -> float | None:
+    windows = bpy.context.window_manager.windows
+    if Job.progress or stage.is_open() or any(w.screen.is_animation_playing or w.modal_operators for w in windows):
+        return _QUIET
+    for window in windows:
+        with bpy.context.temp_override(window=window):
+            if character := character_of(bpy.context):
+                status.refresh(character)
+    redraw()
+    return None
+
+
+def unregister() -> None:
+    if bpy.app.timers.is_registered(refresh_status):
+        bpy.app.timers.unregister(refresh_status)
