@@ -13,7 +13,11 @@ from digifit_addon.scene import arrays, shape_keys
 
 ASSETS = Path(__file__).resolve().parents[2] / "shared" / "assets"
 REAL = ASSETS.is_dir()
-FIVE = ["Briefs", "LoosePants", "Boots", "Sweater", "Coat"] if REAL else ["T-Shirt", "Trousers", "Boots", "Sweater", "Vest"]
+FIVE = (
+    ["Briefs", "LoosePants", "Boots", "Sweater", "Coat"]
+    if REAL
+    else ["T-Shirt", "Trousers", "Boots", "Sweater", "Vest"]
+)
 OTHER = ["Jeans", "TShirt", "Trainers"] if REAL else ["Skirt", "Hat"]
 
 

@@ -240,7 +240,7 @@ def wear(body: Object, garments: Iterable[Object], shrink: bool = True, clip: bo
     wiring.show(character)
     for obj in (*character.parts, *chosen):
         if state.is_local(obj) and character.is_projected(obj) and not materials.all_patched(obj):
-            wiring.wire_layer(obj)
+            wiring.wire_layers([obj])
     for garment in chosen:
         if garment.hide_get():
             garment.hide_set(False)

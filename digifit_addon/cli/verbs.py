@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import api, register
 from ..core.errors import DigiFitError
+from ..core.maps import Maps
 from ..core.progress import Progress, drain
 from ..scene import arrays, baking, state
 from ..scene.character import Character
@@ -91,7 +92,7 @@ def _add_sources(body: Any, args: Namespace, failed: dict[str, str]) -> list[Any
 
 def _bake(args: Namespace) -> Outcome:
     require_blend(args.output)
-    kept: dict[str, tuple[bytes, bytes]] = {}
+    kept: dict[str, Maps] = {}
     if args.output.is_file() and not args.force:
         with suppress(DigiFitError):  # then it has nothing to offer, and is replaced
             open_file(args.output)

@@ -28,9 +28,13 @@ def faulty_share(points: Array, triangles: Array, uv: Array) -> float:
     corners = points[triangles[rows]]
     centres = corners.mean(1)
     radius = length(corners - centres[:, None]).max(1)
-    owner = raster.draw(uv[rows], _SIZE)
-    for texel, triangle in raster.scan(uv[rows], _SIZE):
-        other = owner[texel]
+    owner = np.zeros(_SIZE**2 // 4, np.int64)
+    batches = list(raster.scan(uv[rows], _SIZE // 2))
+    for texel, triangle in batches:
+        owner[texel] = triangle
+    for texel, triangle in batches:
+        shared = owner[texel] != triangle
+        triangle, other = triangle[shared], owner[texel[shared]]
         apart = length(centres[triangle] - centres[other]) > radius[triangle] + radius[other] + 1e-4
         faulty[rows[triangle[apart]]] = faulty[rows[other[apart]]] = True
     return float(area[faulty].sum() / area.sum())

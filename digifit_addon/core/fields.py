@@ -1,27 +1,27 @@
-"""The bake: a garment's height and visibility, found from the body outwards, drawn as maps."""
+"""The bake: a garment's height and visibility, found from the body outwards."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from . import encoding
-from .geometry import Array, area_vectors, blend, cells, length, perpendiculars, spiral, unit
+from .geometry import Array, area_vectors, cells, length, perpendiculars, spiral, unit
 from .graph import SurfaceGraph
-from .raster import Texels
 from .rays import Caster, Target
 from .refine import refine
 from .skin import Skin
 
-LONGEST_EDGE = 0.007  # of the refined body, whose edges then average about 5 mm
+LONGEST_EDGE = 0.009  # of the refined body, whose edges then average about 5 mm
 MOST_POINTS = 600_000  # beyond this a large body is refined less
 BENEATH, ABOVE = 0.03, 0.12  # how far under and over the skin a garment is looked for
 NEARER = 0.7  # a hit this much nearer another part of the body belongs to that part
 EROSION = 0.008
 FLARE_START, FLARE = 0.02, 0.025  # past this distance from the hem, the ceiling rises as distance² / FLARE
-BARE_START, BARE_SLOPE = 0.002, 1.0
+FLARE_END = 0.091  # where that alone spans the ceiling's range
+BARE_START, BARE_SLOPE = 0.002, 1.0  # extra slope where the ceiling is under the skin beyond the hem
 EDGE_WIDTH = 0.01  # of coverage's transition
 SIGHT_RAYS = 32
-SIGHT_SPACING = 0.008
+SIGHT_SPACING = 0.012
 SIGHT_REACH = 3.0
 FREE_DRIFT = 0.02  # the ordinary fit copes with this much
 DRIFT_FLOOR = 0.004  # room made for poses presses cloth to the skin, but does not thin the skin
@@ -39,47 +39,50 @@ class Cloth:
 
 
 @dataclass
-class Maps:
-    mask: Array  # (size, size, 3) bytes
-    normal: Array
+class Fields:
+    """Per point of the fine skin."""
+
+    covered: Array
+    coverage: Array
+    clip: Array
+    ceiling: Array
+    body_normals: Array
 
 
-class Baker:
+class FineSkin:
     """Everything about the body that bakes share. It never holds anything of a garment."""
 
-    def __init__(self, skin: Skin, size: int, caster: Caster, body: Target) -> None:
+    def __init__(self, skin: Skin, caster: Caster, body: Target) -> None:
         self.skin, self.caster, self.body = skin, caster, body
         area = length(area_vectors(skin.points, skin.triangles)).sum()
         longest = max(LONGEST_EDGE, 2 * np.sqrt(area / MOST_POINTS))
-        values = np.hstack([skin.points, skin.normals]).astype(np.float32)
-        values, self.triangles, uv, self.parent = refine(values, skin.triangles, skin.uv.astype(np.float32), longest)
+        values, uv = np.hstack([skin.points, skin.normals]).astype(np.float32), skin.uv.astype(np.float32)
+        values, self.triangles, self.uv, self.parent = refine(values, skin.triangles, uv, longest)
         self.points, self.normals = values[:, :3].copy(), unit(values[:, 3:])
         self.graph = SurfaceGraph(self.points, self.triangles)
-        self.texels = Texels.of(uv, size)
         thickness = body.cast(self.points - 1e-3 * self.normals, -self.normals, 2 * BENEATH)
         self.beneath = np.minimum(BENEATH, thickness / 2)
         # Visibility is tested once for each patch of skin that faces one way.
         self.lookouts, self.lookout_of = cells(np.hstack([self.points / SIGHT_SPACING, self.normals + 0.5]), 1)
 
-    def bake(self, cloth: Cloth, slope: float) -> Maps:
+    def measure(self, cloth: Cloth, slope: float) -> Fields:
         height, body_normals, opaque = self._heights(cloth)
         covered = np.isfinite(height)
         height = np.minimum(height, np.maximum(height - self._drift(cloth, covered), DRIFT_FLOOR))
-        ceiling = self.graph.spread(self.graph.erode(height, EROSION), slope, encoding.CEILING_RANGE[1])
-        inside = self.graph.signed_distance(covered, FLARE_START + np.sqrt(FLARE * 0.2))
+        inside = self.graph.signed_distance(covered, EDGE_WIDTH, FLARE_END)
+        top = encoding.CEILING_RANGE[1]
+        ceiling = self.graph.spread(self.graph.erode(height, EROSION), slope, top, inside > -FLARE_END)
         # Skin that the garment leaves bare comes straight back, or necks and wrists look pinched.
         bare = np.minimum(ceiling + np.maximum(-inside - BARE_START, 0) * BARE_SLOPE, encoding.DEFAULT_GAP)
         ceiling = np.maximum(ceiling, bare)
         ceiling += np.maximum(-inside - FLARE_START, 0) ** 2 / FLARE  # so that a ponytail hangs free
-        hidden = self._hidden(cloth, ceiling, covered, opaque)
         coverage = _coverage(inside)
         if (covered != opaque).any():
-            coverage = np.maximum(
-                _coverage(self.graph.signed_distance(opaque, EDGE_WIDTH)), coverage * encoding.SHEER_COVERAGE
-            )
-        clip = self.graph.signed_distance(hidden, encoding.CLIP_RANGE[1])
-        channels = [coverage, _share(clip, encoding.CLIP_RANGE), _share(ceiling, encoding.CEILING_RANGE)]
-        return Maps(self._draw_mask(np.stack(channels, axis=1)), self._draw_normals(body_normals, covered))
+            solid = _coverage(self.graph.signed_distance(opaque, EDGE_WIDTH, EDGE_WIDTH))
+            coverage = np.maximum(solid, coverage * encoding.SHEER_COVERAGE)
+        reach = encoding.CLIP_RANGE[1]
+        clip = self.graph.signed_distance(self._hidden(cloth, ceiling, covered, opaque), reach, reach)
+        return Fields(covered, coverage, clip, ceiling, body_normals)
 
     def _heights(self, cloth: Cloth) -> tuple[Array, Array, Array]:
         """Per point: the garment's height (infinite if absent), c1, and whether it is opaque."""
@@ -135,7 +138,7 @@ class Baker:
             for part in (fan[::4], np.delete(fan, np.s_[::4], axis=0)):
                 directions = (part @ frames[left]).reshape(-1, 3)
                 owner = np.repeat(left, len(part))
-                free = np.flatnonzero(np.isinf(garment.cast(origins[owner], directions, SIGHT_REACH)))
+                free = np.flatnonzero(np.isinf(garment.cast(origins.take(owner, axis=0), directions, SIGHT_REACH)))
                 # The body hides only covered skin: a closed mouth must survive a hood.
                 escaped = ~covered[points[owner[free]]]
                 rest = free[~escaped]
@@ -144,27 +147,6 @@ class Baker:
         seen[asked[left]] = False
         return candidates & ~seen[self.lookout_of]
 
-    def _rows(self, marked: Array) -> tuple[Array, Array]:
-        """The texels of triangles that touch marked points, and those triangles' points."""
-        rows = np.flatnonzero(marked[self.triangles].any(1)[self.texels.triangle])
-        return rows, self.triangles[self.texels.triangle[rows]]
-
-    def _draw_mask(self, values: Array) -> Array:
-        rows, corners = self._rows((np.abs(values - encoding.EMPTY_MASK) > 1e-4).any(1))
-        colours = blend(self.texels.weights[rows], values.astype(np.float32)[corners])
-        return self.texels.image(rows, colours, encoding.EMPTY_MASK)
-
-    def _draw_normals(self, body_normals: Array, covered: Array) -> Array:
-        rows, corners = self._rows(covered)
-        both = blend(self.texels.weights[rows], np.hstack([self.normals, body_normals])[corners])
-        frames = self.skin.frame(self.parent[self.texels.triangle[rows]], unit(both[:, :3]))
-        tangent_space = np.einsum("nij,nj->ni", frames, unit(both[:, 3:]))
-        return self.texels.image(rows, tangent_space * 0.5 + 0.5, encoding.FLAT_NORMAL)
-
-
-def _share(values: Array, span: tuple[float, float]) -> Array:
-    return np.clip((values - span[0]) / (span[1] - span[0]), 0, 1)
-
 
 def _coverage(inside: Array) -> Array:
-    return _share(inside, (-EDGE_WIDTH / 2, EDGE_WIDTH / 2))
+    return np.clip(0.5 + inside / EDGE_WIDTH, 0, 1)

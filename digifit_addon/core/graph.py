@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .geometry import Array, edge_neighbours, edges_of, expand, length, sum_by
+from .geometry import Array, edge_neighbours, edges_of, length, sum_by
 
 
 class SurfaceGraph:
@@ -18,7 +18,6 @@ class SurfaceGraph:
         lengths = length(points[pairs[:, 0]] - points[pairs[:, 1]]).astype(np.float32)
         source = np.concatenate([pairs[:, 0], pairs[:, 1]])
         order = np.argsort(source, kind="stable")
-        self.source = source[order]
         self.target = np.concatenate([pairs[:, 1], pairs[:, 0]])[order]
         self.length = np.tile(lengths, 2)[order]
         self.degree = np.bincount(source, minlength=len(points))
@@ -26,13 +25,16 @@ class SurfaceGraph:
 
     def links(self, vertices: Array) -> tuple[Array, Array]:
         """Every link that leaves the vertices: its place in `vertices`, and its number."""
-        group, place = expand(self.degree[vertices])
-        return group, self.start[vertices][group] + place
+        degree = self.degree[vertices]
+        group = np.repeat(np.arange(len(vertices)), degree)
+        return group, np.arange(len(group)) + (self.start[vertices] - np.cumsum(degree) + degree)[group]
 
-    def spread(self, values: Array, slope: float, top: float) -> Array:
+    def spread(self, values: Array, slope: float, top: float, within: Array | None = None) -> Array:
         """At each vertex, the least of value + slope * distance over all vertices, up to top."""
         result = np.minimum(values, top).astype(np.float32)
-        front = np.flatnonzero(result < top)
+        front = np.flatnonzero(result < top if within is None else (result < top) & within)
+        if within is not None:
+            result[~within] = -np.inf  # no offer can better this, so the front stops here
         while len(front):
             group, link = self.links(front)
             offer, target = result[front][group] + slope * self.length[link], self.target[link]
@@ -40,7 +42,7 @@ class SurfaceGraph:
             target = target[better]
             np.minimum.at(result, target, offer[better])
             front = self._distinct(target)
-        return result
+        return np.where(result == -np.inf, top, result)
 
     def erode(self, values: Array, radius: float) -> Array:
         """At each vertex, the least value within about radius. Infinite values are absent."""
@@ -59,12 +61,15 @@ class SurfaceGraph:
             front = self._distinct(target)
         return result
 
-    def signed_distance(self, inside: Array, reach: float) -> Array:
-        """Distance to the border of a region: positive inside, clamped to +-reach."""
-        border = np.flatnonzero(inside[self.source] != inside[self.target])
-        start = np.full(len(inside), np.inf, np.float32)
-        np.minimum.at(start, self.source[border], self.length[border] / 2)
-        return np.where(inside, 1, -1) * self.spread(start, 1.0, reach)
+    def signed_distance(self, inside: Array, inwards: float, outwards: float) -> Array:
+        """Distance to the border of a region: positive inside, clamped to these reaches."""
+        group, link = self.links(rows := np.flatnonzero(inside))
+        crossing = ~inside[self.target[link]]
+        start, link = np.full(len(inside), np.inf, np.float32), link[crossing]
+        for ends in (rows[group[crossing]], self.target[link]):
+            np.minimum.at(start, ends, self.length[link] / 2)
+        near, far = (self.spread(np.where(side, start, np.inf), 1.0, reach, side) for side, reach in ((inside, inwards), (~inside, outwards)))
+        return np.where(inside, near, -far)
 
     def _distinct(self, vertices: Array) -> Array:
         seen = np.zeros(len(self.degree), bool)

@@ -16,14 +16,13 @@ def encode(pixels: Array, wide: bool = False) -> bytes:
     """
     height, width, channels = pixels.shape
     rows = pixels[::-1].reshape(height, -1)
-    filtered = np.full((height, 1 + width * channels), 2, np.uint8)  # filter 2: less the row above
-    filtered[:, 1:] = rows
-    filtered[1:, 1:] -= rows[:-1]
+    rows = np.concatenate([rows[:1], rows[1:] - rows[:-1]])  # filter 2: less the row above
     if wide:
-        filtered = np.repeat(filtered, 2, axis=1)[:, 1:]
+        rows = (rows.astype(np.uint16) * 257).view(np.uint8)
+    filtered = np.concatenate([np.full((height, 1), 2, np.uint8), rows], axis=1)
     header = struct.pack(">IIBBBBB", width, height, 16 if wide else 8, {1: 0, 3: 2}[channels], 0, 0, 0)
     packer = zlib.compressobj(strategy=zlib.Z_RLE)
-    data = packer.compress(filtered.tobytes()) + packer.flush()
+    data = packer.compress(filtered.data) + packer.flush()
     return b"\x89PNG\r\n\x1a\n" + _chunk(b"IHDR", header) + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")
 
 

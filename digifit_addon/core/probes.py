@@ -6,7 +6,7 @@ import numpy as np
 
 from .geometry import Array, cells, length
 
-SPACING = 0.015
+SPACING = 0.024
 MOST_DIVISIONS = 5
 
 

@@ -12,7 +12,7 @@ import bpy
 KIND = "digifit_group"  # custom property on every generated group: what it is, and its version
 VERSION = 1
 
-_DATA_TYPES = {"VALUE": "FLOAT", "INT": "INT", "BOOLEAN": "BOOLEAN", "VECTOR": "FLOAT_VECTOR"}
+_DATA_TYPES = {"VALUE": "FLOAT", "INT": "INT", "BOOLEAN": "BOOLEAN", "VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}
 _MENU_INPUTS = {"mapping": "Interpolation", "mode": "Mode"}  # options that 5.0 made into inputs
 
 
@@ -223,7 +223,6 @@ class Tree:
 
 def build(group: Any, recipe: Callable[[Tree], None]) -> None:
     """Replace a group's nodes."""
-    group.animation_data_clear()
     group.nodes.clear()
     tree = Tree(group)
     recipe(tree)

@@ -12,7 +12,6 @@ from .builder import Node, Tree, Value, build, shared
 
 OUTFIT_GROUP = "DigiFit Outfit"
 SETTINGS = ("shrink", "clip", "classic", "gap", "margin")
-LAYERS_NODE = "Worn Layers"
 BODY = -1  # the Place input of the body; garments count from 0
 UNCLIPPED = -1.0
 
@@ -24,10 +23,18 @@ class Row(NamedTuple):
     normal: Any
     gap: float
     sag: float
+    low: tuple[float, ...]
+    high: tuple[float, ...]
 
 
 def _texel(t: Tree, image: Value) -> Node:
     return t.node("GeometryNodeImageTexture", image, t.vector("uv"), extension="EXTEND")
+
+
+def _state(t: Tree) -> list[Value]:
+    """So far: the layers that cover a point, its clip, the headroom lost, and the room they need."""
+    channels = t.node("FunctionNodeSeparateColor", t.attribute("state", "FLOAT_COLOR"))
+    return [channels[channel] for channel in range(4)]
 
 
 def _decode(channel: Value, span: tuple[float, float]) -> Value:
@@ -36,33 +43,32 @@ def _decode(channel: Value, span: tuple[float, float]) -> Value:
 
 @shared("DigiFit Adaptive Step")
 def adaptive_step(t: Tree) -> None:
-    """Take one more garment into account. The state is (layers between, clip, headroom used).
-
-    "spacing" is the room that the layers between need.
-    """
+    """Take one more garment into account, on the points within its bounds."""
     points, mask, gap = t.input("Geometry", "Geometry"), t.input("Mask", "Image"), t.input("Gap", "Float")
+    thickness = t.input("Sag", "Float") + encoding.LAYER_SPACING
+    outside = (t.input("Low", "Vector") - t.position()).max(t.position() - t.input("High", "Vector")).max(0.0)
     texel = _texel(t, mask)
     coverage, clip, ceiling = texel["Color"].xyz()
-    between, clipped, lowest = t.vector("state").xyz()
-    spacing, present = t.attribute("spacing"), (coverage * 2.0).min(1.0)
+    layers, clipped, lowest, spacing = _state(t)
+    present = (coverage * 2.0).min(1.0)
     # A ceiling at the top of its range is no ceiling, so gaps fade out towards it.
     fade = ((1.0 - ceiling) * encoding.GAP_FADE).min(1.0)
     room = _decode(ceiling, encoding.CEILING_RANGE) - (spacing + gap) * fade
     state = t.node(
-        "ShaderNodeCombineXYZ",
-        between + present,
+        "FunctionNodeCombineColor",
+        layers + present,
         clipped.max(clip),
         lowest.max((encoding.CEILING_RANGE[1] - room) * texel["Alpha"]),  # a missing image has no alpha
+        present.scale_add(thickness, spacing),
     )
-    spacing = present.scale_add(t.input("Sag", "Float") + encoding.LAYER_SPACING, spacing)
-    t.output("Geometry", "Geometry", t.store_together(points, state=state[0], spacing=spacing))
+    t.output("Geometry", "Geometry", t.store(points, "state", state[0], outside.dot(outside) < 1e-12))
 
 
 @shared("DigiFit Adaptive Result")
 def adaptive_result(t: Tree) -> None:
     points, margin = t.input("Geometry", "Geometry"), t.input("Margin", "Float")
     is_body, is_hair = t.input("Is Body", "Bool"), t.input("Is Hair", "Bool")
-    layers, clipped, lowest = t.vector("state").xyz()
+    layers, clipped, lowest, _ = _state(t)
     top = encoding.CEILING_RANGE[1]
     excess = (t.attribute("height").min(top) + lowest - top).max(0.0) * (1 - encoding.KEPT_EXCESS)
     points = t.store(points, "depth", excess)
@@ -102,17 +108,20 @@ def classic_step(t: Tree) -> None:
 
 
 def build_outfit(group: Any, rows: Sequence[Row]) -> None:
-    """Fill a character's own group. Drivers then set its settings and each row's layer (0: off)."""
+    """Fill a character's own group. It reads what is worn from the vertices of the switches mesh.
+
+    There, x of vertex i is the layer of row i (0: not worn), and y of the first few are SETTINGS.
+    """
 
     def recipe(t: Tree) -> None:
         points = t.input("Geometry", "Geometry")
         place = t.input("Place", "Int", default_value=BODY)
         rigid = t.input("Rigid", "Bool")
-        shrink, clip, classic, gap, margin = (t.node("ShaderNodeValue", name=n, label=n)[0] for n in SETTINGS)
+        switches, (x, y, _) = t.geometry_of(t.input("Switches", "Object")), t.position().xyz()
+        shrink, clip, classic, gap, margin = (t.sample(switches, y, number) for number in range(len(SETTINGS)))
 
         wardrobe = t.node("GeometryNodeMeshLine", len(rows))[0]
-        layers = t.pick("FLOAT", t.index(), [0.0] * len(rows), name=LAYERS_NODE, label=LAYERS_NODE)
-        wardrobe = t.store(t.store(wardrobe, "layer", layers), "place", t.index())
+        wardrobe = t.store(t.store(wardrobe, "layer", t.sample(switches, x, t.index())), "place", t.index())
         layer = t.attribute("layer")
         covers = t.pick("FLOAT", t.index(), [float(row.mask is not None) for row in rows], label="Covers")
         passed = layer * covers < t.sample(wardrobe, layer, place) + 0.5
@@ -127,7 +136,9 @@ def build_outfit(group: Any, rows: Sequence[Row]) -> None:
             mask = column(number, "IMAGE", [row.mask for row in rows], "Masks")
             extra = column(number, "FLOAT", [row.gap for row in rows], "Gaps")
             sag = column(number, "FLOAT", [row.sag for row in rows], "Sags")
-            return t.call(adaptive_step(), geometry, mask, gap + extra, sag)[0]
+            low = column(number, "VECTOR", [row.low for row in rows], "Bounds")
+            high = column(number, "VECTOR", [row.high for row in rows], "Bounds")
+            return t.call(adaptive_step(), geometry, mask, gap + extra, sag, low, high)[0]
 
         def shrink_classic(geometry: Value, number: Value) -> Value:
             mask = column(number, "IMAGE", [row.mask for row in rows], "Masks")
@@ -136,7 +147,8 @@ def build_outfit(group: Any, rows: Sequence[Row]) -> None:
 
         is_hair = 1.0 - t.sample(wardrobe, covers, place)
         is_body = place < 0.0
-        adaptive = t.call(adaptive_result(), t.repeat(count, points, adapt), margin, is_body, is_hair - is_body)[0]
+        stepped = t.repeat(count, t.store(points, "state", t.node("FunctionNodeCombineColor", Alpha=0.0)[0]), adapt)
+        adaptive = t.call(adaptive_result(), stepped, margin, is_body, is_hair - is_body)[0]
         threshold = t.attribute("coverage") - encoding.CLASSIC_THRESHOLD
         plain = t.store(t.repeat(count, points, shrink_classic), "clip", threshold)
         fitted = t.switch("GEOMETRY", classic, adaptive, plain)

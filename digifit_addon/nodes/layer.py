@@ -44,7 +44,10 @@ def cull(t: Tree) -> None:
     hidden = t.node("FunctionNodeCompare", t.attribute(CLIP_ATTRIBUTE), 0.0, operation="GREATER_THAN")[0]
     # Booleans reach a face only if all its vertices have them.
     hidden = t.node("GeometryNodeFieldOnDomain", hidden, data_type="BOOLEAN", domain="POINT")[0]
-    culled = t.node("GeometryNodeDeleteGeometry", mesh, hidden, domain="FACE", mode="ONLY_FACE")[0]
+    # Keeping the vertices turns every vertex group into an attribute, which takes four times as long.
+    keep = t.input("Keep Vertices", "Bool", description="Keep vertex numbers, for whatever is tied to them")
+    ways = [t.node("GeometryNodeDeleteGeometry", mesh, hidden, domain="FACE", mode=m)[0] for m in ("ALL", "ONLY_FACE")]
+    culled = t.switch("GEOMETRY", keep, *ways)
     whole = t.node("GeometryNodeFieldOnDomain", hidden, data_type="BOOLEAN", domain="FACE")[0]
     surrounded = t.node("GeometryNodeFieldOnDomain", whole * 1.0, domain="FACE")[0] > 0.999
     result = t.switch("GEOMETRY", mark, culled, t.store(mesh, CULLED_GROUP, surrounded))

@@ -1,15 +1,17 @@
 """Project and bake: read everything, compute everything, and only then write."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ..core import atlas, png
+from ..core import atlas
 from ..core.errors import DigiFitError
-from ..core.fields import Baker
+from ..core.fields import FineSkin
+from ..core.maps import Maps, Painter
 from ..core.geometry import Array
 from ..core.progress import Progress, Steps
 from ..core.skin import Skin
@@ -37,7 +39,7 @@ class BakeResult:
 @dataclass
 class _Done:
     projection: Projection
-    maps: tuple[bytes, bytes] | None
+    maps: Future[Maps] | None
 
 
 def bake(
@@ -95,21 +97,24 @@ def bake(
             layout, faults = _new_atlas(parts) if new_atlas else _stored_atlas(parts, not body_current)
             skin = Skin.of(points, triangles, _triangle_uvs(parts, layout))
             body = None if body_current else projection.of_body(stage, skin, parts)
-            projector, baker, joints = Projector(skin), None, Joints.of(parts, reader.from_world)
+            projector, painter, joints = Projector(skin), None, Joints.of(parts, reader.from_world)
+            thread = stack.enter_context(ThreadPoolExecutor(1))
             for number, rest in enumerate(rests):
                 yield Progress((number + 1) / (len(rests) + 1), "Baking" if maps else "Projecting", rest.obj.name)
-                projected, encoded = projection.of_garment(stage, projector, rest), None
+                projected, painted = projection.of_garment(stage, projector, rest), None
                 if maps and rest.obj.digifit.covers:
-                    if baker is None:
+                    if painter is None:
                         target = stack.enter_context(stage.target(skin.points, skin.triangles))
-                        baker = Baker(skin, character.settings.resolution, stage, target)
-                    drawn = baker.bake(projection.cloth_of(stage, rest, projected, joints), character.settings.slope)
-                    encoded = png.encode(drawn.mask, wide=True), png.encode(drawn.normal, wide=True)
-                done.append(_Done(projected, encoded))
+                        painter = Painter(FineSkin(skin, stage, target), character.settings.resolution)
+                    fields = painter.fine.measure(projection.cloth_of(stage, rest, projected, joints), character.settings.slope)
+                    wait([item.maps for item in done[-3:-2] if item.maps])  # bounds what is waiting to be drawn
+                    painted = thread.submit(painter.paint, fields)
+                done.append(_Done(projected, painted))
 
+        drawn = {item.projection.rests[0].obj: item.maps.result() for item in done if item.maps}
+        _write(character, layout if new_atlas else None, [*filter(None, [body]), *(item.projection for item in done)], drawn)
         if body:
             character.settings.atlas_faults = faults
-        _write(character, layout if new_atlas else None, body, done)
     result.baked = [rest.obj.name for rest in rests]
     return result
 
@@ -118,17 +123,16 @@ def stored_skin(parts: Sequence[Rest]) -> Skin:
     return Skin.of(*projection.joined(parts), _triangle_uvs(parts, _stored_atlas(parts, False)[0]))
 
 
-def kept_maps() -> dict[str, tuple[bytes, bytes]]:
+def kept_maps() -> dict[str, Maps]:
     """Every garment's maps in the open file, by fingerprint."""
-    found = ((obj.digifit.baked, obj.digifit.mask, obj.digifit.normal_map) for obj in all_layers())
     return {
-        key: (images.contents(a), images.contents(b))
-        for key, a, b in found
-        if images.is_present(a) and images.is_present(b)
+        data.baked: Maps(images.contents(data.mask), images.contents(data.normal_map), data.bounds[:])
+        for data in (obj.digifit for obj in all_layers())
+        if images.is_present(data.mask) and images.is_present(data.normal_map)
     }
 
 
-def reuse_maps(character: Character, garments: Sequence[Any], kept: dict[str, tuple[bytes, bytes]]) -> None:
+def reuse_maps(character: Character, garments: Sequence[Any], kept: dict[str, Maps]) -> None:
     """Give projected garments the maps that another file holds for just such a garment and body."""
     prints = Fingerprints(character)
     for garment in garments:
@@ -137,12 +141,12 @@ def reuse_maps(character: Character, garments: Sequence[Any], kept: dict[str, tu
     upkeep.tidy()
 
 
-def _pack(maps: tuple[bytes, bytes]) -> list[Any]:
-    return [images.pack(state.UNNAMED, data) for data in maps]
+def _pack(maps: Maps) -> tuple[Any, Any, tuple[float, ...]]:
+    return images.pack(state.UNNAMED, maps.mask), images.pack(state.UNNAMED, maps.normal), maps.bounds
 
 
 def _give_maps(garment: Any, packed: Sequence[Any], prints: Fingerprints) -> None:
-    garment.digifit.mask, garment.digifit.normal_map = packed
+    garment.digifit.mask, garment.digifit.normal_map, garment.digifit.bounds = packed
     garment.digifit.baked = prints.maps(garment)
 
 
@@ -200,12 +204,11 @@ def artists_uv_map(mesh: Any) -> str:
     return str(next((layer for layer in maps if layer.active_render), maps[0]).name) if maps else ""
 
 
-def _write(character: Character, layout: Sequence[Array] | None, body: Projection | None, done: list[_Done]) -> None:
+def _write(character: Character, layout: Sequence[Array] | None, projections: list[Projection], drawn: dict[Any, Maps]) -> None:
     # New data first: if any of it cannot be made, the old bake is still in place.
     try:
-        projections = [*filter(None, [body]), *(item.projection for item in done)]
-        holders = [wiring.new_projection(state.UNNAMED, projected.to_mesh(state.UNNAMED)) for projected in projections]
-        packed = {item.projection.rests[0].obj: _pack(item.maps) for item in done if item.maps}
+        holders = [wiring.new_helper(state.UNNAMED, projected.to_mesh(state.UNNAMED)) for projected in projections]
+        packed = {garment: _pack(maps) for garment, maps in drawn.items()}
 
         if layout:
             for part, uv in zip(character.parts, layout, strict=True):

@@ -3,9 +3,9 @@
 from typing import Any
 
 
-def drive(owner: Any, field: str, source: Any, expression: str, **paths: str) -> None:
+def drive(owner: Any, field: str, source: Any, expression: str, index: int = -1, /, **paths: str) -> None:
     """Drive a property by an expression of named data paths into the source."""
-    driver = owner.driver_add(field).driver
+    driver = owner.driver_add(field, index).driver
     for variable in list(driver.variables):
         driver.variables.remove(variable)
     for name, path in paths.items():

@@ -59,7 +59,7 @@ def fit(hair: Any, standard: Any, character: Any, mode: str) -> Any:
         }
         rest = stand_ins.of(character, stand_ins.REST)
         posed = rest if modifiers.rig_of(fitted) else stand_ins.of(character, stand_ins.POSED)
-        binding = wiring.new_projection(f".{fitted.name} Binding", mesh())
+        binding = wiring.new_helper(f".{fitted.name} Binding", mesh())
         modifier = modifiers.add(fitted, hair_nodes.HAIR, hair_nodes.hair())
         modifiers.move(fitted, modifier, 0)
         compat.set_inputs(
@@ -138,7 +138,6 @@ def _bind(hair: Array, match: Match, mode: str, own_space: Array) -> tuple[Any, 
     def make_mesh() -> Any:
         edges = np.stack([bound.rows + count, bound.columns], axis=1)
         mesh = arrays.new_mesh(".Hair Binding", transform(to_own, np.concatenate([controls, hair])), edges=edges)
-        mesh[state.HELPER] = True
         for name, values in on_points.items():
             padding = np.zeros((len(mesh.vertices) - len(values), *values.shape[1:]), values.dtype)
             arrays.write(mesh, name, np.concatenate([values, padding]))

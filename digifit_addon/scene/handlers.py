@@ -5,7 +5,8 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from . import stage, state, status, upkeep, wiring
+from ..nodes.layer import SHRINK
+from . import materials, modifiers, stage, stand_ins, state, status, upkeep, wiring
 from .character import Character
 
 _census: tuple[int, ...] = ()
@@ -28,9 +29,18 @@ def _updated(_scene: Any, depsgraph: Any) -> None:
     repair_if_needed()
     changed = [update.id.original for update in depsgraph.updates]
     status.forget(changed)
-    for block in changed:
-        if isinstance(block, bpy.types.Object) and state.is_outfit(block) and not block.library:
-            wiring.show(Character(block))
+    objects = [block for block in changed if isinstance(block, bpy.types.Object) and not block.library]
+    for outfit in filter(state.is_outfit, objects):
+        wiring.show(Character(outfit))
+    if any(map(_needs_wiring, objects)):
+        upkeep.repair()
+
+
+def _needs_wiring(obj: Any) -> bool:
+    """A modifier has been aimed at a layer, or a layer has been given a new material."""
+    if not state.is_local(obj) or state.HELPER in obj:
+        return False
+    return stand_ins.aims_at_layer(obj) or bool(modifiers.find(obj, SHRINK) and not materials.all_patched(obj))
 
 
 @persistent

@@ -46,7 +46,7 @@ def blank_for(obj: Any) -> Any:
 
 
 def all_patched(obj: Any) -> bool:
-    return all(RESTORE in material for material in of(obj))
+    return all(RESTORE in material or not state.is_local(material) for material in of(obj))
 
 
 def patch(material: Any) -> None:

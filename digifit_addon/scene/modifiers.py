@@ -1,5 +1,6 @@
 """DigiFit's modifiers, and where they go in the artist's stack."""
 
+from collections.abc import Container
 from itertools import takewhile
 from typing import Any
 
@@ -64,7 +65,7 @@ def move(obj: Any, modifier: Any, place: int) -> None:
         obj.modifiers.move(now, place)
 
 
-def install(obj: Any, blank: Any) -> None:
+def install(obj: Any, blank: Any, vertex_parents: Container[Any]) -> None:
     """Shrink first and cull last. blank is the material for faces that have none, if any."""
     data = obj.digifit
     shrink = find(obj, layer.SHRINK) or add(obj, layer.SHRINK, layer.shrink())
@@ -88,6 +89,8 @@ def install(obj: Any, blank: Any) -> None:
             last.use_pin_to_last = True
     if mask and obj.modifiers.find(mask.name) < obj.modifiers.find(cull.name):
         move(obj, mask, len(obj.modifiers) - 1)
+    if obj.particle_systems or obj in vertex_parents:
+        compat.set_inputs(cull, {"Keep Vertices": True})
     compat.set_inputs(cull, {"Mark Only": bool(mask), "Use Blank": bool(blank), **({"Blank": blank} if blank else {})})
 
 

@@ -25,7 +25,7 @@ class Projection:
     """The vertices of one or more objects, then their probes."""
 
     rests: Sequence[Rest]
-    points: Array
+    points: Array  # where each lands on the skin
     on_points: dict[str, Array]
     edges: Array
     on_edges: dict[str, Array]
@@ -34,7 +34,6 @@ class Projection:
 
     def to_mesh(self, name: str) -> Any:
         mesh = arrays.new_mesh(name, self.points, edges=self.edges)
-        mesh[state.HELPER] = True
         for domain, attributes in (("POINT", self.on_points), ("EDGE", self.on_edges)):
             for key, values in attributes.items():
                 arrays.write(mesh, key, values, domain)
@@ -82,7 +81,7 @@ def of_garment(stage: Stage, projector: Projector, rest: Rest) -> Projection:
 def _assemble(
     stage: Stage, skin: Skin, rests: Sequence[Rest], twin: Array, probes: Probes, places: Places, own_normals: Array
 ) -> Projection:
-    vertices, count = joined(rests)[0], len(twin)
+    count = len(twin)
     normals = skin.normal(places.triangle, places.weights)
     owner = np.repeat(np.arange(len(rests)), [len(rest.points) for rest in rests])
     lift = np.zeros(count)
@@ -110,12 +109,11 @@ def _assemble(
         **{f"anchor{k}": skin.source[skin.triangles[places.triangle, k]] for k in range(3)},
     }
     vertex, probe, share = probes.links()
-    points = np.concatenate([vertices, blend(probes.weights, vertices[probes.corners])])
     edges = np.stack([vertex, probe + count], axis=1)
     feet = skin.at(skin.points, places.triangle, places.weights)
     dips = dot(feet[count:] - blend(probes.weights, feet[probes.corners]), normals[count:])
     sag = float(np.clip(np.percentile(dips, SAG_PERCENTILE), 0, MOST_SAG)) if len(dips) else 0.0
-    return Projection(rests, points, on_points, edges, {"probe": probe + count, "share": share}, normals, sag)
+    return Projection(rests, feet, on_points, edges, {"probe": probe + count, "share": share}, normals, sag)
 
 
 def _lift(stage: Stage, rest: Rest, normals: Array) -> Array:

@@ -1,7 +1,8 @@
 """Projection: a point as P + h N, with P on the skin and N the skin's smoothed normal there."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import chain, repeat
 
 import numpy as np
 from mathutils.bvhtree import BVHTree
@@ -29,6 +30,11 @@ class Places:
         return Places(*(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
+def _rows(vectors: Array) -> Iterator[tuple[float, ...]]:
+    """One at a time: a list for each would keep the garbage collector busier than the rays."""
+    return zip(*vectors.T.tolist(), strict=True)
+
+
 class Projector:
     def __init__(self, skin: Skin) -> None:
         self.skin = skin
@@ -36,17 +42,17 @@ class Projector:
 
     def nearest(self, points: Array) -> tuple[Array, Array]:
         """The triangle and position of the nearest skin."""
-        hits = list(map(self.tree.find_nearest, points.tolist()))
-        return np.array([h[2] for h in hits], int), np.array([h[0][:] for h in hits]).reshape(-1, 3)
+        hits = map(self.tree.find_nearest, _rows(points))
+        found = np.fromiter(chain.from_iterable((*hit[0][:], hit[2]) for hit in hits), float).reshape(-1, 4)
+        return found[:, 3].astype(int), found[:, :3]
 
     def _cast(self, origins: Array, directions: Array, reach: Array | float) -> tuple[Array, Array, Array]:
         """The rays that hit, with their triangles and positions."""
         reaches = reach.tolist() if isinstance(reach, np.ndarray) else repeat(reach)
-        hits = list(map(self.tree.ray_cast, origins.tolist(), directions.tolist(), reaches))
-        distance = np.array([hit[3] for hit in hits], float)
+        hits = map(self.tree.ray_cast, _rows(origins), _rows(directions), reaches)
+        index, distance = np.array(list(chain.from_iterable(hit[2:] for hit in hits)), float).reshape(-1, 2).T
         rows = np.flatnonzero(np.isfinite(distance))
-        triangle = np.array([hits[row][2] for row in rows.tolist()], int)
-        return rows, triangle, origins[rows] + directions[rows] * distance[rows, None]
+        return rows, index[rows].astype(int), origins[rows] + directions[rows] * distance[rows, None]
 
     def _weights(self, triangle: Array, feet: Array) -> Array:
         return barycentric(feet, self.skin.points[self.skin.triangles[triangle]])

@@ -62,6 +62,11 @@ def _source(target: Any) -> Any:
     return target.parent if KIND in target else target
 
 
+def aims_at_layer(obj: Any) -> bool:
+    targets = (getattr(modifier, _AIMS[modifier.type]) for modifier in obj.modifiers if modifier.type in _AIMS)
+    return any(target and state.is_layer(target) and target.digifit.projection for target in targets)
+
+
 def redirect(layers: Sequence[Any]) -> None:
     """Aim Shrinkwrap, Surface Deform and the like at doubles of these layers."""
     for modifier, field in list(_aimed()):

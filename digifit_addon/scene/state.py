@@ -13,6 +13,7 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
@@ -86,6 +87,7 @@ class DigiFitLayer(bpy.types.PropertyGroup):
     sag: FloatProperty()  # how far its faces dip below its vertices when it is pressed to the skin
     projected: StringProperty()  # fingerprint of the projection
     baked: StringProperty()  # fingerprint of the maps
+    bounds: FloatVectorProperty(size=6)  # of the skin that the mask touches; no point outside samples it
     mask: PointerProperty(type=bpy.types.Image)
     normal_map: PointerProperty(type=bpy.types.Image)
 
@@ -135,6 +137,7 @@ class DigiFitOutfit(bpy.types.PropertyGroup):
     version: IntProperty()
     next_slot: IntProperty()
     nodes: PointerProperty(type=bpy.types.NodeTree, override=OVERRIDABLE)
+    switches: PointerProperty(type=bpy.types.Object, override=OVERRIDABLE)
     atlas_faults: FloatProperty()  # share of the skin without a place of its own, at the last bake
     saved: CollectionProperty(type=DigiFitSavedOutfit, override=OVERRIDABLE | {"USE_INSERTION"})
 

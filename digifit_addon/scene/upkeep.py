@@ -142,4 +142,5 @@ def _delete_unused_objects() -> None:
             for obj in [obj for obj in collection.objects if state.HELPER in obj]:
                 collection.objects.unlink(obj)
     users = bpy.data.user_map(subset=helpers, value_types={"OBJECT"})
-    bpy.data.batch_remove([obj for obj in helpers if not users[obj] - {obj}])
+    unused = {obj for obj in helpers if not users[obj] - {obj}}
+    bpy.data.batch_remove([obj for obj in helpers if not users[obj] - unused - {obj}])

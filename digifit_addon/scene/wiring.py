@@ -17,65 +17,75 @@ def wire(character: Character) -> None:
         garments = [g for g in character.members if not g.digifit.is_body and g.users and character.is_projected(g)]
         garments.sort(key=lambda garment: garment.digifit.slot)
         live = [obj for obj in layers if obj in garments or (obj.digifit.is_body and character.is_projected(obj))]
-        group = _outfit_group(character, garments) if live else None
+        if live:
+            _wire_outfit(character, garments)
         for obj in layers:
             if obj in live:
-                _wire_projection(obj, group, fit.BODY if obj.digifit.is_body else garments.index(obj))
-                wire_layer(obj)
+                _wire_projection(obj, character.settings, fit.BODY if obj.digifit.is_body else garments.index(obj))
             else:
                 modifiers.uninstall(obj)
+        wire_layers(live)
         stand_ins.redirect(live)
     show(character)
 
 
-def wire_layer(obj: Any) -> None:
-    for material in materials.of(obj):
-        materials.patch(material)
-    modifiers.install(obj, materials.blank_for(obj))
+def wire_layers(layers: list[Any]) -> None:
+    vertex_parents = {obj.parent for obj in bpy.data.objects if obj.parent_type.startswith("VERTEX")}
+    for obj in layers:
+        for material in materials.of(obj):
+            materials.patch(material)
+        modifiers.install(obj, materials.blank_for(obj), vertex_parents)
 
 
 def _row(character: Character, garment: Any) -> fit.Row:
     data = garment.digifit
     mask, normal_map = (data.mask, data.normal_map) if character.has_maps(garment) else (None, None)
-    return fit.Row(mask, normal_map, data.gap_mm / 1e3, data.sag)
+    return fit.Row(mask, normal_map, data.gap_mm / 1e3, data.sag, data.bounds[:3], data.bounds[3:])
 
 
-def _outfit_group(character: Character, garments: list[Any]) -> Any:
-    outfit, group = character.outfit, character.settings.nodes
-    curves = group.animation_data.drivers if group and group.animation_data else ()
-    if not curves or drivers.target_of(curves[0])[0] != outfit:  # none yet, or that of a duplicate's original
-        group = character.settings.nodes = builder.new_group(fit.OUTFIT_GROUP)
+def _wire_outfit(character: Character, garments: list[Any]) -> None:
+    outfit, settings = character.outfit, character.settings
+    animation = settings.switches and settings.switches.data.animation_data
+    if not (settings.nodes and animation and drivers.target_of(animation.drivers[0])[0] == outfit):
+        # None yet, or those of the character that this one was duplicated from.
+        settings.nodes = builder.new_group(fit.OUTFIT_GROUP)
+        settings.switches = new_helper(f".{outfit.name} Switches", bpy.data.meshes.new(f".{outfit.name} Switches"))
     rows = [_row(character, garment) for garment in garments]
-    built_from = repr(
-        [
-            (g.digifit.slot, r.mask and r.mask.get(state.HELPER), r.gap, r.sag)
-            for g, r in zip(garments, rows, strict=True)
-        ]
-    )
-    if group.get(_BUILT_FROM) != built_from:
-        fit.build_outfit(group, rows)
-        for name in fit.SETTINGS:
-            drivers.drive(group.nodes[name].outputs[0], "default_value", outfit, name, **{name: drivers.custom(name)})
-        for garment, socket in zip(garments, group.nodes[fit.LAYERS_NODE].inputs[1:], strict=False):
-            paths = {"worn": drivers.custom(worn_key(garment)), "layer": drivers.custom(layer_key(garment))}
-            drivers.drive(socket, "default_value", outfit, "worn * layer", **paths)
-        group[_BUILT_FROM] = built_from
-    return group
+    built_from = repr([(row.mask and row.mask.get(state.HELPER), *row[2:]) for row in rows])
+    if settings.nodes.get(_BUILT_FROM) != built_from:
+        fit.build_outfit(settings.nodes, rows)
+        settings.nodes[_BUILT_FROM] = built_from
+    mesh, slots = settings.switches.data, repr([garment.digifit.slot for garment in garments])
+    if mesh.get(_BUILT_FROM) != slots:
+        _drive_switches(mesh, outfit, garments)
+        mesh[_BUILT_FROM] = slots
 
 
-def new_projection(name: str, mesh: Any) -> Any:
+def _drive_switches(mesh: Any, outfit: Any, garments: list[Any]) -> None:
+    """Drivers go on a mesh, since Blender 5.3 runs a node group that has any again on every frame."""
+    mesh.animation_data_clear()
+    mesh.clear_geometry()
+    mesh.vertices.add(max(len(garments), len(fit.SETTINGS)))
+    for vertex, name in zip(mesh.vertices, fit.SETTINGS, strict=False):
+        drivers.drive(vertex, "co", outfit, name, 1, **{name: drivers.custom(name)})
+    for vertex, garment in zip(mesh.vertices, garments, strict=False):
+        paths = {"worn": drivers.custom(worn_key(garment)), "layer": drivers.custom(layer_key(garment))}
+        drivers.drive(vertex, "co", outfit, "worn * layer", 0, **paths)
+
+
+def new_helper(name: str, mesh: Any) -> Any:
     """An object in no scene: Blender evaluates it for the modifiers that read it."""
     obj = bpy.data.objects.new(name, mesh)
-    obj[state.HELPER] = obj.hide_viewport = obj.hide_render = True
+    mesh[state.HELPER] = obj[state.HELPER] = obj.hide_viewport = obj.hide_render = True
     return obj
 
 
-def _wire_projection(layer: Any, group: Any, place: int) -> None:
-    obj = layer.digifit.projection
+def _wire_projection(layer: Any, settings: Any, place: int) -> None:
+    obj, group = layer.digifit.projection, settings.nodes
     modifier = obj.modifiers[0] if obj.modifiers else modifiers.add(obj, fit.OUTFIT_GROUP, group)
     if modifier.node_group != group:
         modifier.node_group = group
-    compat.set_inputs(modifier, {"Place": place, "Rigid": layer.digifit.rigid})
+    compat.set_inputs(modifier, {"Switches": settings.switches, "Place": place, "Rigid": layer.digifit.rigid})
 
 
 def _is_ours(curve: Any) -> bool:
