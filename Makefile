@@ -15,6 +15,9 @@ $(ENV)/ready: pyproject.toml tools/make-env.sh
 tests/runtime/node_modules: tests/runtime/package.json
 	if command -v npm >/dev/null; then npm install --silent --no-package-lock --prefix tests/runtime && touch $@; fi
 
+.venv/pytest-blender: | env
+	$(ENV)/bin/uv pip install --quiet --python $(PYTHON) --target $@ pytest pytest-blender
+
 demo: env
 	$(PYTHON) -m digifit_addon.demo out
 
@@ -22,7 +25,7 @@ test: env tests/runtime/node_modules
 	$(PYTHON) -m pytest $(ARGS)
 
 # BLENDER names the executable. Without it, one is looked for on PATH, then made with debootstrap.
-test-blender: build
+test-blender: build .venv/pytest-blender
 	tools/test-blender.sh $(ARGS)
 
 build: env

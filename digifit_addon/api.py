@@ -120,7 +120,11 @@ def remove(body: Object) -> None:
     """Take DigiFit off a character, leaving its objects and materials as they were."""
     character = _find(body)
     orphans = [obj for obj in bpy.data.objects if state.is_layer(obj) and not obj.digifit.outfit]
-    _release(character.members if character else list(filter(state.is_local, orphans)))
+    atlas = body.digifit.atlas if state.is_layer(body) else None
+    orphans = [
+        obj for obj in orphans if obj.digifit.atlas == atlas and state.is_local(obj)
+    ]  # the outfit object is gone
+    _release([*(character.members if character else ()), *orphans])
 
 
 def _release(objects: list[Object]) -> None:
@@ -364,7 +368,7 @@ def apply_mirror(obj: Object) -> None:
     if not (names := [modifier.name for modifier in obj.modifiers if modifier.type == "MIRROR"]):
         raise DigiFitError(f'"{obj.name}" has no Mirror modifier.')
     with space.object_mode(), stage.open_stage() as opened:
-        realising.realise(opened, obj, names)
+        realising.realise(opened, obj, names, replace=True)
     if (character := Character.find(obj)) and obj.digifit.is_body:
         wardrobe.forget_atlas(character)
 

@@ -145,6 +145,11 @@ def has_area(points: Array, triangles: Array) -> Array:
     return length(area_vectors(points, triangles)) > 1e-12
 
 
+def is_inside_out(points: Array, triangles: Array) -> bool:
+    areas, arms = area_vectors(points, triangles), points[triangles[:, 0]] - points.mean(0)
+    return bool(dot(areas, arms).sum() < -0.1 * (length(areas) * length(arms)).sum())
+
+
 def spiral(count: int, lowest: float = -1.0) -> Array:
     """Evenly spread unit vectors from +Z down to z = lowest."""
     z = 1 - (1 - lowest) * (np.arange(count) + 0.5) / count

@@ -68,7 +68,10 @@ class SurfaceGraph:
         start, link = np.full(len(inside), np.inf, np.float32), link[crossing]
         for ends in (rows[group[crossing]], self.target[link]):
             np.minimum.at(start, ends, self.length[link] / 2)
-        near, far = (self.spread(np.where(side, start, np.inf), 1.0, reach, side) for side, reach in ((inside, inwards), (~inside, outwards)))
+        near, far = (
+            self.spread(np.where(side, start, np.inf), 1.0, reach, side)
+            for side, reach in ((inside, inwards), (~inside, outwards))
+        )
         return np.where(inside, near, -far)
 
     def _distinct(self, vertices: Array) -> Array:

@@ -7,6 +7,8 @@ import numpy as np
 
 from .geometry import Array, area_vectors, length, smoothstep, transform, unit
 
+SEAM = 0.55  # its width, in head radii
+
 Nearest = Callable[[Array], Array]  # points to their nearest points on a surface
 
 
@@ -84,8 +86,8 @@ class Head:
         x, y, z = self.local(points).T
         return np.arctan2(x, -y), np.arctan2(z, np.hypot(x, y))
 
-    def scalp(self, points: Array, seam: float = 0.45) -> Array:
-        """1 on the scalp, 0 on the face, ears and neck, with a seam so many radians wide."""
+    def scalp(self, points: Array) -> Array:
+        """True over the hairline and down to the nape; false on the face and ears."""
         turns = np.linspace(-np.pi, np.pi, 73)
         usual = np.interp(np.abs(turns), np.radians([0, 45, 75, 100, 140, 180]), [0.35, 0.3, -0.1, -0.25, -1.5, -1.7])
         marked_turn, marked_rise = self.angles(self.hairline)
@@ -93,8 +95,15 @@ class Head:
         highest = np.where(apart <= apart.min(1, keepdims=True) + 0.2, marked_rise, -np.inf).max(1)
         border = usual + (highest - usual) * (1 - smoothstep(0.2, 0.7, apart.min(1)))
         turn, rise = self.angles(points)
-        inside = smoothstep(0, seam, rise - np.interp(turn, turns, border))
-        return inside * (1 - smoothstep(1.35, 2.0, length(self.local(points))))
+        return (rise > np.interp(turn, turns, border)) & (length(self.local(points)) < 1.9)
+
+    def scalp_weights(self, skin: Array) -> Array:
+        """0 off the scalp, rising smoothly to 1 across a seam inside its border."""
+        inside, local, weights = self.scalp(skin), self.local(skin), np.zeros(len(skin))
+        border = np.concatenate([local[~inside & (length(local) < 2.5)], self.local(self.hairline)])
+        for rows in np.array_split(np.flatnonzero(inside), 1 + inside.sum() // 500):
+            weights[rows] = smoothstep(0, SEAM, np.sqrt(squared_distances(local[rows], border).min(1)))
+        return weights
 
     def cranium(self, points: Array) -> Array:
         """True for the part that moves as one with the skull."""
@@ -159,7 +168,7 @@ def place_by_hairline(hair: Array, marks: Array, head: Head, nearest: Nearest) -
     for _ in range(20):
         # The hair's inner side, direction by direction, should rest just over the scalp.
         moved = transform(matrix, sample)
-        rows = np.flatnonzero(head.scalp(moved) > 0.05)
+        rows = np.flatnonzero(head.scalp(moved))
         feet = nearest(moved[rows])
         outward = unit(feet - head.centre)
         order = np.argsort(((moved[rows] - feet) * outward).sum(1))

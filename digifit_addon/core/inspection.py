@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .geometry import Array, cells, dot, extent, join, length, twins, unit, vertex_normals
+from .geometry import Array, cells, dot, extent, is_inside_out, join, length, twins, unit, vertex_normals
 from .rays import Caster
 from .refine import refine
 
@@ -107,7 +107,7 @@ def _crossed(layers: Sequence[Layer], skin: tuple[Array, Array], caster: Caster,
     rows = np.flatnonzero((owner >= 0) & (owner < max(covering, default=0)))
     if not len(rows):
         return result
-    welded = twins(skin[0])[skin[1]]
+    welded = twins(skin[0])[skin[1][:, ::-1] if is_inside_out(*skin) else skin[1]]
     values, faces, *_ = refine(
         np.c_[skin[0], vertex_normals(skin[0], welded)], welded, np.empty((len(welded), 3, 0)), 0.012
     )

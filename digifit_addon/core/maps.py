@@ -30,7 +30,11 @@ class Painter:
         return Texels.of(self.fine.uv, self.size)
 
     def paint(self, fields: Fields) -> Maps:
-        channels = [fields.coverage, _share(fields.clip, encoding.CLIP_RANGE), _share(fields.ceiling, encoding.CEILING_RANGE)]
+        channels = [
+            fields.coverage,
+            _share(fields.clip, encoding.CLIP_RANGE),
+            _share(fields.ceiling, encoding.CEILING_RANGE),
+        ]
         values = np.stack(channels, axis=1).astype(np.float32)
         marked = (np.abs(values - encoding.EMPTY_MASK) > 1e-4).any(1)
         rows, colours = self._interpolated(values, marked)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .geometry import Array, area_vectors, blend, dot, has_area, length, twins, unit, vertex_normals
+from .geometry import Array, area_vectors, blend, dot, has_area, is_inside_out, length, twins, unit, vertex_normals
 from .graph import smooth
 
 NORMAL_SMOOTHING = 0.01
@@ -30,9 +30,7 @@ class Skin:
         number = np.full(len(points), -1)
         number[source] = np.arange(len(source))
         points, triangles = points[source], number[triangles]
-        areas = area_vectors(points, triangles)
-        arms = points[triangles[:, 0]] - points.mean(0)
-        if dot(areas, arms).sum() < -0.1 * (length(areas) * length(arms)).sum():  # inside out
+        if is_inside_out(points, triangles):
             triangles, uv = triangles[:, ::-1], uv[:, ::-1]
         normals = unit(smooth(vertex_normals(points, triangles), points, triangles, NORMAL_SMOOTHING))
         normals[length(normals) < 0.5] = (0, 0, 1)

@@ -32,7 +32,7 @@ def shrink(t: Tree) -> None:
 
     fitted = t.node("GeometryNodeSetPosition", t.store(mesh, CLIP_ATTRIBUTE, clip), Offset=offset)[0]
     # An edited mesh no longer lines up with its projection, so it is left as it is.
-    matches = t.math("COMPARE", t.count(mesh), vertices, 0.5)
+    matches = t.math("COMPARE", t.count(mesh) + t.count(mesh, "CURVE"), vertices, 0.5)
     t.output("Geometry", "Geometry", t.switch("GEOMETRY", matches * t.count(fit), mesh, fitted))
 
 
@@ -44,16 +44,17 @@ def cull(t: Tree) -> None:
     hidden = t.node("FunctionNodeCompare", t.attribute(CLIP_ATTRIBUTE), 0.0, operation="GREATER_THAN")[0]
     # Booleans reach a face only if all its vertices have them.
     hidden = t.node("GeometryNodeFieldOnDomain", hidden, data_type="BOOLEAN", domain="POINT")[0]
-    # Keeping the vertices turns every vertex group into an attribute, which takes four times as long.
-    keep = t.input("Keep Vertices", "Bool", description="Keep vertex numbers, for whatever is tied to them")
-    ways = [t.node("GeometryNodeDeleteGeometry", mesh, hidden, domain="FACE", mode=m)[0] for m in ("ALL", "ONLY_FACE")]
-    culled = t.switch("GEOMETRY", keep, *ways)
+    # Vertices go too. Keeping them turns every vertex group into an attribute, at four times the cost.
+    culled = t.node("GeometryNodeDeleteGeometry", mesh, hidden, domain="FACE")[0]
     whole = t.node("GeometryNodeFieldOnDomain", hidden, data_type="BOOLEAN", domain="FACE")[0]
     surrounded = t.node("GeometryNodeFieldOnDomain", whole * 1.0, domain="FACE")[0] > 0.999
     result = t.switch("GEOMETRY", mark, culled, t.store(mesh, CULLED_GROUP, surrounded))
 
+    keep = t.input("Keep Faces", "Bool", description="Remove nothing, for things that are tied to vertex numbers")
+    result = t.switch("GEOMETRY", keep, result, mesh)
+
     blank = t.input("Blank", "Material", description="Clips the faces that have no material")
-    bare = t.node("GeometryNodeMaterialSelection")[0]
+    bare = t.node("GeometryNodeMaterialSelection")[0].max(t.input("No Slots", "Bool"))
     dressed = t.node("GeometryNodeSetMaterial", result, bare, blank)[0]
     result = t.switch("GEOMETRY", t.input("Use Blank", "Bool"), result, dressed)
     t.output("Geometry", "Geometry", result)

@@ -58,10 +58,15 @@ def bake(
             raise error
         result.failed[garment.name] = str(error)
 
+    def is_current(garment: Any, prints: Fingerprints) -> bool:
+        if current := not force and (prints.state(garment) == BAKED if maps else prints.is_projected(garment)):
+            result.unchanged.append(garment.name)
+        return current
+
     with space.object_mode():
         for part in character.parts:
             validate.layer(part, "body")
-        new_atlas = new_atlas or not _has_atlas(character)
+        force, new_atlas = force or new_atlas, new_atlas or not _has_atlas(character)
         prints, todo = Fingerprints(character), []
         for garment in garments:
             try:
@@ -69,10 +74,7 @@ def bake(
             except DigiFitError as error:
                 refuse(garment, error)
                 continue
-            current = prints.state(garment) == BAKED if maps else prints.is_projected(garment)
-            if current and not (force or new_atlas):
-                result.unchanged.append(garment.name)
-            else:
+            if new_atlas or not is_current(garment, prints):
                 todo.append(garment)
         body_current = not new_atlas and all(map(prints.is_projected, character.parts))
         if body_current and not todo:
@@ -95,6 +97,9 @@ def bake(
 
             yield Progress(0.02, "Preparing", character.body.name)
             layout, faults = _new_atlas(parts) if new_atlas else _stored_atlas(parts, not body_current)
+            if new_atlas:  # an appended garment may have been baked for just this one
+                prints = Fingerprints(character, prints.shapes, layout)
+                rests = [rest for rest in rests if not is_current(rest.obj, prints)]
             skin = Skin.of(points, triangles, _triangle_uvs(parts, layout))
             body = None if body_current else projection.of_body(stage, skin, parts)
             projector, painter, joints = Projector(skin), None, Joints.of(parts, reader.from_world)
@@ -106,13 +111,20 @@ def bake(
                     if painter is None:
                         target = stack.enter_context(stage.target(skin.points, skin.triangles))
                         painter = Painter(FineSkin(skin, stage, target), character.settings.resolution)
-                    fields = painter.fine.measure(projection.cloth_of(stage, rest, projected, joints), character.settings.slope)
+                    fields = painter.fine.measure(
+                        projection.cloth_of(stage, rest, projected, joints), character.settings.slope
+                    )
                     wait([item.maps for item in done[-3:-2] if item.maps])  # bounds what is waiting to be drawn
                     painted = thread.submit(painter.paint, fields)
                 done.append(_Done(projected, painted))
 
         drawn = {item.projection.rests[0].obj: item.maps.result() for item in done if item.maps}
-        _write(character, layout if new_atlas else None, [*filter(None, [body]), *(item.projection for item in done)], drawn)
+        _write(
+            character,
+            layout if new_atlas else None,
+            [*filter(None, [body]), *(item.projection for item in done)],
+            drawn,
+        )
         if body:
             character.settings.atlas_faults = faults
     result.baked = [rest.obj.name for rest in rests]
@@ -204,7 +216,9 @@ def artists_uv_map(mesh: Any) -> str:
     return str(next((layer for layer in maps if layer.active_render), maps[0]).name) if maps else ""
 
 
-def _write(character: Character, layout: Sequence[Array] | None, projections: list[Projection], drawn: dict[Any, Maps]) -> None:
+def _write(
+    character: Character, layout: Sequence[Array] | None, projections: list[Projection], drawn: dict[Any, Maps]
+) -> None:
     # New data first: if any of it cannot be made, the old bake is still in place.
     try:
         holders = [wiring.new_helper(state.UNNAMED, projected.to_mesh(state.UNNAMED)) for projected in projections]

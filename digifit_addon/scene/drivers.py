@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import bpy
+
 
 def drive(owner: Any, field: str, source: Any, expression: str, index: int = -1, /, **paths: str) -> None:
     """Drive a property by an expression of named data paths into the source."""
@@ -25,6 +27,15 @@ def target_of(curve: Any) -> tuple[Any, str]:
     for variable in curve.driver.variables:
         return variable.targets[0].id, variable.targets[0].data_path
     return None, ""
+
+
+def retarget(old: Any, new: Any) -> None:
+    """Make every driver that reads one data-block read another."""
+    for user in bpy.data.user_map(subset=[old])[old]:
+        for curve in user.animation_data.drivers if getattr(user, "animation_data", None) else ():
+            for target in (target for variable in curve.driver.variables for target in variable.targets):
+                if target.id == old:
+                    target.id = new
 
 
 def remove(block: Any, path: str) -> None:

@@ -63,8 +63,6 @@ def _shape(obj: Any) -> Iterator[Any]:
         yield from _settings(modifier)
     if obj.type == "MESH" and (armature := modifiers.rig_of(obj)):
         yield _rounded(sum((weights**2 for weights in rig.bone_weights(obj, armature).values()), np.zeros(1)))
-    if obj.digifit.is_body and state.UV_MAP in obj.data.uv_layers:
-        yield arrays.read(obj.data, state.UV_MAP)
 
 
 def _opacity(obj: Any) -> Iterator[Any]:
@@ -88,12 +86,18 @@ def _opacity(obj: Any) -> Iterator[Any]:
 
 
 class Fingerprints:
-    """For one character as it is now. `shapes` keeps mesh digests by session_uid."""
+    """For one character as it is now. `shapes` keeps mesh digests by session_uid.
 
-    def __init__(self, character: Character, shapes: dict[int, str] | None = None) -> None:
+    `layout` is an atlas that the body is about to be given.
+    """
+
+    def __init__(self, character: Character, shapes: dict[int, str] | None = None, layout: list[Array] | None = None) -> None:
         self.character, self.shapes = character, {} if shapes is None else shapes
         self.from_world = space.from_world(character.body, space.rest_matrix(character.body))
-        self.body = digest([state.FORMAT, character.body.digifit.atlas, *map(self._placed, character.parts)])
+        atlas = digest(layout) if layout else character.body.digifit.atlas
+        meshes = [part.data for part in character.parts if state.UV_MAP in part.data.uv_layers]
+        layout = layout or [arrays.read(mesh, state.UV_MAP) for mesh in meshes]
+        self.body = digest([state.FORMAT, atlas, *layout, *map(self._placed, character.parts)])
 
     def _placed(self, obj: Any) -> str:
         if obj.session_uid not in self.shapes:
@@ -109,7 +113,7 @@ class Fingerprints:
 
     def is_projected(self, layer: Any) -> bool:
         marked = layer.type != "MESH" or state.UV_MAP in layer.data.uv_layers
-        return marked and self.character.is_projected(layer) and layer.digifit.projected == self.projection(layer)
+        return bool(marked and layer.digifit.projection) and layer.digifit.projected == self.projection(layer)
 
     def state(self, garment: Any) -> str:
         data = garment.digifit

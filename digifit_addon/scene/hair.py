@@ -1,5 +1,7 @@
 """Fitted hair: a copy of the source, bound to a character's head by a node group."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import bpy
@@ -38,7 +40,7 @@ def fit(hair: Any, standard: Any, character: Any, mode: str) -> Any:
     mode = validate.choice("mode", mode, MODES)
     with space.object_mode():
         _validate(hair, standard, character, mode)
-        with open_stage() as stage:
+        with open_stage() as stage, _without_scalp_key(character) if mode == "SCALP" else nullcontext():
             source = Shape(stage, hair, is_head=False)
             match = Match(Shape(stage, standard), Shape(stage, character))
         on_standard = _seat(source, match.standard)
@@ -153,9 +155,9 @@ def _scalp_delta(match: Match, placement: Array, offset: float) -> Array:
     """What takes the character's scalp to the standard's, raised by the offset, in its own space."""
     standard, character = match.standard, match.character
     if match.same:
-        weights, wanted = standard.head.scalp(standard.points), standard.points
+        weights, wanted = standard.head.scalp_weights(standard.points), standard.points
     else:
-        weights, wanted = character.head.scalp(character.points), character.points.copy()
+        weights, wanted = character.head.scalp_weights(character.points), character.points.copy()
         near = np.flatnonzero(character.head.cranium(character.points) | (weights > 0))
         first, cell = cells(character.head.local(character.points[near]), 0.06)
         rows = near[first]
@@ -170,15 +172,25 @@ def _scalp_delta(match: Match, placement: Array, offset: float) -> Array:
     return delta @ np.linalg.inv(character.matrix[:3, :3]).T
 
 
+@contextmanager
+def _without_scalp_key(character: Any) -> Iterator[None]:
+    """A new scalp key replaces the old one, so it must start from the head's own shape."""
+    keys = [key for key in shape_keys.blocks(character) if key.name == SCALP_KEY and not key.mute]
+    try:
+        for key in keys:
+            key.mute = True
+        yield
+    finally:
+        for key in keys:
+            key.mute = False
+
+
 def _set_scalp_key(character: Any, delta: Array) -> None:
     keys = character.data.shape_keys
     if keys is None:
         character.shape_key_add(name="Basis")
         character.data.shape_keys[state.HELPER] = True
-    elif old := keys.key_blocks.get(SCALP_KEY):  # the head was read with this key on
-        delta = delta + (
-            arrays.get(old.points, "co", 3) - arrays.get(keys.reference_key.points, "co", 3)
-        ) * old.value * (not old.mute)
+    elif old := keys.key_blocks.get(SCALP_KEY):
         character.shape_key_remove(old)
     shape_keys.add(character, SCALP_KEY, delta).value = 1.0
 

@@ -70,13 +70,14 @@ def install(obj: Any, blank: Any, vertex_parents: Container[Any]) -> None:
     data = obj.digifit
     shrink = find(obj, layer.SHRINK) or add(obj, layer.SHRINK, layer.shrink())
     placing = [i + 1 for i, m in enumerate(leading(obj)) if m.type in _PLACING]
-    move(obj, shrink, max(placing, default=0))
+    first_only = [i + 1 for i, m in enumerate(artists(obj)) if m.type in {"MULTIRES", "SOFT_BODY"}]
+    move(obj, shrink, max(placing + first_only, default=0))
     inputs = {"Projection": data.projection, "First Point": data.first_point, "Vertices": data.vertices}
     compat.set_inputs(shrink, {**inputs, "After Deform": bool(placing)})
 
     cull = find(obj, layer.CULL) or add(obj, layer.CULL, layer.cull())
     mask = next((m for m in obj.modifiers if m.type == "MASK" and is_preview(m)), None)
-    if not mask and obj.data.has_custom_normals and not compat.DELETE_KEEPS_CUSTOM_NORMALS:
+    if not mask and obj.type == "MESH" and obj.data.has_custom_normals and not compat.DELETE_KEEPS_CUSTOM_NORMALS:
         if layer.CULLED_GROUP not in obj.vertex_groups:
             active = obj.vertex_groups.active_index
             obj.vertex_groups.new(name=layer.CULLED_GROUP)
@@ -90,7 +91,8 @@ def install(obj: Any, blank: Any, vertex_parents: Container[Any]) -> None:
     if mask and obj.modifiers.find(mask.name) < obj.modifiers.find(cull.name):
         move(obj, mask, len(obj.modifiers) - 1)
     if obj.particle_systems or obj in vertex_parents:
-        compat.set_inputs(cull, {"Keep Vertices": True})
+        compat.set_inputs(cull, {"Keep Faces": True})
+    compat.set_inputs(cull, {"No Slots": not obj.material_slots})
     compat.set_inputs(cull, {"Mark Only": bool(mask), "Use Blank": bool(blank), **({"Blank": blank} if blank else {})})
 
 

@@ -6,12 +6,15 @@ from typing import Any
 import bpy
 
 from ..core.errors import DigiFitError
-from . import arrays, shape_keys
+from . import arrays, drivers, shape_keys
 from .stage import Stage
 
 
-def realise(stage: Stage, obj: Any, names: Collection[str]) -> None:
-    """Give the object a new mesh with these modifiers applied to every key, and drop them."""
+def realise(stage: Stage, obj: Any, names: Collection[str], replace: bool = False) -> None:
+    """Give the object a new mesh with these modifiers applied to every key, and drop them.
+
+    With replace, drivers that read the old mesh read the new one, and the old one is deleted.
+    """
     copy, keys = stage.copy(obj), shape_keys.blocks(obj)
     for modifier in copy.modifiers:
         modifier.show_viewport = modifier.name in names
@@ -45,4 +48,10 @@ def realise(stage: Stage, obj: Any, names: Collection[str]) -> None:
             own.drivers.from_existing(src_driver=curve)
     for name in list(names):
         obj.modifiers.remove(obj.modifiers[name])
-    obj.data.name = old.name
+    name = old.name
+    if replace and not old.users - old.use_fake_user:
+        if keys:
+            drivers.retarget(old.shape_keys, obj.data.shape_keys)
+        old.user_remap(obj.data)
+        bpy.data.meshes.remove(old)
+    obj.data.name = name

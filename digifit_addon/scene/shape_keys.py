@@ -42,8 +42,9 @@ def match(key: Any, source: Any) -> None:
 def tie(key: Any, source: Any) -> None:
     """Make a key's value follow another object's key."""
     match(key, source)
-    path = f'key_blocks["{bpy.utils.escape_identifier(source.name)}"].value'
-    drivers.drive(key, "value", source.id_data, "value", value=path)
+    # Through the mesh: Blender reports an error on appending a garment that reads the keys directly.
+    path = f'shape_keys.key_blocks["{bpy.utils.escape_identifier(source.name)}"].value'
+    drivers.drive(key, "value", source.id_data.user, "value", value=path)
 
 
 def displace(obj: Any, offsets: Array) -> None:

@@ -37,7 +37,8 @@ def from_world(body: Any, body_matrix: Array) -> Array:
     """The matrix from world space to the character space of a body that has this world matrix."""
     left, _, right = np.linalg.svd(np.nan_to_num(body_matrix[:3, :3]))
     rotation = (left @ right).T
-    size = extent(arrays.positions(body.data) @ (rotation @ body_matrix[:3, :3]).T) if body.data.vertices else 0.0
+    points = arrays.positions(body.data) @ (rotation @ body_matrix[:3, :3]).T
+    size = extent(points) if len(points) else 0.0
     result = np.eye(4)
     result[:3, :3] = rotation * metres_per_unit(size)
     result[:3, 3] = -result[:3, :3] @ body_matrix[:3, 3]

@@ -1,0 +1,165 @@
+import bmesh
+import bpy
+import numpy as np
+import pytest
+from support import (
+    ASSETS,
+    OUTFIT,
+    Scene,
+    area,
+    editing,
+    evaluated,
+    flat_colour,
+    needs_assets,
+    points,
+    render,
+    select,
+    snapshot,
+)
+
+from digifit_addon import api
+from digifit_addon.core.geometry import length
+from digifit_addon.export import cutting, models
+from digifit_addon.scene import arrays, shape_keys
+
+
+def differing_per_million(originals, copies):
+    wrong = total = 0
+    for azimuth, elevation in ((0, 0), (130, 30), (250, -25)):
+        a, b = (render(objects, size=500, azimuth=azimuth, elevation=elevation) for objects in (originals, copies))
+        wrong, total = wrong + (np.abs(a - b).max(2) > 0.02).sum(), total + (a[..., 3] > 0).sum()
+    return 1e6 * wrong / total
+
+
+def coloured(objects):
+    for number, obj in enumerate(objects, start=1):
+        flat_colour(obj, (number / 10, 1 - number / 10, 0.5))
+    return objects
+
+
+def morph(value):
+    for keys in bpy.data.shape_keys:
+        if "Heavier" in keys.key_blocks:
+            keys.key_blocks["Heavier"].value = value
+
+
+@pytest.mark.parametrize("method", ["ADAPTIVE", "CLASSIC"])
+def test_applied_looks_like_the_preview_posed_and_morphed(baked, method):
+    hair = baked.hair()
+    api.add_garment(baked.body, hair, covers=False)
+    api.bake(baked.body)
+    originals = coloured([baked.body, *baked.all(*OUTFIT), hair, baked["Hat"]])
+    api.configure(baked.body, method=method)
+    api.wear(baked.body, originals[1:])
+    copies = api.apply(baked.body)
+    assert [copy.name for copy in copies] == [f"{obj.name} Applied" for obj in originals]
+    assert area(copies[0]) < area(baked.body)
+    bpy.context.scene.frame_set(10)
+    morph(1)
+    assert differing_per_million(originals, copies) <= 300
+
+
+@needs_assets
+@pytest.mark.once
+def test_real_outfit_applied():
+    scene, names = Scene(ASSETS / "wardrobe.blend"), ("Briefs", "LoosePants", "Boots", "Sweater", "Coat")
+    originals = coloured([scene.body, *scene.all(*names)])
+    scene.dress(*names, resolution=1024)
+    copies = api.apply(scene.body)
+    bpy.context.scene.frame_set(30)
+    morph(1)
+    assert differing_per_million(originals, copies) <= 300
+
+
+def test_copies_carry_nothing_of_digifit_and_originals_are_untouched(baked):
+    baked.hair()
+    baked.body.data.normals_split_custom_set_from_vertices([(0.6, -0.8, 0)] * len(baked.body.data.vertices))
+    api.bake(baked.body)
+    before = snapshot()
+    copies = api.apply(baked.body)
+    after = snapshot()
+    assert all(after[key] == value for key, value in before.items() if isinstance(key, tuple))
+    assert len(copies) == 6
+    for copy in copies:
+        assert "digifit" not in repr(after["object", copy.name]).lower()
+        assert "digifit" not in repr(after["material", copy.data.materials[0].name]).lower()
+        assert not copy.is_property_set("digifit")
+        assert copy.modifiers.keys() == ["Armature"]
+        assert copy.data.uv_layers.keys() == ["UVMap"]
+        assert np.allclose(arrays.group_weights(copy).sum(1), 1, atol=0.01)
+    mesh = copies[0].data
+    on_head = arrays.positions(mesh)[arrays.corner_vertices(mesh), 2] > 1.55
+    assert np.median(arrays.get(mesh.corner_normals, "vector", 3)[on_head] @ (0.6, -0.8, 0)) > 0.999
+    shown = points(copies[0])
+    api.remove(baked.body)
+    assert (points(copies[0]) == shown).all()
+
+
+def test_applied_hair_gets_the_heads_shape_keys(plain):
+    rest = arrays.positions(plain.body.data)
+    key = shape_keys.add(plain.body, "Tall", np.maximum(rest - (9, 9, 1.6), 0) * 0.3)
+    hair = plain.hair()
+    plain.dress("Boots")
+    copy = api.apply(plain.body)[-1]
+    key.value = 0.7
+    assert np.allclose(points(copy), points(hair), atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_cutting_along_a_plane_matches_bisecting(plain, seed):
+    normal = np.random.default_rng(seed).normal(size=3)
+    vest, rest = plain["Vest"], arrays.positions(plain["Vest"].data)
+    delta = shape_keys.add(vest, "Twice", rest).name
+    expected = bmesh.new()
+    expected.from_mesh(vest.data)
+    everything = [*expected.verts, *expected.edges, *expected.faces]
+    bmesh.ops.bisect_plane(expected, geom=everything, plane_co=(0, 0, 1.2), plane_no=normal, clear_outer=True)
+    cutting.cut(vest.data, (rest - (0, 0, 1.2)) @ normal)
+    assert area(vest) == pytest.approx(sum(face.calc_area() for face in expected.faces), rel=2e-3)
+    assert np.allclose(shape_keys.deltas(vest)[delta], arrays.positions(vest.data), atol=1e-5)
+
+
+@pytest.mark.parametrize("route", ["export_applied", "stock exporter"])
+@pytest.mark.parametrize("ending", ["glb", "fbx"])
+def test_round_trip_keeps_shape_keys(baked, tmp_path, ending, route):
+    path, before = tmp_path / f"outfit.{ending}", snapshot()
+    gltf = ending == "glb"
+    models.enable("io_scene_gltf2" if gltf else "io_scene_fbx")
+    if route == "export_applied":
+        api.export_applied(baked.body, path)
+        assert snapshot() == before
+    copies = api.apply(baked.body)
+    if route == "stock exporter":
+        select(*copies, baked["Rig"])
+        (bpy.ops.export_scene.gltf if gltf else bpy.ops.export_scene.fbx)(filepath=str(path), use_selection=True)
+    morph(1)
+    expected = {copy.name.split()[0]: area(copy) for copy in copies}
+    bpy.ops.wm.read_homefile(use_empty=True)
+    (bpy.ops.import_scene.gltf if gltf else bpy.ops.import_scene.fbx)(filepath=str(path))
+    for keys in bpy.data.shape_keys:
+        keys.animation_data_clear()
+    morph(1)
+    found = {o.name.split()[0]: o for o in bpy.data.objects if o.type == "MESH" and o.name.split()[0] in expected}
+    assert {name: area(obj) for name, obj in found.items()} == pytest.approx(expected, rel=2e-3)
+    assert all(obj.vertex_groups and obj.modifiers and obj.data.materials for obj in found.values())
+
+
+def test_modifiers_stay_on_copies_and_are_applied_in_files(plain, tmp_path):
+    plain["Vest"].modifiers.new("Solidify", "SOLIDIFY").thickness = 0.002
+    plain.dress("Vest")
+    faces = len(evaluated(plain["Vest"]).data.loop_triangles)
+    assert api.apply(plain.body)[1].modifiers.keys() == ["Armature", "Solidify"]
+    api.export_applied(plain.body, tmp_path / "outfit.GLB")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "outfit.GLB"))
+    assert len(plain["Vest"].data.polygons) == faces
+    assert length(shape_keys.deltas(plain["Vest"])["Heavier"]).max() > 0.01
+
+
+def test_an_edited_garment_must_be_rebaked_first(baked):
+    with editing(baked["Vest"]) as mesh:
+        mesh.verts.new((0, 0, 1))
+    before = snapshot()
+    with pytest.raises(api.DigiFitError, match=r'"Vest" has been edited'):
+        api.apply(baked.body)
+    assert snapshot() == before

@@ -1,0 +1,178 @@
+import ast
+import re
+
+import bpy
+import numpy as np
+import pytest
+from support import OUTFIT, ROOT, clip_values, select, snapshot
+
+import digifit_addon
+from digifit_addon import api, registration
+from digifit_addon.scene import explaining, fingerprint, status
+from digifit_addon.scene.character import Character
+from digifit_addon.ui import translations, views, widgets, zh_hans
+
+ops = bpy.ops.digifit
+CLASSES = [cls for module in registration._MODULES for cls in module.CLASSES]
+OPERATORS = [cls for cls in CLASSES if issubclass(cls, bpy.types.Operator)]
+
+
+@pytest.fixture
+def picked(baked):
+    bpy.context.scene.digifit.body = baked.body
+    bpy.context.scene.digifit.slot = baked["Sweater"].digifit.slot
+    return baked
+
+
+def test_greyed_out_buttons_say_why(empty):
+    greyed = [operator for cls in OPERATORS if not (operator := getattr(ops, cls.bl_idname.split(".")[1])).poll()]
+    assert len(greyed) > 25
+    for operator in greyed:
+        with pytest.raises(RuntimeError, match=r"poll\(\) (Pick|Click|Save)"):
+            operator()
+
+
+def test_the_whole_job_with_operators(plain):
+    before = snapshot()
+    select(plain.body)
+    ops.use_active()
+    select(*plain.all("Body", "Sweater", "Vest", "Rig"))
+    ops.add_selected()
+    api.configure(plain.body, resolution=256)
+    ops.project()
+    assert "digifit_uv1" in plain["Vest"].data.uv_layers
+    ops.bake()
+    assert (clip_values(plain.body) > 0).any()
+    inner, outer = api.garments(plain.body)
+    bpy.context.scene.digifit.row = list(bpy.data.objects).index(inner)
+    for _ in range(2):
+        ops.move_garment(outwards=True)
+        assert api.garments(plain.body) == [outer, inner]
+    ops.remove_garment()
+    assert api.garments(plain.body) == [outer]
+    ops.remove()
+    assert snapshot() == before
+
+
+def test_errors_become_reports(plain):
+    bpy.context.scene.digifit.body = plain.body
+    with pytest.raises(RuntimeError, match=r'Error: "(Bob|Standard)" is [\d.]+ m away'):
+        ops.add_collection(collection="DigiFit Demo")
+    bpy.data.batch_remove(plain.all("Bob", "Standard"))
+    ops.add_collection(collection="DigiFit Demo")
+    assert len(api.garments(plain.body)) == 7
+
+
+def test_flipping_through_outfits(picked):
+    ops.save_outfit(name="Autumn")
+    ops.undress()
+    ops.save_outfit(name="Bare")
+    api.wear(picked.body, picked.all("Hat"))
+    for step, count in ((1, 4), (1, 0), (1, 4), (-1, 0)):
+        ops.flip_outfit(step=step)
+        assert len(api.worn(picked.body)) == count
+
+
+def test_too_few_bounces_are_noticed_and_mended(picked):
+    bpy.context.scene.render.engine = "CYCLES"
+    api.wear(picked.body, picked.all(*OUTFIT, "Hat"))
+    assert [warning.kind for warning in api.status(picked.body).warnings] == ["BOUNCES"]
+    ops.fix_bounces()
+    assert not api.status(picked.body).warnings
+
+
+def test_views_change_nothing_and_close_when_outdated(picked):
+    before = snapshot()
+    ops.show_mask()
+    surface = views.current.surface
+    height = surface.points[(surface.colours == explaining.CLIPPED).all(1), 2]
+    assert 0.9 < height.min() < height.max() < 1.5
+    ops.show_movement()
+    assert views.current.moves["Trousers"] > 0.01
+    assert views.current.moves["Vest"] == 0
+    ops.check()
+    assert views.current.check.passed
+    assert snapshot() == before
+    ops.undress()
+    bpy.context.view_layer.update()
+    assert views.current is None
+
+
+def test_the_panels_status_costs_nothing_until_something_changes(picked, monkeypatch):
+    character = Character.find(picked.body)
+    bpy.context.view_layer.update()
+    status.refresh(character)
+    read, shape = [], fingerprint._shape
+    monkeypatch.setattr(fingerprint, "_shape", lambda obj: read.append(obj.name) or shape(obj))
+    picked["Boots"].data.vertices[0].co.z += 0.01
+    bpy.context.view_layer.update()
+    assert widgets.status_of(character).states["Boots"] == "BAKED"
+    assert not read
+    widgets.refresh_status()
+    assert read == ["Boots"]
+    assert widgets.status_of(character).states["Boots"] == "STALE"
+
+
+@pytest.mark.once
+def test_the_demo_is_one_click(empty, quick_checks):
+    ops.demo()
+    body = bpy.context.scene.digifit.body
+    assert all(result.passed for result in api.check_outfits(body, api.outfits(body)).values())
+    assert not api.status(body).warnings
+    settings = bpy.context.scene.digifit
+    settings.hair_mode, worn = "OFFSET", [garment.name for garment in api.worn(body)]
+    ops.fit_hair()
+    assert [garment.name for garment in api.worn(body)] == worn
+
+
+def test_a_cancelled_demo_leaves_nothing(empty):
+    from digifit_addon.demo import scene
+
+    before, work = snapshot(), scene.create()
+    assert np.isfinite([next(work).fraction for _ in range(3)]).all()
+    work.close()
+    assert snapshot() == before
+
+
+def test_registering_twice_and_unregistering(empty):
+    digifit_addon.register()
+    digifit_addon.unregister()
+    assert not hasattr(bpy.types.Object, "digifit")
+    assert not [h for h in bpy.app.handlers.depsgraph_update_post if "digifit" in h.__module__]
+    digifit_addon.register()
+
+
+def trees(*folders):
+    for folder in folders:
+        for path in (ROOT / "digifit_addon").glob(folder):
+            if path.name != "zh_hans.py" and path.parent.name != "cli":
+                yield ast.parse(path.read_text(encoding="utf-8"))
+
+
+def test_every_text_in_the_interface_is_translated():
+    shown = {cls.__doc__ for cls in OPERATORS} | set(status.TEXTS.values())
+    for tree in trees("ui/*.py", "scene/state.py"):
+        unseen = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}  # docstrings
+        unseen |= {part for node in ast.walk(tree) if isinstance(node, ast.JoinedStr) for part in node.values}
+        texts = [n.value for n in ast.walk(tree) if isinstance(n, ast.Constant) and n not in unseen]
+        shown |= {text for text in texts if isinstance(text, str) and re.match(r"[A-Z][a-z]|{\w+}", text)}
+    assert shown - set(zh_hans.INTERFACE) <= {"DigiFit", "Object", "Operator", "Scene"}
+    for english, chinese in zh_hans.INTERFACE.items():
+        assert sorted(re.findall(r"{\w+}", english)) == sorted(re.findall(r"{\w+}", chinese))
+
+
+def test_every_error_is_translated():
+    wordings = set()
+    for node in (node for tree in trees("**/*.py") for node in ast.walk(tree)):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "DigiFitError":
+            parts = getattr(node.args[0], "values", node.args)
+            wordings.add("".join(part.value if isinstance(part, ast.Constant) else "{}" for part in parts))
+    assert wordings == set(zh_hans.ERRORS)
+
+
+@pytest.mark.skipif("zh_HANS" not in bpy.app.translations.locales, reason="this Blender has no language files")
+def test_errors_keep_their_names_in_chinese(monkeypatch):
+    monkeypatch.setattr(bpy.context.preferences.view, "language", "zh_HANS")
+    assert translations.message('"A {b}" is 3.00 m away from "Body". Move and scale it onto the body.').startswith(
+        "“A {b}”距离“Body”3.00 米"
+    )

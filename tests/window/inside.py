@@ -1,0 +1,49 @@
+"""Runs inside the window: evaluates what click_through.py asks, through files in a folder."""
+
+import json
+import sys
+import traceback
+from pathlib import Path
+
+import bpy
+
+FOLDER = Path(sys.argv[-1])
+
+
+def area():
+    return next(area for area in bpy.context.window_manager.windows[0].screen.areas if area.type == "VIEW_3D")
+
+
+def region(kind="UI"):
+    return next(region for region in area().regions if region.type == kind)
+
+
+def button_at(x, y):
+    """What is under the pointer: Blender copies a hovered button's command or data path."""
+    manager = bpy.context.window_manager
+    with bpy.context.temp_override(window=manager.windows[0], area=area(), region=region()):
+        if bpy.ops.ui.copy_python_command_button.poll():
+            bpy.ops.ui.copy_python_command_button()
+            return manager.clipboard
+        owner = getattr(bpy.context, "property", None)
+        return owner[1] if owner else ""
+
+
+def serve():
+    request = FOLDER / "request"
+    if request.exists():
+        source = request.read_text()
+        request.unlink()
+        try:
+            with bpy.context.temp_override(window=bpy.context.window_manager.windows[0], area=area(), region=region("WINDOW")):
+                *statements, last = source.split("\n")
+                exec("\n".join(statements), globals())
+                answer = {"value": eval(last, globals())}
+        except Exception:
+            answer = {"error": traceback.format_exc()}
+        (FOLDER / "draft").write_text(json.dumps(answer, default=str))
+        (FOLDER / "draft").rename(FOLDER / "answer")
+    return 0.01
+
+
+bpy.app.timers.register(serve, persistent=True)

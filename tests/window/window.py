@@ -1,0 +1,97 @@
+"""A real Blender window with the built zip installed, driven by xdotool."""
+
+import json
+import os
+import struct
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT))
+from digifit_addon.core import png  # noqa: E402
+
+WIDTH, HEIGHT = 1280, 1000
+PREFERENCES = """
+import bpy
+view = bpy.context.preferences.view
+view.show_splash, view.smooth_view = False, 0
+bpy.context.preferences.system.viewport_aa = "OFF"
+bpy.ops.wm.save_userpref()
+"""
+
+
+class Window:
+    def __init__(self, blender, scratch, pictures):
+        self.scratch, self.pictures, self.log = Path(scratch), Path(pictures), Path(scratch) / "log"
+        self.pictures.mkdir(parents=True, exist_ok=True)
+        env = os.environ | {"BLENDER_USER_RESOURCES": str(self.scratch / "profile"), "PYTHONUNBUFFERED": "1"}
+        (self.scratch / "profile").mkdir(exist_ok=True)
+        archive = max((ROOT / "dist").glob("digifit-*.zip"))
+        for words in (["-c", "extension", "install-file", "-r", "user_default", "-e", archive], ["-b", "--python-expr", PREFERENCES]):
+            subprocess.run([blender, *words], env=env, check=True, stdout=subprocess.DEVNULL)
+        command = [blender, "-p", "0", "0", str(WIDTH), str(HEIGHT), "-P", Path(__file__).with_name("inside.py"), "--", scratch]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
+        self.ask("from bl_ext.user_default.digifit import api\nfrom bl_ext.user_default.digifit.ui import base, views\n0")
+
+    def ask(self, source):
+        """Run statements in Blender, and give the value of the last line."""
+        answer, deadline = self.scratch / "answer", time.time() + 120
+        (self.scratch / "asking").write_text(source)
+        (self.scratch / "asking").rename(self.scratch / "request")
+        while not answer.exists():
+            assert self.process.poll() is None, self.log.read_text()
+            assert time.time() < deadline, source
+            time.sleep(0.005)
+        result = json.loads(answer.read_text())
+        answer.unlink()
+        assert "error" not in result, result["error"]
+        return result["value"]
+
+    def until(self, condition, seconds=120):
+        deadline = time.time() + seconds
+        while not self.ask(f"bool({condition})"):
+            assert time.time() < deadline, condition
+            time.sleep(0.1)
+
+    def xdo(self, *words, settle=3):
+        subprocess.run(["xdotool", *map(str, words)], check=True)
+        for _ in range(settle):
+            self.ask("0")
+
+    def click_at(self, x, y):
+        self.xdo("mousemove", x - 1, y, "mousemove", x, y)
+        self.xdo("click", 1)
+
+    def find(self, wanted, across=0.5, start=50):
+        """Move down the sidebar until the pointer is over a button whose command or path has this text."""
+        left, width = self.ask("region().x, region().width")
+        x = int(left + across * (width - 22))
+        for y in range(start, HEIGHT - 100, 14):
+            self.xdo("mousemove", x, y, settle=2)
+            if wanted in self.ask(f"button_at({x}, {y})"):
+                return x, y
+        self.shot("failure")
+        raise AssertionError(f"no button {wanted}")
+
+    def click(self, wanted, across=0.5, start=50):
+        place = self.find(wanted, across, start)
+        self.xdo("click", 1)
+        return place
+
+    def shot(self, name):
+        time.sleep(0.5)
+        self.ask("0")
+        dump = subprocess.run(["xwd", "-root", "-silent"], check=True, capture_output=True).stdout
+        header = struct.unpack(">25I", dump[:100])
+        pixels = np.frombuffer(dump, np.uint8, offset=header[0] + 12 * header[19]).reshape(header[5], -1, 4)
+        (self.pictures / f"{name}.png").write_bytes(png.encode(np.ascontiguousarray(pixels[::-1, :, 2::-1])))
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+        assert "Traceback" not in self.log.read_text(), self.log.read_text()
