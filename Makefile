@@ -26,7 +26,7 @@ test: env tests/runtime/node_modules
 
 # BLENDER names the executable. Without it, one is looked for on PATH, then made with debootstrap.
 test-blender: build .venv/pytest-blender
-	tools/test-blender.sh $(ARGS)
+	PYTHON=$(PYTHON) tools/test-blender.sh $(ARGS)
 
 build: env
 	$(PYTHON) tools/build_extension.py dist

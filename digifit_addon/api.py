@@ -82,7 +82,7 @@ def add_garment(body: Object, garment: Object, covers: bool = True) -> None:
 
 
 def add_garments(body: Object, garments: Iterable[Object], covers: bool | None = True) -> None:
-    """Add them all, or none if any is refused. With covers=None, all but fitted hair and curves cover."""
+    """Add them all, or none if any is refused. With covers=None, all but what looks like hair covers."""
     wardrobe.add_garments(body, _find(body), _listed(garments), covers)
     upkeep.tidy()
 

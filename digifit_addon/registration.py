@@ -40,8 +40,15 @@ def register() -> None:
     translations.register()
     _commands.append(bpy.utils.register_cli_command("digifit", cli.main))
     if not bpy.app.binary_path:
-        # Registered classes keep the bpy wheel from shutting down, and then Python can hang at exit.
-        atexit.register(unregister)
+        atexit.unregister(_let_go)
+        atexit.register(_let_go)
+
+
+def _let_go() -> None:
+    """The bpy wheel shuts down only once nothing refers to it. If it does not, it can hang or crash at exit."""
+    unregister()
+    for module in (state, properties):  # Blender never releases property callbacks, which hold these globals
+        vars(module).clear()
 
 
 def unregister() -> None:

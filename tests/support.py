@@ -154,7 +154,9 @@ def snapshot():
     """Everything of the artist's that DigiFit could harm, and the name of every data-block."""
     kinds = ("objects", "meshes", "materials", "images", "node_groups", "scenes", "collections", "actions")
     found = {kind: sorted(block.name for block in getattr(bpy.data, kind)) for kind in kinds}
-    found |= {("object", obj.name): describe(obj) for obj in bpy.data.objects if obj.type == "MESH" and obj.name[0] != "."}
+    found |= {
+        ("object", obj.name): describe(obj) for obj in bpy.data.objects if obj.type == "MESH" and obj.name[0] != "."
+    }
     return found | {("material", m.name): describe_material(m) for m in bpy.data.materials}
 
 

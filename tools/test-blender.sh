@@ -28,5 +28,6 @@ fi
 
 # pytest and its plug-in are pure Python, so one copy serves both this Python and Blender's.
 export PYTHONPATH=$PWD/.venv/pytest-blender
-python3 -m pytest --blender-executable "$blender" "$@" -- --python-use-system-env
-xvfb-run -a -s "-screen 0 1280x1000x24" python3 tests/window/click_through.py "$blender" out/window
+python=$(command -v "${PYTHON:-python3}")
+"$python" -m pytest --blender-executable "$blender" "$@" -- --python-use-system-env
+xvfb-run -a -s "-screen 0 1280x1000x24" "$python" tests/window/click_through.py "$blender" out/window

@@ -16,7 +16,7 @@ from ..export import cutting
 from ..scene import arrays, compat, images, materials, shape_keys, upkeep
 from . import shapes, wardrobe
 
-STANDARD_PLACE = (1.2, 0.0, 0.0)
+STANDARD_PLACE = (-1.5, 0.0, 0.0)
 # frame: {bone: rotation about its own X}
 POSES = {
     1: {},

@@ -11,8 +11,8 @@ import numpy as np
 from ..core import atlas
 from ..core.errors import DigiFitError
 from ..core.fields import FineSkin
-from ..core.maps import Maps, Painter
 from ..core.geometry import Array
+from ..core.maps import Maps, Painter
 from ..core.progress import Progress, Steps
 from ..core.skin import Skin
 from . import arrays, images, projection, space, state, upkeep, validate, wiring

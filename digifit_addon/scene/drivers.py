@@ -5,9 +5,9 @@ from typing import Any
 import bpy
 
 
-def drive(owner: Any, field: str, source: Any, expression: str, index: int = -1, /, **paths: str) -> None:
+def drive(owner: Any, field: str, source: Any, expression: str, /, **paths: str) -> None:
     """Drive a property by an expression of named data paths into the source."""
-    driver = owner.driver_add(field, index).driver
+    driver = owner.driver_add(field).driver
     for variable in list(driver.variables):
         driver.variables.remove(variable)
     for name, path in paths.items():

@@ -45,8 +45,11 @@ def mask_on_body(character: Character, garment: Any) -> Painted:
     return _together(pieces)
 
 
-def movement(character: Character) -> tuple[Painted, dict[str, float]]:
-    """The outfit coloured by distance moved, and each layer's largest move in metres."""
+def movement(character: Character, outermost: Any) -> tuple[Painted, dict[str, float]]:
+    """The outfit coloured by distance moved, and each layer's largest move in metres.
+
+    Layers over `outermost` are left out of the picture, to show what they pushed.
+    """
     layers = [obj for obj in (*character.parts, *character.worn) if obj.type == "MESH"]
     with space.object_mode(), open_stage(live=True) as stage:
         pairs = [(displayed.read(stage, obj, shrink=False), displayed.read(stage, obj)) for obj in layers]
@@ -57,6 +60,7 @@ def movement(character: Character) -> tuple[Painted, dict[str, float]]:
         colours = np.stack(
             [np.interp(moved, list(MOVEMENT), channel) for channel in zip(*MOVEMENT.values(), strict=True)], 1
         )
-        pieces.append(Painted(after.points, after.triangles[(after.clip[after.triangles] <= 0).any(1)], colours))
+        if outermost not in layers[: layers.index(obj)]:
+            pieces.append(Painted(after.points, after.triangles, colours))
         most[obj.name] = float(moved.max())
     return _together(pieces), most

@@ -18,7 +18,9 @@ _COSMETIC = ("name", "show_", "is_", "use_pin", "use_apply_on_spline", "levels",
 def digest(items: Iterable[Any]) -> str:
     state_of = hashlib.sha256()
     for item in items:
-        state_of.update(np.ascontiguousarray(item).tobytes() if isinstance(item, np.ndarray) else repr(item).encode())
+        state_of.update(
+            np.ascontiguousarray(item).tobytes() if isinstance(item, np.ndarray | np.generic) else repr(item).encode()
+        )
     return state_of.hexdigest()[:24]
 
 
@@ -91,7 +93,9 @@ class Fingerprints:
     `layout` is an atlas that the body is about to be given.
     """
 
-    def __init__(self, character: Character, shapes: dict[int, str] | None = None, layout: list[Array] | None = None) -> None:
+    def __init__(
+        self, character: Character, shapes: dict[int, str] | None = None, layout: list[Array] | None = None
+    ) -> None:
         self.character, self.shapes = character, {} if shapes is None else shapes
         self.from_world = space.from_world(character.body, space.rest_matrix(character.body))
         atlas = digest(layout) if layout else character.body.digifit.atlas

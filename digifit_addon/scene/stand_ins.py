@@ -39,7 +39,7 @@ def of(source: Any, kind: str) -> Any:
     double[KIND], double[state.HELPER] = kind, True
     if old:
         old.user_remap(double)
-        bpy.data.objects.remove(old)
+        del old[KIND]  # upkeep.tidy deletes it
     double.name = f".{source.name} Stand-in"
     return double
 

@@ -12,7 +12,7 @@ from .character import Character, all_layers, all_outfits, layer_key, worn_key
 
 
 def repair() -> None:
-    """Deletes nothing, since it also runs from handlers, which have no undo step."""
+    """Deletes no data-block: it runs from handlers, where the dependency graph still points at them."""
     for outfit in _editable_outfits():
         _separate_duplicates(Character(outfit))
     _separate_projections()

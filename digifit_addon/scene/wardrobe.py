@@ -6,15 +6,16 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..core import limits
 from ..core.errors import DigiFitError
 from ..core.geometry import Array, dot, vertex_normals
-from . import hair, projection, space, state, upkeep, validate
+from . import hair, materials, opacity, projection, space, state, upkeep, validate
 from .character import Character
 from .reading import Reader, Rest, nearest_to_body
 from .stage import open_stage
 
-# Added to a garment's height over the skin to give its first place: clothes, then hair, then hats.
-_HAIR, _HEADWEAR = 1.0, 2.0
+# Added to a garment's height over the skin to give its first place: bottoms, tops, hair, then hats.
+_TOP, _HAIR, _HEADWEAR = 1.0, 2.0, 3.0
 
 
 def _require_free(obj: Any, character: Character | None) -> None:
@@ -27,22 +28,34 @@ def _require_free(obj: Any, character: Character | None) -> None:
 
 def _looseness(rest: Rest, near: Array, away: Array, points: Array, normals: Array, up: Array, covers: bool) -> float:
     heights = points @ up
-    on_head = (rest.points @ up).min() > heights.max() - 0.16 * np.ptp(heights)
-    return float(np.median(dot(away, normals[near]))) + (_HAIR if not covers else _HEADWEAR if on_head else 0)
+    low, high = (np.percentile(rest.points @ up, (0, 100)) - heights.min()) / np.ptp(heights)
+    kind = _HAIR if not covers else _HEADWEAR if low > 0.84 else _TOP if high > 0.72 else 0
+    return float(np.median(dot(away, normals[near]))) + kind
+
+
+def _is_hair(rest: Rest, body: Array, up: Array) -> bool:
+    """Curves, fitted hair, or see-through cards that reach the crown."""
+    obj = rest.obj
+    if obj.type != "MESH" or hair.is_fitted(obj):
+        return True
+    sources = (source for material in materials.of(obj) for source in opacity.sources(material))
+    return bool((rest.points @ up).max() > (body @ up).max()) and any(isinstance(s, opacity.Texture) for s in sources)
 
 
 def add_garments(body: Any, character: Character | None, garments: Sequence[Any], covers: bool | None) -> None:
-    covering = {g: g.type == "MESH" and not hair.is_fitted(g) if covers is None else bool(covers) for g in garments}
     parts = character.parts if character else [body]
+    if len({*garments, *(character.garments if character else ())}) > limits.MAX_GARMENTS:
+        raise DigiFitError(f'"{body.name}" would have over {limits.MAX_GARMENTS:,} garments, the limit.')
     for part in parts:
         validate.layer(part, "body")
     for garment in garments:
         validate.layer(garment, "garment")
         if garment in parts:
             raise DigiFitError(f'"{garment.name}" is the body, so it cannot also be a garment.')
-        if garment.type != "MESH" and covering[garment]:
+        if garment.type != "MESH" and covers:
             raise DigiFitError(f'"{garment.name}" is hair curves, which cover nothing. Add it with Covers off.')
         _require_free(garment, character)
+    covering = {}
     with space.object_mode(), open_stage() as stage:
         reader = Reader(stage, parts[0])
         points, triangles = projection.joined([reader.read(part, as_body=True) for part in parts])
@@ -50,6 +63,7 @@ def add_garments(body: Any, character: Character | None, garments: Sequence[Any]
         for garment in garments:
             rest = reader.read(garment)
             near, away = nearest_to_body(rest, points, body.name)
+            covering[garment] = not _is_hair(rest, points, reader.up) if covers is None else bool(covers)
             looseness.append(_looseness(rest, near, away, points, normals, reader.up, covering[garment]))
 
     character = character or Character.create(body)

@@ -3,12 +3,17 @@
 from typing import Any
 
 import bpy
+import numpy as np
 
+from ..core import limits
 from ..nodes import builder, fit
-from . import compat, drivers, materials, modifiers, stand_ins, state
+from . import arrays, compat, drivers, materials, modifiers, shape_keys, stand_ins, state
 from .character import Character, layer_key, worn_key
 
 _BUILT_FROM = "digifit_rows"
+_STEP = (
+    limits.MAX_GARMENTS // 10
+)  # scales a layer number into a shape key's range, 0 to 10; Blender 5.3 ignores tiny values
 
 
 def wire(character: Character) -> None:
@@ -45,7 +50,7 @@ def _row(character: Character, garment: Any) -> fit.Row:
 
 def _wire_outfit(character: Character, garments: list[Any]) -> None:
     outfit, settings = character.outfit, character.settings
-    animation = settings.switches and settings.switches.data.animation_data
+    animation = settings.switches and getattr(settings.switches.data.shape_keys, "animation_data", None)
     if not (settings.nodes and animation and drivers.target_of(animation.drivers[0])[0] == outfit):
         # None yet, or those of the character that this one was duplicated from.
         settings.nodes = builder.new_group(fit.OUTFIT_GROUP)
@@ -55,22 +60,32 @@ def _wire_outfit(character: Character, garments: list[Any]) -> None:
     if settings.nodes.get(_BUILT_FROM) != built_from:
         fit.build_outfit(settings.nodes, rows)
         settings.nodes[_BUILT_FROM] = built_from
-    mesh, slots = settings.switches.data, repr([garment.digifit.slot for garment in garments])
-    if mesh.get(_BUILT_FROM) != slots:
-        _drive_switches(mesh, outfit, garments)
-        mesh[_BUILT_FROM] = slots
+    slots = repr([garment.digifit.slot for garment in garments])
+    if settings.switches.data.get(_BUILT_FROM) != slots:
+        _drive_switches(settings.switches, outfit, garments)
+        settings.switches.data[_BUILT_FROM] = slots
 
 
-def _drive_switches(mesh: Any, outfit: Any, garments: list[Any]) -> None:
-    """Drivers go on a mesh, since Blender 5.3 runs a node group that has any again on every frame."""
-    mesh.animation_data_clear()
-    mesh.clear_geometry()
-    mesh.vertices.add(max(len(garments), len(fit.SETTINGS)))
-    for vertex, name in zip(mesh.vertices, fit.SETTINGS, strict=False):
-        drivers.drive(vertex, "co", outfit, name, 1, **{name: drivers.custom(name)})
-    for vertex, garment in zip(mesh.vertices, garments, strict=False):
-        paths = {"worn": drivers.custom(worn_key(garment)), "layer": drivers.custom(layer_key(garment))}
-        drivers.drive(vertex, "co", outfit, "worn * layer", 0, **paths)
+def _drive_switches(switches: Any, outfit: Any, garments: list[Any]) -> None:
+    """A shape key for each value moves one vertex, which the outfit group reads.
+
+    Drivers on the group itself would make Blender 5.3 run it on every frame, and drivers on
+    vertices run in parallel on an array that may not have been copied yet.
+    """
+    count = max(len(garments), len(fit.SETTINGS))
+    switches.data = arrays.new_mesh(switches.name, np.zeros((count, 3)))  # upkeep.tidy deletes the old one
+    switches.data[state.HELPER] = True
+
+    def drive(name: str, vertex: int, step: tuple[float, ...], expression: str, **keys: str) -> None:
+        key = shape_keys.add(switches, name, np.outer(np.arange(count) == vertex, step))
+        key.slider_max = 10
+        drivers.drive(key, "value", outfit, expression, **{k: drivers.custom(v) for k, v in keys.items()})
+
+    for vertex, name in enumerate(fit.SETTINGS):
+        drive(name, vertex, (0, 1, 0), name, **{name: name})
+    for vertex, garment in enumerate(garments):
+        keys = {"worn": worn_key(garment), "layer": layer_key(garment)}
+        drive(keys["worn"], vertex, (_STEP, 0, 0), f"worn * layer / {_STEP}", **keys)
 
 
 def new_helper(name: str, mesh: Any) -> Any:

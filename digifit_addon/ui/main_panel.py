@@ -69,7 +69,7 @@ class DIGIFIT_PT_main(Tab, bpy.types.Panel):
             next_step(layout, True).progress(
                 factor=Job.progress.fraction, text=progress_text(Job.progress), translate=False
             )
-            layout.label(text="Esc to cancel", icon="EVENT_ESC")
+            layout.label(text="Esc to cancel")
             return
         layout.prop(settings, "body")
         if not settings.body:

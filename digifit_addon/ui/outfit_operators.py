@@ -124,13 +124,13 @@ class DIGIFIT_OT_show_mask(_Look, bpy.types.Operator):
 
 
 class DIGIFIT_OT_show_movement(_Look, bpy.types.Operator):
-    """Colour the outfit by how far each vertex was moved"""
+    """Colour the outfit, up to the highlighted garment, by how far each vertex was moved"""
 
     bl_idname, bl_label = "digifit.show_movement", "Show Movement"
     needs = (is_baked,)
 
     def act(self, context: Any) -> None:
-        views.show_movement(context.scene.digifit.body)
+        views.show_movement(context.scene.digifit.body, active_garment(context))
 
 
 class DIGIFIT_OT_close_view(_Look, bpy.types.Operator):

@@ -72,6 +72,10 @@ class DIGIFIT_PT_outfits(Section, bpy.types.Panel):
 class DIGIFIT_PT_check(Section, bpy.types.Panel):
     bl_label = "Inspect"
 
+    def draw_header_preset(self, _context: Any) -> None:
+        if views.current:  # within reach even when this panel is folded
+            self.layout.operator("digifit.close_view", text="", icon="X", emboss=False)
+
     def draw(self, _context: Any) -> None:
         column, view = self.layout.column(align=True), views.current
         column.operator("digifit.check", icon="VIEWZOOM")
@@ -99,7 +103,8 @@ class DIGIFIT_PT_check(Section, bpy.types.Panel):
         else:
             note(box, "Blue 5 mm, yellow 15 mm, red 30 mm")
             for name, most in view.moves.items():
-                note(box, "{name}: up to {most} mm", name=name, most=round(most * 1e3))
+                if most:
+                    note(box, "{name}: up to {most} mm", name=name, most=round(most * 1e3))
         box.operator("digifit.close_view", icon="X")
 
 

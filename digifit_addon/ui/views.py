@@ -55,8 +55,8 @@ def show_mask(garment: Any) -> None:
     _show(View(mask_of=garment.name, surface=explaining.mask_on_body(Character(garment.digifit.outfit), garment)))
 
 
-def show_movement(body: Any) -> None:
-    surface, moves = explaining.movement(Character(body.digifit.outfit))
+def show_movement(body: Any, outermost: Any) -> None:
+    surface, moves = explaining.movement(Character(body.digifit.outfit), outermost)
     _show(View(moves=moves, surface=surface))
 
 

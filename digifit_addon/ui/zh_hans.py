@@ -130,7 +130,7 @@ INTERFACE = {
     "Show Mask": "显示遮罩",
     "Show on the body what the highlighted garment covers and clips": "在身体上显示高亮服装所覆盖和裁剪的范围",
     "Show Movement": "显示位移",
-    "Colour the outfit by how far each vertex was moved": "按每个顶点的移动距离为搭配着色",
+    "Colour the outfit, up to the highlighted garment, by how far each vertex was moved": "按每个顶点的移动距离为搭配着色，显示到高亮的服装为止",
     "Close View": "关闭显示",
     "Remove the colours from the viewport": "移除视图中的着色",
     "Apply Outfit": "应用搭配",
@@ -273,6 +273,7 @@ ERRORS = {
     '"{}" is hair curves, which cover nothing. Add it with Covers off.': "“{}”是毛发曲线，不遮盖任何部位。请关闭“遮盖”后添加。",
     '"{}" already belongs to a character. Remove it there first.': "“{}”已属于某个角色。请先在那里移除它。",
     '"{}" shares its mesh with another part of the body. Make it single-user.': "“{}”与身体的另一部分共用网格。请将其设为单用户。",
+    '"{}" would have over {} garments, the limit.': "“{}”的服装将超过 {} 件的上限。",
     'There is no object "{}".': "不存在物体“{}”。",
     '"{}" has no new garments in it.': "“{}”中没有新的服装。",
 }

@@ -70,7 +70,7 @@ def test_a_toggle_keyframed_by_hand_drives_the_viewport(baked):
 
 @pytest.mark.parametrize("how", ["remove", "operator", "unlink"])
 def test_what_a_deleted_garment_hid_comes_back(baked, how):
-    covered, boots = area(baked["Trousers"]), baked["Boots"]
+    covered, boots, meshes = area(baked["Trousers"]), baked["Boots"], set(bpy.data.meshes)
     if how == "remove":
         bpy.data.objects.remove(boots)
     elif how == "unlink":
@@ -79,6 +79,7 @@ def test_what_a_deleted_garment_hid_comes_back(baked, how):
         select(boots)
         bpy.ops.object.delete()
     assert area(baked["Trousers"]) > covered + 0.05
+    assert meshes <= set(bpy.data.meshes)  # freeing data in a handler would crash the handlers after it
     assert api.check(baked.body).wrong < 500
 
 
@@ -158,6 +159,7 @@ def test_a_library_override_switches_and_saves_outfits(baked_file, baked, tmp_pa
         wanted.collections = ["DigiFit Demo"]
     with pytest.raises(api.DigiFitError, match="library override"):
         api.wear(wanted.collections[0].objects["Body"], [])
+    bpy.context.scene.collection.children.link(wanted.collections[0])
     wanted.collections[0].override_hierarchy_create(bpy.context.scene, bpy.context.view_layer)
     api.wear(baked.body, baked.all("Vest", "T-Shirt"))
     api.save_outfit(baked.body, "Odd")

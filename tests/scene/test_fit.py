@@ -245,11 +245,11 @@ def test_bake_redoes_only_what_changed(baked):
 
 
 def test_new_garments_take_a_sensible_place(plain):
-    for name in ("Hat", "Sweater", "T-Shirt"):
+    for name in ("Hat", "Sweater", "Trousers", "T-Shirt"):
         api.add_garment(plain.body, plain[name])
     hair = plain.hair()
     api.add_garment(plain.body, hair, covers=False)
-    assert api.garments(plain.body) == [*plain.all("T-Shirt", "Sweater"), hair, plain["Hat"]]
+    assert api.garments(plain.body) == [*plain.all("Trousers", "T-Shirt", "Sweater"), hair, plain["Hat"]]
 
 
 def test_remove_leaves_everything_as_it_was(plain):

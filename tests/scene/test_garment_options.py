@@ -190,3 +190,11 @@ def test_only_keys_that_would_move_a_garment_are_asked_for(plain):
     before = points(plain["Hat"])
     plain.body.data.shape_keys.key_blocks[-1].value = 1
     assert np.allclose(points(plain["Hat"]) - before, (0, 0, 0.01), atol=1e-4)
+
+
+def test_hair_cards_are_recognised_when_added_in_bulk(plain):
+    plain["Bob"].location.x = 0
+    for obj in plain.all("Bob", "T-Shirt"):
+        lace_below(obj, 2)
+    api.add_garments(plain.body, plain.all("Bob", "T-Shirt", "Hat"), covers=None)
+    assert [obj.digifit.covers for obj in plain.all("Bob", "T-Shirt", "Hat")] == [False, True, True]

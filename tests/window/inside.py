@@ -35,7 +35,9 @@ def serve():
         source = request.read_text()
         request.unlink()
         try:
-            with bpy.context.temp_override(window=bpy.context.window_manager.windows[0], area=area(), region=region("WINDOW")):
+            with bpy.context.temp_override(
+                window=bpy.context.window_manager.windows[0], area=area(), region=region("WINDOW")
+            ):
                 *statements, last = source.split("\n")
                 exec("\n".join(statements), globals())
                 answer = {"value": eval(last, globals())}

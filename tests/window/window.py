@@ -31,12 +31,28 @@ class Window:
         env = os.environ | {"BLENDER_USER_RESOURCES": str(self.scratch / "profile"), "PYTHONUNBUFFERED": "1"}
         (self.scratch / "profile").mkdir(exist_ok=True)
         archive = max((ROOT / "dist").glob("digifit-*.zip"))
-        for words in (["-c", "extension", "install-file", "-r", "user_default", "-e", archive], ["-b", "--python-expr", PREFERENCES]):
+        for words in (
+            ["-c", "extension", "install-file", "-r", "user_default", "-e", archive],
+            ["-b", "--python-expr", PREFERENCES],
+        ):
             subprocess.run([blender, *words], env=env, check=True, stdout=subprocess.DEVNULL)
-        command = [blender, "-p", "0", "0", str(WIDTH), str(HEIGHT), "-P", Path(__file__).with_name("inside.py"), "--", scratch]
+        command = [
+            blender,
+            "-p",
+            "0",
+            "0",
+            str(WIDTH),
+            str(HEIGHT),
+            "-P",
+            Path(__file__).with_name("inside.py"),
+            "--",
+            scratch,
+        ]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
-        self.ask("from bl_ext.user_default.digifit import api\nfrom bl_ext.user_default.digifit.ui import base, views\n0")
+        self.ask(
+            "from bl_ext.user_default.digifit import api\nfrom bl_ext.user_default.digifit.ui import base, views\n0"
+        )
 
     def ask(self, source):
         """Run statements in Blender, and give the value of the last line."""
@@ -82,6 +98,18 @@ class Window:
         place = self.find(wanted, across, start)
         self.xdo("click", 1)
         return place
+
+    def open_sidebar(self):
+        self.xdo("mousemove", 500, 400)
+        self.xdo("key", "n")
+        self.until("region().width > 1")
+        time.sleep(0.5)
+        self.ask("region().active_panel_category = 'DigiFit'\narea().tag_redraw()")
+
+    def toggle_section(self, number, top):
+        """Click the header of a sub-panel, counted from the closed one whose middle is at `top`."""
+        self.click_at(self.ask("region().x") + 70, top + 26 * number)
+        time.sleep(0.6)
 
     def shot(self, name):
         time.sleep(0.5)
