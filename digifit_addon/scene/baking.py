@@ -51,7 +51,8 @@ def bake(
     new_atlas: bool = False,
     keep_going: bool = False,
 ) -> Steps[BakeResult]:
-    result, done = BakeResult(), []
+    result = BakeResult()
+    done: list[_Done] = []
 
     def refuse(garment: Any, error: DigiFitError) -> None:
         if not keep_going:

@@ -118,7 +118,12 @@ def tidy() -> None:
     materials.unpatch_unused(all_layers())
     for _ in range(2):  # groups hold images, and materials hold groups
         builder.remove_unused()
-        for kind in (bpy.data.meshes, bpy.data.images, bpy.data.materials):
+        # Not by their user counts, which Blender 5.2 leaves too high when a modifier is removed.
+        blanks = [m for m in bpy.data.materials if state.HELPER in m and state.is_local(m)]
+        bpy.data.batch_remove(
+            [m for m, users in bpy.data.user_map(subset=blanks).items() if not users] if blanks else []
+        )
+        for kind in (bpy.data.meshes, bpy.data.images):
             bpy.data.batch_remove([b for b in kind if state.HELPER in b and not b.users and state.is_local(b)])
     for obj in filter(state.is_local, all_layers()):  # new data takes the names that the old has freed
         data = obj.digifit

@@ -39,7 +39,9 @@ def _is_hair(rest: Rest, body: Array, up: Array) -> bool:
     if obj.type != "MESH" or hair.is_fitted(obj):
         return True
     sources = (source for material in materials.of(obj) for source in opacity.sources(material))
-    return bool((rest.points @ up).max() > (body @ up).max()) and any(isinstance(s, opacity.Texture) for s in sources)
+    return bool((rest.points @ up).max() > (body @ up).max() - 0.02) and any(
+        isinstance(s, opacity.Texture) for s in sources
+    )
 
 
 def add_garments(body: Any, character: Character | None, garments: Sequence[Any], covers: bool | None) -> None:

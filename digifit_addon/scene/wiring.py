@@ -11,9 +11,8 @@ from . import arrays, compat, drivers, materials, modifiers, shape_keys, stand_i
 from .character import Character, layer_key, worn_key
 
 _BUILT_FROM = "digifit_rows"
-_STEP = (
-    limits.MAX_GARMENTS // 10
-)  # scales a layer number into a shape key's range, 0 to 10; Blender 5.3 ignores tiny values
+# Scales a layer number into a shape key's range, 0 to 10. Blender 5.3 would ignore much smaller values.
+_STEP = limits.MAX_GARMENTS // 10
 
 
 def wire(character: Character) -> None:

@@ -28,6 +28,7 @@ def differing_per_million(originals, copies):
     for azimuth, elevation in ((0, 0), (130, 30), (250, -25)):
         a, b = (render(objects, size=500, azimuth=azimuth, elevation=elevation) for objects in (originals, copies))
         wrong, total = wrong + (np.abs(a - b).max(2) > 0.02).sum(), total + (a[..., 3] > 0).sum()
+    print("differing per million", 1e6 * wrong / total)
     return 1e6 * wrong / total
 
 

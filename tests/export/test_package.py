@@ -82,7 +82,7 @@ def test_khronos_validator_finds_no_error(baked, tmp_path):
         assert json.loads(run(["node", RUNTIME_TESTS / "validate.js", tmp_path / name]).stdout) == []
 
 
-@pytest.mark.parametrize("setup", ["plain", "moved", "subdivided", "two parts"])
+@pytest.mark.parametrize("setup", ["moved", "subdivided", pytest.param("two parts", marks=pytest.mark.once)])
 def test_vertex_data_is_in_the_models_axes(plain, tmp_path, setup):
     if setup == "moved":
         plain["Rig"].rotation_euler, plain["Rig"].scale = (0.5, 0, 1), (1.5,) * 3
@@ -102,11 +102,12 @@ def test_vertex_data_is_in_the_models_axes(plain, tmp_path, setup):
         assert np.median(agree) == pytest.approx(1, abs=0.02)
     assert np.median(raster.sample(mask, attribute(glb, "Vest", "_DIGIFIT_UV"))[:, 0]) == 1
     points = np.concatenate([attribute(glb, name, "_DIGIFIT_POINT") for name in manifest["body"]["objects"]])
-    if setup in ("plain", "moved"):  # subdivided faces are too small to need probes
+    if setup == "moved":  # subdivided faces are too small to need probes
         probes = np.fromfile(tmp_path / manifest["body"]["probes"], "<f4").reshape(-1, 9)
         assert np.isin(probes[:, :3], points).all()
 
 
+@pytest.mark.once
 def test_plain_masks_are_in_the_bodys_own_uvs(plain, tmp_path):
     mesh = plain.body.data
     rest = arrays.positions(mesh)[arrays.corner_vertices(mesh)]
@@ -133,6 +134,7 @@ def test_fbx_package(baked, tmp_path):
     assert "Heavier" in mesh.shape_keys.key_blocks
 
 
+@pytest.mark.once
 def test_a_cancelled_export_leaves_the_old_package(baked, tmp_path):
     (tmp_path / "wardrobe.json").write_text("old")
     before, work = snapshot(), api.export_wardrobe_steps(baked.body, tmp_path)

@@ -38,6 +38,7 @@ SPOILED = {
 
 
 @pytest.mark.parametrize("cause", SPOILED)
+@pytest.mark.once
 def test_a_bad_garment_is_refused_when_added(plain, cause):
     SPOILED[cause](plain["Vest"])
     before = snapshot()
@@ -47,6 +48,7 @@ def test_a_bad_garment_is_refused_when_added(plain, cause):
 
 
 @pytest.mark.parametrize("cause", SPOILED)
+@pytest.mark.once
 def test_a_garment_spoiled_later_is_refused_by_the_bake(baked, cause):
     SPOILED[cause](baked["Vest"])
     baked["Hat"].location.z = 0.001

@@ -161,6 +161,8 @@ def test_a_library_override_switches_and_saves_outfits(baked_file, baked, tmp_pa
         api.wear(wanted.collections[0].objects["Body"], [])
     bpy.context.scene.collection.children.link(wanted.collections[0])
     wanted.collections[0].override_hierarchy_create(bpy.context.scene, bpy.context.view_layer)
+    if wanted.collections[0] in bpy.context.scene.collection.children.values():
+        bpy.context.scene.collection.children.unlink(wanted.collections[0])
     api.wear(baked.body, baked.all("Vest", "T-Shirt"))
     api.save_outfit(baked.body, "Odd")
     assert shown(baked) == expected
@@ -205,7 +207,7 @@ def test_a_file_of_format_1_opens_whole(quick_checks):
     assert compat.get_input(scene["Bob on Body"].modifiers[0], "Binding")
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.once) for seed in (1, 2, 3))])
 def test_random_sessions(plain, tmp_path, seed):
     rng, pieces = random.Random(seed), ("Boots", "T-Shirt", "Vest", "Hat")
     for name in pieces:

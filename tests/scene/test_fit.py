@@ -114,6 +114,7 @@ def test_adaptive_settings_on_a_known_case(flat):
 
 
 @pytest.mark.parametrize("order", [OUTFIT, OUTFIT[::-1], ("Sweater", "T-Shirt", "Trousers", "Skirt")])
+@pytest.mark.once
 def test_any_order_is_clean(baked, order):
     api.wear(baked.body, baked.all(*order), shrink=False, clip=False)
     assert api.check(baked.body).wrong > 20_000
@@ -130,6 +131,7 @@ def test_follows_poses_and_shape_keys(baked):
     assert api.check(baked.body).wrong < 1000
 
 
+@pytest.mark.once
 def test_skirts_leave_room_for_a_stride(plain, monkeypatch):
     def stride():
         bpy.context.scene.frame_set(10)
@@ -263,6 +265,7 @@ def test_remove_leaves_everything_as_it_was(plain):
 
 
 @pytest.mark.parametrize("steps", range(1, 5))
+@pytest.mark.once
 def test_cancelling_changes_nothing(baked, steps):
     baked["Boots"].location.z = baked["Vest"].location.z = 0.002
     before, shown = snapshot(), points(baked.body)
@@ -275,6 +278,7 @@ def test_cancelling_changes_nothing(baked, steps):
 
 
 @pytest.mark.parametrize("target", ["core.fields.FineSkin._hidden", "core.png.encode", "scene.images.pack"])
+@pytest.mark.once
 def test_an_error_leaves_the_previous_bake_working(baked, monkeypatch, target):
     def fail(*_, **__):
         raise MemoryError
@@ -309,3 +313,10 @@ def test_saved_outfits(baked):
     api.delete_outfit(baked.body, "Autumn")
     with pytest.raises(api.DigiFitError, match="no saved outfit"):
         api.wear_outfit(baked.body, "Autumn")
+
+
+def test_undressing_before_the_first_evaluation(baked):
+    """Drivers that wrote to vertices raced then, and some garments stayed on."""
+    assert not baked.body.digifit.outfit.digifit_outfit.switches.data.animation_data
+    api.wear(baked.body, [])
+    assert faces(baked.body) == len(baked.body.data.polygons)

@@ -63,6 +63,7 @@ SHEER = {
 
 
 @pytest.mark.parametrize("kind", SHEER)
+@pytest.mark.once
 def test_skin_shows_through_sheer_cloth_without_poking(plain, kind):
     SHEER[kind](plain["T-Shirt"])
     plain.dress("T-Shirt")
@@ -178,6 +179,7 @@ def test_follow_body(plain, mix):
     assert length(points(vest) - modelled).max() > 0.01
 
 
+@pytest.mark.once
 def test_only_keys_that_would_move_a_garment_are_asked_for(plain):
     rest = arrays.positions(plain.body.data)
     shape_keys.add(plain.body, 'Say "O"', (rest[:, 2:] > 1.6) * np.array([0, 0, 0.01]))

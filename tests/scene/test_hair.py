@@ -77,6 +77,7 @@ def test_offset_is_signed_exposed_and_live(plain, change):
 
 @pytest.mark.parametrize("applied", [False, True])
 @pytest.mark.parametrize("mode", MODES)
+@pytest.mark.once
 def test_a_turned_and_scaled_character(plain, mode, applied):
     fitted = plain.hair(mode)
     expected = points(fitted)
@@ -187,6 +188,7 @@ def test_a_hat_tucks_in_fitted_hair_and_its_ends_hang_free(plain, source):
 
 
 @pytest.mark.parametrize("mode", MODES)
+@pytest.mark.once
 def test_another_topology(plain, mode):
     places, quads = shapes.surface(wardrobe.BODY, *wardrobe.BOUNDS, 0.017)
     other = new_object("Other", arrays.new_mesh("Other", places, quads))
@@ -255,6 +257,7 @@ def saved(plain, tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.once
 def test_hairline_files_as_people_save_them(plain, saved, encoding):
     data = json.loads(saved.read_bytes())
     assert (data["version"], data["indices"]) == (1, plain.hairline.tolist())
@@ -279,6 +282,7 @@ def test_hairline_files_as_people_save_them(plain, saved, encoding):
     ],
     ids=lambda value: str(value)[:20],
 )
+@pytest.mark.once
 def test_bad_hairline_files(plain, saved, change, cause):
     if change is None:
         saved.unlink()
