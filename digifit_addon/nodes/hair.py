@@ -3,6 +3,7 @@
 from .builder import Tree, Value, shared
 
 HAIR = "DigiFit Hair"
+HEADS = ("Head", "Head at Rest")
 
 
 def _on_head(t: Tree, head: Value) -> Value:
@@ -36,7 +37,7 @@ def hair(t: Tree) -> None:
     conform = t.input("Conform", "Bool", description="Follow the scalp's shape")
     binding = t.geometry_of(t.input("Binding", "Object"))
     count, points = t.input("Controls", "Int"), t.input("Points", "Int")
-    heads = [t.geometry_of(t.input(name, "Object"), "RELATIVE") for name in ("Head", "Head at Rest")]
+    heads = [t.geometry_of(t.input(name, "Object"), "RELATIVE") for name in HEADS]
 
     def first(value: Value) -> Value:
         return t.sample(binding, value, t.index())

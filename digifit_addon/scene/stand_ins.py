@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
+from ..nodes.hair import HAIR, HEADS
 from . import compat, modifiers, state
 
 KIND = "digifit_stand_in"
@@ -48,6 +49,12 @@ def refresh() -> None:
     """Follow changes to the sources' meshes and modifier stacks."""
     for double in [obj for obj in bpy.data.objects if KIND in obj and obj.parent and state.is_local(obj)]:
         of(double.parent, double[KIND])
+    for obj in [obj for obj in bpy.data.objects if obj.parent and state.is_local(obj) and modifiers.find(obj, HAIR)]:
+        fit = modifiers.find(obj, HAIR)
+        for name in HEADS:  # hair that was duplicated with its character still reads the original's head
+            double = compat.get_input(fit, name)
+            if double and KIND in double and double.parent != obj.parent and obj.parent.type == "MESH":
+                compat.set_inputs(fit, {name: of(obj.parent, double[KIND])})
 
 
 def _aimed() -> Iterator[tuple[Any, str]]:

@@ -141,6 +141,14 @@ def test_one_hair_on_many_characters(plain):
     assert len([obj for obj in bpy.data.objects if "Binding" in obj.name]) == 2
 
 
+def test_hair_duplicated_with_its_character_follows_the_copy(plain):
+    fitted = plain.hair()
+    select(plain.body, plain["Rig"], fitted)
+    bpy.ops.object.duplicate()
+    plain["Rig.001"].location.x = 2
+    assert np.allclose(points(plain["Bob on Body.001"]), points(fitted) + np.array([2, 0, 0]), atol=1e-5)
+
+
 def long_curves():
     angles, curves = np.linspace(0.7, np.pi - 0.7, 30), bpy.data.hair_curves.new("Strands")
     radius = np.interp(np.arange(20), (0, 4, 19), (0.02, 0.105, 0.19))
