@@ -15,7 +15,7 @@ if [ -z "$blender" ]; then
     [ -x "$root/usr/bin/apt-get" ] || debootstrap --variant=minbase trixie "$root" >/dev/null
     chroot "$root" sh -ec 'export DEBIAN_FRONTEND=noninteractive; apt-get update -qq; apt-get install -y -qq \
       blender python3-numpy python3-pytest python3-requests xvfb xauth xdotool x11-apps \
-      libgl1-mesa-dri libegl-mesa0 libglx-mesa0 >/dev/null'
+      libgl1-mesa-dri libegl1 libegl-mesa0 libglx-mesa0 >/dev/null'
     touch "$root/ready"
   fi
   work=$(mktemp -d "$root/tmp/digifit.XXXXXX")
