@@ -16,6 +16,7 @@ from .head import Head, squared_distances
 SPACINGS = (0.06, 0.2, 0.55, 1.4)  # of each level's controls, in head radii
 WIDENING = 0.4  # of the blend, with distance from the skin
 HANGING = 0.2  # extra width below the head
+HANGING_ROUGH = 0.55
 NEIGHBOURS = 10
 MOST_WEIGHTS = 2_000_000  # dense curves get fewer neighbours each
 _BATCH = 4000
@@ -43,8 +44,11 @@ def _nearest(points: Array, among: Array, count: int) -> tuple[Array, Array]:
     return np.concatenate([f[0] for f in found]), np.concatenate([f[1] for f in found])
 
 
-def bind(hair: Array, skin: Array, head: Head) -> Binding:
-    """hair (N, 3) and candidate control points (M, 3), both on the standard head."""
+def bind(hair: Array, skin: Array, head: Head, exact: bool = True) -> Binding:
+    """hair (N, 3) and candidate control points (M, 3), both on the standard head.
+
+    exact is false if controls are matched by shape, which is rough on the neck and shoulders.
+    """
     hair, local = head.local(hair), head.local(skin)
     fine = cells(local, SPACINGS[0])[0]
     fine = fine[((local[fine] > hair.min(0) - 2) & (local[fine] < hair.max(0) + 2)).all(1)]
@@ -56,7 +60,7 @@ def bind(hair: Array, skin: Array, head: Head) -> Binding:
     fine = np.union1d(fine[under], skull)
 
     below_head = smoothstep(1.3, 2.6, length(hair))
-    width = np.maximum(WIDENING * distance, SPACINGS[0]) + HANGING * below_head
+    width = np.maximum(WIDENING * distance, SPACINGS[0]) + (HANGING if exact else HANGING_ROUGH) * below_head
     level = np.interp(np.log(width), np.log(SPACINGS), np.arange(len(SPACINGS)))
     count = int(np.clip(MOST_WEIGHTS // (2 * len(hair)), 4, NEIGHBOURS))
     triples = []

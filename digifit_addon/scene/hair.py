@@ -108,7 +108,7 @@ def _bind(hair: Array, match: Match, mode: str, own_space: Array) -> tuple[Any, 
     """A maker of the binding mesh, the modifier's inputs, and the matrix from standard to character."""
     standard, character = match.standard, match.character
     samples = standard.samples()
-    bound = conform.bind(hair, samples, standard.head)
+    bound = conform.bind(hair, samples, standard.head, exact=match.same)
     controls = samples[bound.controls]
     anchors = match.anchors(controls)
     if mode == "CONFORM":
