@@ -28,7 +28,7 @@ def _require_free(obj: Any, character: Character | None) -> None:
 
 def _looseness(rest: Rest, near: Array, away: Array, points: Array, normals: Array, up: Array, covers: bool) -> float:
     heights = points @ up
-    low, high = (np.percentile(rest.points @ up, (0, 100)) - heights.min()) / np.ptp(heights)
+    low, high = (np.percentile(rest.points @ up, (0, 100)) - heights.min()) / max(np.ptp(heights), 1e-6)
     kind = _HAIR if not covers else _HEADWEAR if low > 0.84 else _TOP if high > 0.72 else 0
     return float(np.median(dot(away, normals[near]))) + kind
 
