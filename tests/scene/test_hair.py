@@ -236,7 +236,9 @@ def test_real_hair_on_a_game_character():
     x, y, z = arrays.positions(scene.body.data).T
     api.mark_hairline(scene.body, np.flatnonzero((np.abs(z - 1.96) < 0.015) & (y < -0.03) & (np.abs(x) < 0.06)))
     for hair in scene.all("Bob", "Ponytail", "Short", "Long"):
-        assert gap(hair, standard, api.fit_hair(hair, standard, scene.body), scene.body) < 0.003
+        found = gap(hair, standard, api.fit_hair(hair, standard, scene.body), scene.body)
+        print(hair.name, "gap", found)
+        assert found < 0.003
 
 
 def test_marking_selecting_and_clearing_in_edit_mode(plain):
