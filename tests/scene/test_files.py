@@ -11,7 +11,7 @@ from digifit_addon import api
 from digifit_addon.scene import compat
 
 REPORT = """
-import bpy, sys
+import bpy, sys, tempfile
 bpy.ops.wm.open_mainfile(filepath=sys.argv[-1], use_scripts=False)
 assert not hasattr(bpy.types.Object, "digifit")
 scene = bpy.context.scene
@@ -27,8 +27,9 @@ class Counter(bpy.types.RenderEngine):
 bpy.utils.register_class(Counter)
 scene.render.engine, scene.frame_start, scene.frame_end, scene.frame_step = "COUNTER", 1, 21, 10
 scene.render.resolution_x = scene.render.resolution_y = 4
-scene.render.filepath = sys.argv[-1]
-bpy.ops.render.render(animation=True)
+with tempfile.TemporaryDirectory() as folder:
+    scene.render.filepath = folder + "/"
+    bpy.ops.render.render(animation=True)
 """
 
 
