@@ -1,5 +1,8 @@
 """Garments from glTF, FBX and OBJ files."""
 
+import codecs
+import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -28,9 +31,23 @@ def earlier_copies(path: Path) -> Iterator[Any]:
     return (obj for obj in bpy.data.objects if obj.get(SOURCE) == path.name)
 
 
+def _refuse_misread_obj(path: Path) -> None:
+    """Blender garbles UTF-16 and skips a line that begins with a byte order mark, without a word about either."""
+    names = re.findall(rb"^mtllib[ \t]+(.+?)\s*$", path.read_bytes(), re.MULTILINE)
+    for file in filter(Path.is_file, [path, *(path.parent / os.fsdecode(name) for name in names)]):
+        with file.open("rb") as stream:
+            first = stream.readline()
+        line_lost = first.startswith(codecs.BOM_UTF8) and first.removeprefix(codecs.BOM_UTF8).partition(b"#")[0].strip()
+        if line_lost or first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise DigiFitError(
+                f'"{file}" begins with a byte order mark, which Blender misreads. Save it as UTF-8 without one.'
+            )
+
+
 def _run_importer(path: Path) -> None:
     ending, filepath = path.suffix.lower(), str(path.absolute())
     if ending == ".obj":
+        _refuse_misread_obj(path)
         bpy.ops.wm.obj_import(filepath=filepath)
     elif ending == ".fbx":
         enable("io_scene_fbx")
@@ -49,7 +66,7 @@ def load(path: Path, body: Any) -> Any:
     try:
         try:
             _run_importer(path)
-        except RuntimeError as error:
+        except (RuntimeError, OSError) as error:
             raise DigiFitError(f'"{path}" cannot be imported: {str(error).strip().splitlines()[-1]}') from None
         meshes = [obj for obj in bpy.data.objects if obj not in before and obj.type == "MESH" and obj.data.polygons]
         if not meshes:
