@@ -35,7 +35,7 @@ from .scene import (
 from .scene import hair as _hair
 from .scene import status as _status
 from .scene.baking import BakeResult
-from .scene.character import Character, layer_key, worn_key
+from .scene.character import Character, all_layers, layer_key, worn_key
 from .scene.checking import CheckResult
 from .scene.fingerprint import BAKED, Fingerprints
 from .scene.follow import Follower
@@ -119,11 +119,10 @@ def remove_body_part(body: Object, part: Object) -> None:
 def remove(body: Object) -> None:
     """Take DigiFit off a character, leaving its objects and materials as they were."""
     character = _find(body)
-    orphans = [obj for obj in bpy.data.objects if state.is_layer(obj) and not obj.digifit.outfit]
     atlas = body.digifit.atlas if state.is_layer(body) else None
-    orphans = [
-        obj for obj in orphans if obj.digifit.atlas == atlas and state.is_local(obj)
-    ]  # the outfit object is gone
+    # Layers whose outfit object is gone are known by their atlas.
+    layers = filter(state.is_local, all_layers())
+    orphans = [obj for obj in layers if not obj.digifit.outfit and obj.digifit.atlas == atlas]
     _release([*(character.members if character else ()), *orphans])
 
 

@@ -197,8 +197,7 @@ def _fit_hair(args: Namespace) -> Outcome:
     elif args.hairline_group:
         if args.hairline_group not in standard.vertex_groups:
             raise DigiFitError(f'"{standard.name}" has no vertex group "{args.hairline_group}".')
-        weights = arrays.group_weights(standard)[:, standard.vertex_groups[args.hairline_group].index]
-        api.mark_hairline(standard, np.flatnonzero(weights))
+        api.mark_hairline(standard, np.flatnonzero(arrays.group(standard, args.hairline_group)))
     jobs = [(hair, character) for character in args.character for hair in args.hair]
     for number, (hair, character) in enumerate(jobs):
         _report(Progress(number / len(jobs), "Fitting", f"{hair} on {character}"))

@@ -42,6 +42,11 @@ def _fit_sphere(points: Array, weights: Array) -> tuple[Array, float]:
     return solved[:3] + mean, float(np.sqrt(max(solved[3] + solved[:3] @ solved[:3], 1e-12)))
 
 
+def _axes(front: Array, up: Array) -> Array:
+    back = -unit(front - up * (front @ up))
+    return np.stack([np.cross(back, up), back, up])
+
+
 @dataclass
 class Head:
     """The cranium as a sphere, with axes: x across, y from the face backwards, z up."""
@@ -68,8 +73,7 @@ class Head:
         # An arc lies before the centre; a whole loop is highest over the brow.
         heights = hairline @ up
         front = np.average(hairline, 0, heights - heights.min() + 0.05 * radius) - centre
-        back = -unit(front - up * (front @ up))
-        return cls(centre, radius, np.stack([np.cross(back, up), back, up]), hairline)
+        return cls(centre, radius, _axes(front, up), hairline)
 
     @property
     def matrix(self) -> Array:
@@ -159,9 +163,7 @@ def place_by_hairline(hair: Array, marks: Array, head: Head, nearest: Nearest) -
     up, marked = head.axes[2], marks.mean(0)
     cap = hair[(hair - marked) @ up > -0.5 * ((hair - marked) @ up).max()]
     centre, radius = _fit_sphere(cap, np.ones(len(cap)))
-    front = marked - centre
-    back = -unit(front - up * (front @ up))
-    own = Head(centre, radius, np.stack([np.cross(back, up), back, up]), marks)
+    own = Head(centre, radius, _axes(marked - centre, up), marks)
     matrix = head.matrix @ np.linalg.inv(own.matrix)
     own_line, their_line = hairline_pairs(own, head)
     sample = hair[:: max(1, len(hair) // 4000)]

@@ -1,4 +1,4 @@
-"""Drawing a garment's fields as its two maps."""
+"""Drawing a garment's fields as its two maps, and reading its mask back."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -56,6 +56,13 @@ class Painter:
         frames = self.fine.skin.frame(self.fine.parent[self.texels.triangle[rows]], unit(both[:, :3]))
         tangent_space = np.einsum("nij,nj->ni", frames, unit(both[:, 3:]))
         return self.texels.image(rows, tangent_space * 0.5 + 0.5, encoding.FLAT_NORMAL)
+
+
+def is_clipped(texels: Array, classic: bool, margin: float) -> Array:
+    """Whether the skin is clipped, for samples (N, channels) of one garment's mask."""
+    if classic:
+        return texels[:, 0] > encoding.CLASSIC_THRESHOLD
+    return np.interp(texels[:, 1], (0, 1), encoding.CLIP_RANGE) > margin
 
 
 def _share(values: Array, span: tuple[float, float]) -> Array:

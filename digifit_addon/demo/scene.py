@@ -45,7 +45,7 @@ def _object(collection: Any, name: str, mesh: Any, colour: tuple[float, ...]) ->
 
 def _unwrap(mesh: Any) -> None:
     uv, faces = np.zeros((len(mesh.loops), 2)), arrays.get(mesh.loop_triangle_polygons, "value", dtype=np.int32)
-    loops = arrays.get(mesh.loop_triangles, "loops", 3, np.int32)
+    loops = arrays.triangle_corners(mesh)
     uv[loops] = atlas.generate(arrays.positions(mesh).astype(float), arrays.triangles(mesh), faces)
     arrays.write(mesh, mesh.uv_layers.new(name="UVMap").name, uv, "CORNER")
 

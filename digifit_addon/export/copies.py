@@ -12,6 +12,7 @@ from ..nodes.hair import HAIR
 from ..scene import (
     arrays,
     compat,
+    displayed,
     drivers,
     hair,
     hairline,
@@ -60,8 +61,7 @@ class Copier:
         for modifier in copy.modifiers:
             modifier.show_viewport = modifier.name in names
         data = self.stage.evaluated(copy).data
-        points, name = arrays.positions(data), layer_nodes.CLIP_ATTRIBUTE
-        clip = arrays.read(data, name) if name in data.attributes else np.full(len(points), -1.0)
+        points, clip = arrays.positions(data), displayed.clip_values(data)
         self.stage.remove(copy)
         return points, clip
 
@@ -140,7 +140,7 @@ class Copier:
 
             def fitted(head_delta: Array | float = 0.0, own_delta: Array | float = 0.0) -> Array:
                 for obj, points in ((head, skull + head_delta), (bare, own + own_delta)):
-                    arrays.put(obj.data.attributes["position"].data, "vector", points)
+                    arrays.set_positions(obj.data, points)
                     obj.data.update_tag()
                 return transform(to_parent, arrays.positions(self.stage.evaluated(bare).data))
 
@@ -153,19 +153,19 @@ class Copier:
         copy.parent, copy.parent_type, copy.parent_bone = character.parent, character.parent_type, character.parent_bone
         copy.matrix_parent_inverse, copy.matrix_basis = character.matrix_parent_inverse, character.matrix_basis
         sources = [key for key in shape_keys.blocks(character)[1:] if np.abs(gained[key.name]).max() > 1e-5]
+        mixed = basis + sum(gained[key.name] * key.value * (not key.mute) for key in sources)
         if copy.type != "MESH":  # curves take neither keys nor weights
-            basis = basis + sum(gained[key.name] * key.value * (not key.mute) for key in sources)
-        arrays.put(copy.data.attributes["position"].data, "vector", basis)
-        if copy.type != "MESH":
+            arrays.set_positions(copy.data, mixed)
             return
+        arrays.set_positions(copy.data, basis)
         for key, points in zip(shape_keys.blocks(copy), own_keys, strict=True):
             arrays.put(key.points, "co", points)
         for source in sources:
-            name = source.name if source.name not in shape_keys.deltas(copy) else f"{source.name} Head"
+            taken = any(key.name == source.name for key in shape_keys.blocks(copy)[1:])
+            name = f"{source.name} Head" if taken else source.name
             shape_keys.tie(shape_keys.add(copy, name, gained[source.name]), source)
         if (rig := modifiers.rig_of(character)) and not modifiers.rig_of(copy):
             shape = Shape(self.stage, character)
-            mixed = basis + sum(gained[key.name] * key.value * (not key.mute) for key in sources)
             anchors = shape.anchors(transform(shape.matrix, mixed))
             for name, weights in bone_weights(character, rig).items():
                 if (carried := anchors.on(weights)).any():

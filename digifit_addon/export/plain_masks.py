@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import encoding, raster
+from ..core import maps, raster
 from ..core.geometry import Array, barycentric, blend
 from ..scene import arrays, state
 from ..scene.baking import artists_uv_map
@@ -25,10 +25,7 @@ class Sheet:
 
     def draw(self, mask: Array, classic: bool, margin: float) -> Array:
         """Where mirrored UVs share a texel, it is black only if every place is hidden."""
-        if classic:
-            hidden = raster.sample(mask[..., :1], self.atlas_uv)[:, 0] > encoding.CLASSIC_THRESHOLD
-        else:
-            hidden = np.interp(raster.sample(mask[..., 1:2], self.atlas_uv)[:, 0], (0, 1), encoding.CLIP_RANGE) > margin
+        hidden = maps.is_clipped(raster.sample(mask[..., :2], self.atlas_uv), classic, margin)
         pixels = np.full(self.size**2, 255, np.uint8)
         pixels[self.texels[hidden]] = 0
         pixels[self.texels[~hidden]] = 255
@@ -39,7 +36,7 @@ def sheets(part: Any, size: int) -> Iterator[Sheet]:
     mesh = part.data
     if not (name := artists_uv_map(mesh)):
         return
-    loops = arrays.get(mesh.loop_triangles, "loops", 3, np.int32)
+    loops = arrays.triangle_corners(mesh)
     own, atlas = np.nan_to_num(arrays.read(mesh, name))[loops], arrays.read(mesh, state.UV_MAP)[loops]
     slots = arrays.get(mesh.loop_triangles, "material_index", dtype=np.int32)
     keys, which = np.unique(np.c_[slots, np.floor(own.mean(1)).astype(int)], axis=0, return_inverse=True)

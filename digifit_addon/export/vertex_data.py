@@ -42,7 +42,7 @@ def paint(original: Any, copy: Any) -> None:
     values = np.zeros((len(copy.data.vertices), 2), np.float32)
     for column, name in enumerate((layer_nodes.KEEP_GROUP, layer_nodes.HIDE_GROUP)):
         if name in original.vertex_groups:
-            values[:, column] = arrays.group_weights(original)[:, original.vertex_groups[name].index]
+            values[:, column] = arrays.group(original, name)
     arrays.write(copy.data, _PAINT, values)
 
 

@@ -78,8 +78,16 @@ def positions(data: Any) -> Array:
     return read(data, "position") if "position" in data.attributes else np.empty((0, 3), np.float32)
 
 
+def set_positions(data: Any, points: Array) -> None:
+    put(data.attributes["position"].data, "vector", points)
+
+
 def triangles(mesh: Any) -> Array:
     return get(mesh.loop_triangles, "vertices", 3, np.int32)
+
+
+def triangle_corners(mesh: Any) -> Array:
+    return get(mesh.loop_triangles, "loops", 3, np.int32)
 
 
 def corner_vertices(mesh: Any) -> Array:
@@ -90,9 +98,9 @@ def matrix(value: Any) -> Array:
     return np.array(value, np.float64)
 
 
-def group_weights(obj: Any, mesh: Any = None) -> Array:
+def group_weights(obj: Any) -> Array:
     """Weights (vertices, groups)."""
-    vertices = (mesh or obj.data).vertices
+    vertices = obj.data.vertices
     weights = np.zeros((len(vertices), len(obj.vertex_groups)), np.float32)
     for vertex in vertices:
         for item in vertex.groups:
@@ -101,10 +109,15 @@ def group_weights(obj: Any, mesh: Any = None) -> Array:
     return weights
 
 
+def group(obj: Any, name: str) -> Array:
+    """The weights of one vertex group."""
+    return group_weights(obj)[:, obj.vertex_groups[name].index]
+
+
 def add_group(obj: Any, name: str, weights: Array) -> None:
-    group = obj.vertex_groups.get(name) or obj.vertex_groups.new(name=name)
+    target = obj.vertex_groups.get(name) or obj.vertex_groups.new(name=name)
     for index in np.flatnonzero(weights > 1e-4).tolist():
-        group.add((index,), float(weights[index]), "REPLACE")
+        target.add((index,), float(weights[index]), "REPLACE")
 
 
 def new_mesh(name: str, points: Array, faces: Array | None = None, edges: Array | None = None) -> Any:
@@ -112,7 +125,7 @@ def new_mesh(name: str, points: Array, faces: Array | None = None, edges: Array 
     mesh = bpy.data.meshes.new(name)
     mesh.vertices.add(len(points))
     if len(points):
-        put(mesh.attributes["position"].data, "vector", points)
+        set_positions(mesh, points)
     if edges is not None:
         mesh.edges.add(len(edges))
         put(mesh.edges, "vertices", edges, np.int32)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.geometry import Array, transform
 from ..nodes import layer
+from ..nodes.fit import UNCLIPPED
 from . import arrays, modifiers
 from .stage import Stage
 
@@ -19,6 +20,13 @@ class Displayed:
     mesh: Any  # good until the stage next changes
 
 
+def clip_values(data: Any) -> Array:
+    """Per point of evaluated data, whether or not it has been shrunk."""
+    if layer.CLIP_ATTRIBUTE in data.attributes:
+        return arrays.read(data, layer.CLIP_ATTRIBUTE)
+    return np.full(len(arrays.positions(data)), UNCLIPPED)
+
+
 def read(stage: Stage, obj: Any, shrink: bool = True) -> Displayed:
     copy = stage.copy(obj)
     for modifier in copy.modifiers:
@@ -27,6 +35,4 @@ def read(stage: Stage, obj: Any, shrink: bool = True) -> Displayed:
     evaluated = stage.evaluated(copy)
     mesh, matrix = evaluated.data, arrays.matrix(evaluated.matrix_world)
     points, triangles = transform(matrix, arrays.positions(mesh)), arrays.triangles(mesh)
-    clipped = layer.CLIP_ATTRIBUTE in mesh.attributes
-    clip = arrays.read(mesh, layer.CLIP_ATTRIBUTE) if clipped else np.full(len(points), -1.0)
-    return Displayed(points, triangles[:, ::-1] if np.linalg.det(matrix) < 0 else triangles, clip, mesh)
+    return Displayed(points, triangles[:, ::-1] if np.linalg.det(matrix) < 0 else triangles, clip_values(mesh), mesh)

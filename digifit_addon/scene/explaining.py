@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core import encoding, raster
+from ..core import maps, raster
 from ..core.geometry import Array, extent, join, length
 from ..core.refine import refine
 from . import arrays, displayed, images, space, state
@@ -31,14 +31,12 @@ def mask_on_body(character: Character, garment: Any) -> Painted:
     with space.object_mode(), open_stage(live=True) as stage:
         for part in character.parts:
             shown = displayed.read(stage, part, shrink=False)
-            loops = arrays.get(shown.mesh.loop_triangles, "loops", 3, np.int32)
-            corners = arrays.corner_vertices(shown.mesh)[loops]
-            uv = arrays.read(shown.mesh, state.UV_MAP)[loops]
+            corners = arrays.triangles(shown.mesh)  # in the order of their UVs, which shown.triangles may reverse
+            uv = arrays.read(shown.mesh, state.UV_MAP)[arrays.triangle_corners(shown.mesh)]
             points, triangles, uv, _ = refine(shown.points, corners, uv, extent(shown.points) / 200)
             texels = np.zeros((len(points), mask.shape[2]))
             texels[triangles.ravel()] = raster.sample(mask, uv.reshape(-1, 2))
-            hidden = np.interp(texels[:, 1], (0, 1), encoding.CLIP_RANGE) > outfit["margin"]
-            hidden = texels[:, 0] > encoding.CLASSIC_THRESHOLD if outfit["classic"] else hidden
+            hidden = maps.is_clipped(texels, outfit["classic"], outfit["margin"])
             cover = np.minimum(2 * texels[:, :1], 1)
             colours = np.where(hidden[:, None], CLIPPED, cover * COVERED + (1 - cover) * BARE)
             pieces.append(Painted(points, triangles, colours))

@@ -160,12 +160,9 @@ def _scalp_delta(match: Match, placement: Array, offset: float) -> Array:
         weights, wanted = character.head.scalp_weights(character.points), character.points.copy()
         near = np.flatnonzero(character.head.cranium(character.points) | (weights > 0))
         first, cell = cells(character.head.local(character.points[near]), 0.06)
-        rows = near[first]
-        found = match.anchors(character.points[rows], backwards=True).on(standard.points)
-        step = (
-            transform(np.linalg.inv(placement), character.points[near])
-            - transform(np.linalg.inv(placement), character.points[rows])[cell]
-        )
+        found = match.anchors(character.points[near[first]], backwards=True).on(standard.points)
+        placed = transform(np.linalg.inv(placement), character.points[near])
+        step = placed - placed[first][cell]
         wanted[near] = standard.nearest(found[cell] + step)
     weights[character.marks] = 0
     delta = (transform(placement, wanted + standard.up * offset) - character.points) * weights[:, None]

@@ -103,7 +103,6 @@ class Match:
     def __init__(self, standard: Shape, character: Shape) -> None:
         self.standard, self.character = standard, character
         self.same = standard.shares_topology(character)
-        hairline.required(standard.obj)
         if not len(character.marks):
             if not self.same:
                 raise DigiFitError(

@@ -112,7 +112,7 @@ def _textured(texture: Texture, mesh: Any, rows: Array) -> Array:
     solid, layer = _solid_texels(texture), uv_layer(mesh, texture)
     if layer is None or solid.all():
         return np.full(len(rows), solid.all())
-    uv = arrays.read(mesh, layer.name)[arrays.get(mesh.loop_triangles, "loops", 3, np.int32)[rows]]
+    uv = arrays.read(mesh, layer.name)[arrays.triangle_corners(mesh)[rows]]
     uv = np.nan_to_num(uv - np.floor(uv.mean(1, keepdims=True)))
     # A triangle that crosses into the next repeat of the texture may show any of it.
     opaque = solid[texel_of(uv.mean(1), _SIZE)] & (np.abs(uv - 0.5) < 0.51).all((1, 2))

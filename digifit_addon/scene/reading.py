@@ -90,7 +90,7 @@ def _cage(obj: Any, data: Any, matrix: Array) -> Rest:
         none = np.empty((0, 3), np.int32)
         return Rest(obj, matrix, len(points), points, none, none, none[:, 0], None, np.empty(0, bool))
     order = np.s_[:, ::-1] if np.linalg.det(matrix) < 0 else np.s_[:]
-    loops = arrays.get(data.loop_triangles, "loops", 3, np.int32)[order]
+    loops = arrays.triangle_corners(data)[order]
     faces = arrays.get(data.loop_triangle_polygons, "value", dtype=np.int32)
     triangles = arrays.corner_vertices(data)[loops]
     return Rest(obj, matrix, len(points), points, triangles, loops, faces, None, np.empty(0, bool))
@@ -98,10 +98,9 @@ def _cage(obj: Any, data: Any, matrix: Array) -> Rest:
 
 def _drop_masked_pieces(rest: Rest, stack: Sequence[Any]) -> None:
     """Loose pieces that a Mask modifier hides whole, such as MPFB's helpers, are not skin."""
-    groups = rest.obj.vertex_groups
     for mask in stack:
-        if mask.type == "MASK" and mask.mode == "VERTEX_GROUP" and mask.vertex_group in groups:
-            weights = arrays.group_weights(rest.obj)[:, groups[mask.vertex_group].index]
+        if mask.type == "MASK" and mask.mode == "VERTEX_GROUP" and mask.vertex_group in rest.obj.vertex_groups:
+            weights = arrays.group(rest.obj, mask.vertex_group)
             twin = twins(rest.points)
             piece = components(rest.count, twin[rest.triangles[:, [0, 1, 1, 2]]].reshape(-1, 2))[twin]
             kept = np.isin(piece[rest.triangles[:, 0]], piece[(weights > mask.threshold) != mask.invert_vertex_group])

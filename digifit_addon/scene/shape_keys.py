@@ -51,5 +51,5 @@ def displace(obj: Any, offsets: Array) -> None:
     """Move the points in the mesh and in every key."""
     for key in blocks(obj):
         arrays.put(key.points, "co", points(key) + offsets)
-    arrays.put(obj.data.attributes["position"].data, "vector", arrays.positions(obj.data) + offsets)
+    arrays.set_positions(obj.data, arrays.positions(obj.data) + offsets)
     obj.data.update_tag()
