@@ -7,9 +7,9 @@ import bmesh
 import bpy
 
 from digifit_addon import api
+from digifit_addon.blender import arrays, shape_keys
 from digifit_addon.demo import scene as demo
 from digifit_addon.demo import wardrobe
-from digifit_addon.scene import arrays, shape_keys
 
 ASSETS = Path(__file__).resolve().parents[2] / "shared" / "assets"
 REAL = ASSETS.is_dir()

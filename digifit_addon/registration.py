@@ -5,22 +5,38 @@ from typing import Any
 
 import bpy
 
-from . import cli
-from .scene import handlers, state
+from . import cli, handlers, properties
 from .ui import (
+    exporting,
     garment_operators,
-    hair_operators,
+    garment_panel,
+    hair,
+    inspecting,
     main_panel,
-    outfit_operators,
-    properties,
-    sub_panels,
+    outfits,
+    packaging,
+    settings_panel,
     translations,
     views,
     widgets,
 )
+from .ui import properties as scene_properties
 
-_MODULES = (state, properties, garment_operators, outfit_operators, hair_operators, main_panel, sub_panels)
-_POINTERS = (*state.POINTERS, *properties.POINTERS)
+# Panels appear in this order.
+_MODULES = (
+    properties,
+    scene_properties,
+    garment_operators,
+    main_panel,
+    garment_panel,
+    outfits,
+    inspecting,
+    hair,
+    packaging,
+    exporting,
+    settings_panel,
+)
+_POINTERS = (*properties.POINTERS, *scene_properties.POINTERS)
 _HANDLERS = (*handlers.HANDLERS.items(), *views.HANDLERS.items())
 _commands: list[Any] = []
 
@@ -33,7 +49,7 @@ def register() -> None:
         for cls in module.CLASSES:
             bpy.utils.register_class(cls)
     for owner, name, group in _POINTERS:
-        setattr(getattr(bpy.types, owner), name, bpy.props.PointerProperty(type=group, override=state.OVERRIDABLE))
+        setattr(getattr(bpy.types, owner), name, bpy.props.PointerProperty(type=group, override=properties.OVERRIDABLE))
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
     views.register()
@@ -47,7 +63,7 @@ def register() -> None:
 def _let_go() -> None:
     """The bpy wheel shuts down only once nothing refers to it. If it does not, it can hang or crash at exit."""
     unregister()
-    for module in (state, properties):  # Blender never releases property callbacks, which hold these globals
+    for module in (properties, scene_properties):  # Blender never releases property callbacks, which hold these globals
         vars(module).clear()
 
 

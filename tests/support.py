@@ -13,10 +13,11 @@ import pytest
 from mathutils import Vector
 
 from digifit_addon import api
+from digifit_addon.blender import arrays, compat, shape_keys
 from digifit_addon.core.geometry import area_vectors, length, transform
 from digifit_addon.demo import scene as demo
 from digifit_addon.demo import wardrobe
-from digifit_addon.scene import arrays, compat, materials, shape_keys
+from digifit_addon.preview import materials
 
 ROOT = Path(__file__).resolve().parent.parent
 ASSETS = ROOT.parent / "shared" / "assets"

@@ -1,14 +1,15 @@
 """The command line: `digifit`, `blender -c digifit` and `blender -b -P run.py --`. See docs/batch.md."""
 
 import ctypes
+import importlib
 import json
 import os
 import sys
 import traceback
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ..core.errors import DigiFitError
 from .arguments import parser
 from .outcome import BAD_INPUT, INTERNAL_ERROR, Outcome
 
@@ -28,6 +29,17 @@ def _chatter_to_stderr() -> Iterator[None]:
         os.close(kept)
 
 
+def _run(args: Namespace) -> Outcome:
+    from .. import api, register  # these bring in bpy, which --help does not need
+
+    register()
+    try:
+        outcome: Outcome = importlib.import_module(f".{args.verb.replace('-', '_')}", __name__).run(args)
+    except api.DigiFitError as error:
+        return Outcome(BAD_INPUT, errors=[str(error)])
+    return outcome
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = parser().parse_args(argv)
@@ -35,11 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(stop.code or 0)
     with _chatter_to_stderr():
         try:
-            from . import verbs  # brings in bpy, which --help does not need
-
-            outcome = verbs.run(args)
-        except DigiFitError as error:
-            outcome = Outcome(BAD_INPUT, errors=[str(error)])
+            outcome = _run(args)
         except Exception as error:
             traceback.print_exc()
             outcome = Outcome(INTERNAL_ERROR, errors=[f"Unexpected {type(error).__name__}: {error}"])

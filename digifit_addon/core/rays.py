@@ -1,4 +1,4 @@
-"""What the maths needs from a ray caster. scene/stage.py provides it."""
+"""What the maths needs from a ray caster. blender/stage.py provides it."""
 
 from contextlib import AbstractContextManager
 from typing import Protocol

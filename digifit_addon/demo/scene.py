@@ -9,11 +9,10 @@ import bpy
 import numpy as np
 
 from .. import api
+from ..blender import arrays, compat, cutting, images, materials, shape_keys
 from ..core import atlas, files, png, raster
 from ..core.geometry import Array
 from ..core.progress import Progress, Steps
-from ..export import cutting
-from ..scene import arrays, compat, images, materials, shape_keys, upkeep
 from . import shapes, wardrobe
 
 STANDARD_PLACE = (-1.5, 0.0, 0.0)
@@ -138,7 +137,7 @@ def create() -> Steps[Mannequin]:
         yield from dress(mannequin)
     except BaseException:
         bpy.data.batch_remove([block for kind in kinds for block in kind if block not in before])
-        upkeep.tidy()
+        api.tidy()
         raise
     return mannequin
 

@@ -1,1 +1,1 @@
-"""Outfits as they leave Blender: applied meshes, engine packages and reports."""
+"""Outfits as they leave Blender: applied meshes and engine packages."""

@@ -5,10 +5,10 @@ from typing import Any
 
 import bpy
 
-from ..scene import space
-from ..scene.character import Character
-from ..scene.stage import open_stage
-from . import cutting, models
+from ..blender import cutting, space
+from ..blender.stage import open_stage
+from ..store.character import Character
+from . import models
 from .copies import Copier, loose_hair, to_world
 
 

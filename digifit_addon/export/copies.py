@@ -6,30 +6,19 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
+from ..blender import arrays, compat, drivers, realising, shape_keys, space
+from ..blender.stage import Stage
 from ..core.geometry import Array, transform, unit
-from ..nodes import layer as layer_nodes
-from ..nodes.hair import HAIR
-from ..scene import (
-    arrays,
-    compat,
-    displayed,
-    drivers,
-    hair,
-    hairline,
-    materials,
-    modifiers,
-    realising,
-    shape_keys,
-    space,
-    stand_ins,
-    state,
-    upkeep,
-)
-from ..scene.character import Character
-from ..scene.follow import Follower
-from ..scene.heads import Shape
-from ..scene.rig import bone_weights
-from ..scene.stage import Stage
+from ..garments.follow import Follower
+from ..hair import hair, hairline
+from ..hair.heads import Shape
+from ..preview import materials, modifiers, stand_ins, upkeep
+from ..preview.nodes import layer as layer_nodes
+from ..preview.nodes.hair import HAIR
+from ..read import displayed
+from ..read.rig import bone_weights
+from ..store import state
+from ..store.character import Character
 
 _TIED = {"SHRINKWRAP", "SURFACE_DEFORM", "MESH_DEFORM"}
 

@@ -5,13 +5,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import addon_utils
 import bpy
 
+from ..blender import shape_keys, space
+from ..blender.addons import enable
+from ..blender.stage import Stage
 from ..core import files
 from ..core.errors import DigiFitError
-from ..scene import modifiers, shape_keys, space
-from ..scene.stage import Stage
+from ..preview import modifiers
 
 FORMATS = ("GLB", "FBX")
 
@@ -19,11 +20,6 @@ FORMATS = ("GLB", "FBX")
 def require_mesh(obj: Any, kind: str) -> None:
     if obj.type != "MESH":
         raise DigiFitError(f'"{obj.name}" is hair curves, which {kind} cannot hold. Convert it to a mesh.')
-
-
-def enable(module: str) -> None:
-    if not addon_utils.check(module)[1]:
-        addon_utils.enable(module)
 
 
 @contextmanager

@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from ..bake import baking, projection
+from ..blender import images, space
+from ..blender.projector import Projector
+from ..blender.stage import Stage, open_stage
 from ..core import encoding, files, png, raster
 from ..core.geometry import Array, transform
 from ..core.progress import Progress, Steps
-from ..scene import baking, hair, hairline, images, projection, space
-from ..scene.character import Character
-from ..scene.projector import Projector
-from ..scene.reading import Reader
-from ..scene.stage import Stage, open_stage
+from ..hair import hair, hairline
+from ..read.reading import Reader
+from ..store.character import Character
 from . import models, plain_masks, vertex_data
 from .copies import Copier, loose_hair, to_world
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from ..bake.baking import artists_uv_map
+from ..blender import arrays
 from ..core import maps, raster
 from ..core.geometry import Array, barycentric, blend
-from ..scene import arrays, state
-from ..scene.baking import artists_uv_map
+from ..store import state
 
 
 @dataclass

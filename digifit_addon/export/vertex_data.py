@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ..blender import arrays
 from ..core import limits
 from ..core.errors import DigiFitError
 from ..core.geometry import Array, dot, unit
-from ..nodes import layer as layer_nodes
-from ..scene import arrays, state
+from ..preview.nodes import layer as layer_nodes
+from ..store import state
 
 Stored = dict[str, Array]
 Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]], float)

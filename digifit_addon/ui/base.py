@@ -6,9 +6,13 @@ from typing import Any, ClassVar
 import bpy
 from bpy.app.translations import pgettext_iface, pgettext_tip
 
-from ..core.errors import DigiFitError
-from ..core.progress import Progress, Steps, drain
-from ..scene import state
+from .. import api
+from ..api import (
+    DigiFitError,
+    Progress,
+    Steps,
+    drain,
+)
 from . import translations
 from .properties import active_garment, character_of
 
@@ -39,7 +43,7 @@ def is_baked(context: Any) -> str:
 
 def is_local(context: Any) -> str:
     return has_body(context) or (
-        "" if state.is_local(context.scene.digifit.body) else "The body is linked from another file"
+        "" if api.is_local(context.scene.digifit.body) else "The body is linked from another file"
     )
 
 
@@ -137,3 +141,9 @@ class Job(Action):
 
 def progress_text(progress: Progress) -> str:
     return f"{pgettext_iface(progress.verb)} {progress.subject}"
+
+
+def named(name: str) -> Any:
+    if name not in bpy.data.objects:
+        raise DigiFitError(f'There is no object "{name}".')
+    return bpy.data.objects[name]

@@ -6,19 +6,19 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from .. import api
-from ..core.errors import DigiFitError
-from ..core.progress import Steps
+from ..api import (
+    DigiFitError,
+    Steps,
+)
 from ..demo import scene as demo
-from ..nodes import layer
-from ..scene import state, status
-from .base import Action, Job, has_active, has_body, has_character, has_garments, is_local
+from .base import Action, Job, has_active, has_body, has_character, has_garments, is_local, named
 from .properties import active_garment, character_of
 
 
 def _candidates(context: Any, objects: Any) -> list[Any]:
     character = character_of(context)
     members = {context.scene.digifit.body, *(character.members if character else ())}
-    return [obj for obj in objects if obj.type in {"MESH", "CURVES"} and obj not in members and state.HELPER not in obj]
+    return [obj for obj in objects if obj.type in {"MESH", "CURVES"} and obj not in members and not api.is_helper(obj)]
 
 
 def _has_selection(context: Any) -> str:
@@ -34,12 +34,6 @@ def _add(action: Action, context: Any, objects: list[Any]) -> None:
     api.add_garments(body, objects, covers=None)
     context.scene.digifit.slot = objects[-1].digifit.slot
     action.say("Added {count} to the wardrobe", count=len(objects))
-
-
-def named(name: str) -> Any:
-    if name not in bpy.data.objects:
-        raise DigiFitError(f'There is no object "{name}".')
-    return bpy.data.objects[name]
 
 
 class DIGIFIT_OT_use_active(Action, bpy.types.Operator):
@@ -199,8 +193,7 @@ class DIGIFIT_OT_fix_bounces(Action, bpy.types.Operator):
     needs = (has_character,)
 
     def act(self, context: Any) -> None:
-        cycles, wanted = context.scene.cycles, 2 * status.bounces_needed(api.worn(context.scene.digifit.body))
-        cycles.transparent_max_bounces = max(cycles.transparent_max_bounces, wanted)
+        api.raise_bounces(context.scene.digifit.body)
 
 
 class DIGIFIT_OT_add_body_parts(Action, bpy.types.Operator):
@@ -232,7 +225,7 @@ class DIGIFIT_OT_paint(Action, bpy.types.Operator):
     group: EnumProperty(name="Group", items=[("KEEP", "Paint Keep", ""), ("HIDE", "Paint Hide", "")])
 
     def act(self, context: Any) -> None:
-        body, name = context.scene.digifit.body, layer.KEEP_GROUP if self.group == "KEEP" else layer.HIDE_GROUP
+        body, name = context.scene.digifit.body, api.KEEP_GROUP if self.group == "KEEP" else api.HIDE_GROUP
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         body.vertex_groups.active = body.vertex_groups.get(name) or body.vertex_groups.new(name=name)
@@ -246,7 +239,7 @@ class DIGIFIT_OT_remove(Action, bpy.types.Operator):
     bl_idname, bl_label = "digifit.remove", "Remove DigiFit"
     needs = (
         has_body,
-        lambda context: "" if state.is_layer(context.scene.digifit.body) else "There is nothing to remove",
+        lambda context: "" if api.is_layer(context.scene.digifit.body) else "There is nothing to remove",
         is_local,
     )
 

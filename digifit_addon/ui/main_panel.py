@@ -6,9 +6,15 @@ from typing import Any
 import bpy
 from bpy.app.translations import pgettext_iface
 
-from ..scene import drivers, state, status
-from ..scene.character import Character, worn_key
-from ..scene.fingerprint import BAKED, MISSING, STALE, UNBAKED
+from .. import api
+from ..api import (
+    BAKED,
+    MISSING,
+    STALE,
+    UNBAKED,
+    Character,
+    worn_key,
+)
 from .base import Job, progress_text
 from .properties import character_of
 from .widgets import Tab, next_step, note, status_of
@@ -50,9 +56,9 @@ class DIGIFIT_UL_garments(bpy.types.UIList):
     ) -> None:
         outfit, row = garment.digifit.outfit, layout.row(align=True)
         if worn_key(garment) in outfit:
-            row.prop(outfit, drivers.custom(worn_key(garment)), text="")
+            row.prop(outfit, f'["{worn_key(garment)}"]', text="")
         row.prop(garment, "name", text="", emboss=False)
-        known = status.cached(outfit)[0]
+        known = api.last_status(outfit)[0]
         if known and garment.name in known.states:
             text, icon = STATES[known.states[garment.name]]
             end = row.row()
@@ -78,7 +84,7 @@ class DIGIFIT_PT_main(Tab, bpy.types.Panel):
             layout.operator("digifit.demo", icon="OUTLINER_OB_ARMATURE")
             return
         character = character_of(context)
-        if character and character.settings.version > state.FORMAT:
+        if character and api.is_newer(character):
             note(layout, "This character was made by a newer DigiFit. Update the add-on.", "ERROR")
         elif character and character.garments:
             self._wardrobe(context, character)
@@ -109,14 +115,14 @@ class DIGIFIT_PT_main(Tab, bpy.types.Panel):
         row.operator("digifit.bake", text=text, icon="RENDER_STILL", depress=bool(waiting), translate=False)
         row.operator("digifit.project")
         row = layout.row(align=True)
-        row.prop(character.outfit, drivers.custom("shrink"), text="Shrink", toggle=True)
-        row.prop(character.outfit, drivers.custom("clip"), text="Clip", text_ctxt="DigiFit", toggle=True)
+        row.prop(character.outfit, '["shrink"]', text="Shrink", toggle=True)
+        row.prop(character.outfit, '["clip"]', text="Clip", text_ctxt="DigiFit", toggle=True)
         if known and not waiting and not character.worn:
             note(layout, "Tick garments to put them on.", "INFO")
         for kind, problems in groupby(sorted(known.warnings) if known else (), key=lambda problem: problem.kind):
             for problem in list(problems)[:_MOST_WARNINGS]:
                 box = layout.box()
-                note(box, status.TEXTS[kind], "ERROR", name=problem.name)
+                note(box, api.WARNINGS[kind], "ERROR", name=problem.name)
                 if kind in _FIXES:
                     button = box.operator(_FIXES[kind][0])
                     if _FIXES[kind][1]:

@@ -5,8 +5,10 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, IntProperty, PointerProperty
 
-from ..scene import state
-from ..scene.character import Character
+from .. import api
+from ..api import (
+    Character,
+)
 
 
 def _can_be_head(_self: Any, obj: Any) -> bool:
@@ -14,17 +16,16 @@ def _can_be_head(_self: Any, obj: Any) -> bool:
 
 
 def _can_be_body(self: Any, obj: Any) -> bool:
-    return _can_be_head(self, obj) and not (state.is_layer(obj) and not obj.digifit.is_body)
+    return _can_be_head(self, obj) and not (api.is_layer(obj) and not obj.digifit.is_body)
 
 
 def _can_be_hair(_self: Any, obj: Any) -> bool:
-    return obj.type in {"MESH", "CURVES"} and state.HELPER not in obj
+    return obj.type in {"MESH", "CURVES"} and not api.is_helper(obj)
 
 
 def character_of(context: Any) -> Character | None:
     body = context.scene.digifit.body
-    character = Character.find(body) if body else None
-    return character if character and character.parts else None
+    return api.character_of(body) if body else None
 
 
 def active_garment(context: Any) -> Any:
@@ -39,7 +40,7 @@ def _get_row(_self: Any) -> int:
 
 
 def _set_row(self: Any, row: int) -> None:
-    if 0 <= row < len(bpy.data.objects) and state.is_layer(bpy.data.objects[row]):
+    if 0 <= row < len(bpy.data.objects) and api.is_layer(bpy.data.objects[row]):
         self.slot = bpy.data.objects[row].digifit.slot
 
 

@@ -10,12 +10,12 @@ from bpy.app.handlers import persistent
 from gpu_extras.batch import batch_for_shader
 from mathutils import Vector
 
-from ..core import inspection
-from ..core.geometry import Array, twins, vertex_normals
-from ..scene import explaining, hairline, stage
-from ..scene.character import Character
-from ..scene.checking import CheckResult
-from ..scene.explaining import Painted
+from .. import api
+from ..api import (
+    Array,
+    CheckResult,
+    Painted,
+)
 
 _HAIRLINE_COLOUR = (0.1, 1.0, 0.6)
 
@@ -51,22 +51,19 @@ def show_check(result: CheckResult) -> None:
     _show(View(check=result))
 
 
-def show_mask(garment: Any) -> None:
-    _show(View(mask_of=garment.name, surface=explaining.mask_on_body(Character(garment.digifit.outfit), garment)))
+def show_mask(body: Any, garment: Any) -> None:
+    _show(View(mask_of=garment.name, surface=api.paint_mask(body, garment)))
 
 
 def show_movement(body: Any, outermost: Any) -> None:
-    surface, moves = explaining.movement(Character(body.digifit.outfit), outermost)
+    surface, moves = api.paint_movement(body, outermost)
     _show(View(moves=moves, surface=surface))
 
 
 def _draw_surface(view: View, surface: Painted) -> None:
     shader = gpu.shader.from_builtin("SMOOTH_COLOR")
     if view.batch is None:
-        twin = twins(surface.points)
-        normals = vertex_normals(surface.points, twin[surface.triangles])[twin]
-        shade = 0.55 + 0.45 * np.abs(normals @ (0.3, -0.85, 0.43))
-        colours = np.c_[surface.colours * shade[:, None], np.ones(len(shade))]
+        colours = np.c_[surface.shaded(), np.ones(len(surface.points))]
         data = {"pos": surface.points.astype(np.float32), "color": colours.astype(np.float32)}
         view.batch = batch_for_shader(shader, "TRIS", data, indices=np.ascontiguousarray(surface.triangles, np.int32))
     gpu.state.active_framebuffer_get().clear(depth=1.0)  # so that it shows through the garments
@@ -96,19 +93,19 @@ def _draw() -> None:
     if current and current.surface:
         _draw_surface(current, current.surface)
     if current and current.check:
-        _draw_dots(current.check.poke_points, inspection.POKE_COLOUR, 4)
-        _draw_dots(current.check.hole_points, inspection.HOLE_COLOUR, 4)
+        _draw_dots(current.check.poke_points, api.POKE_COLOUR, 4)
+        _draw_dots(current.check.hole_points, api.HOLE_COLOUR, 4)
     obj = bpy.context.object
-    if obj and hairline.has_marks(obj) and obj.visible_get() and bpy.context.space_data.overlay.show_overlays:
+    if obj and api.has_hairline(obj) and obj.visible_get() and bpy.context.space_data.overlay.show_overlays:
         if obj.session_uid not in _hairline_means:
-            _hairline_means[obj.session_uid] = hairline.mean(obj) if len(hairline.marked(obj)) else None
+            _hairline_means[obj.session_uid] = api.hairline_mean(obj)
         if (mean := _hairline_means[obj.session_uid]) is not None:
             _draw_dots(np.array([obj.matrix_world @ Vector(mean)]), _HAIRLINE_COLOUR, 11)
 
 
 @persistent
 def _updated(_scene: Any, depsgraph: Any) -> None:
-    if not stage.is_open() and any(u.is_updated_geometry or u.is_updated_transform for u in depsgraph.updates):
+    if not api.is_busy() and any(u.is_updated_geometry or u.is_updated_transform for u in depsgraph.updates):
         _outdated()
 
 

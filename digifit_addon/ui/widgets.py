@@ -7,9 +7,12 @@ from typing import Any
 import bpy
 from bpy.app.translations import pgettext_iface
 
-from ..scene import stage, status
-from ..scene.character import Character
-from .base import Job, redraw
+from .. import api
+from ..api import (
+    Character,
+    Status,
+)
+from .base import Job, has_garments, redraw
 from .properties import character_of
 
 _QUIET = 0.3  # seconds between a change and the look at what it outdated
@@ -49,9 +52,9 @@ def next_step(layout: Any, is_next: bool) -> Any:
     return row
 
 
-def status_of(character: Character) -> status.Status | None:
+def status_of(character: Character) -> Status | None:
     """The last known status. A fresh one is made later by a timer, never while drawing."""
-    known, current = status.cached(character.outfit)
+    known, current = api.last_status(character.outfit)
     if not current and not bpy.app.timers.is_registered(refresh_status):
         bpy.app.timers.register(refresh_status, first_interval=_QUIET if known else 0)
     return known
@@ -59,12 +62,12 @@ def status_of(character: Character) -> status.Status | None:
 
 def refresh_status() -> float | None:
     windows = bpy.context.window_manager.windows
-    if Job.progress or stage.is_open() or any(w.screen.is_animation_playing or w.modal_operators for w in windows):
+    if Job.progress or api.is_busy() or any(w.screen.is_animation_playing or w.modal_operators for w in windows):
         return _QUIET
     for window in windows:
         with bpy.context.temp_override(window=window):
             if character := character_of(bpy.context):
-                status.refresh(character)
+                api.refresh_status(character)
     redraw()
     return None
 
@@ -72,3 +75,18 @@ def refresh_status() -> float | None:
 def unregister() -> None:
     if bpy.app.timers.is_registered(refresh_status):
         bpy.app.timers.unregister(refresh_status)
+
+
+class Section(Tab):
+    bl_parent_id = "DIGIFIT_PT_main"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not Job.progress and not has_garments(context)
+
+
+def labelled(layout: Any, owner: Any, name: str, text: str) -> None:
+    split = layout.split(factor=0.36)
+    split.label(text=text)
+    split.prop(owner, name, text="")

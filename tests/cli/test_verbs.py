@@ -6,8 +6,8 @@ import pytest
 from support import Scene, points, select
 
 from digifit_addon import api, cli
+from digifit_addon.blender import addons
 from digifit_addon.core.geometry import length
-from digifit_addon.export import models
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_garment_files_and_one_bad_one(digifit, plain, tmp_path):
     expected = {name: points(plain[name]).mean(0) for name in ("Vest", "Boots", "Hat")}
     bpy.context.scene.frame_set(1)
     for module in ("io_scene_gltf2", "io_scene_fbx"):
-        models.enable(module)
+        addons.enable(module)
     select(plain["Vest"], plain["Rig"])
     bpy.ops.export_scene.gltf(filepath=str(folder / "Vest.glb"), use_selection=True)
     select(plain["Boots"], plain["Rig"])

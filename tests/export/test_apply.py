@@ -18,9 +18,8 @@ from support import (
 )
 
 from digifit_addon import api
+from digifit_addon.blender import addons, arrays, cutting, shape_keys
 from digifit_addon.core.geometry import length
-from digifit_addon.export import cutting, models
-from digifit_addon.scene import arrays, shape_keys
 
 
 def differing_per_million(originals, copies):
@@ -125,7 +124,7 @@ def test_cutting_along_a_plane_matches_bisecting(plain, seed):
 def test_round_trip_keeps_shape_keys(baked, tmp_path, ending, route):
     path, before = tmp_path / f"outfit.{ending}", snapshot()
     gltf = ending == "glb"
-    models.enable("io_scene_gltf2" if gltf else "io_scene_fbx")
+    addons.enable("io_scene_gltf2" if gltf else "io_scene_fbx")
     if route == "export_applied":
         api.export_applied(baked.body, path)
         assert snapshot() == before

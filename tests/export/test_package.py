@@ -8,8 +8,8 @@ import pytest
 from support import OUTFIT, ROOT, duplicate, keep_only, run, snapshot
 
 from digifit_addon import api
+from digifit_addon.blender import arrays, images
 from digifit_addon.core import raster
-from digifit_addon.scene import arrays, images
 
 RUNTIME_TESTS = ROOT / "tests" / "runtime"
 

@@ -17,9 +17,9 @@ import pytest
 from support import ASSETS, OUTFIT, Scene, flat_colour, needs_assets, render, run
 
 from digifit_addon import api
+from digifit_addon.blender import arrays, compat
 from digifit_addon.core import encoding
 from digifit_addon.export.package import RUNTIME
-from digifit_addon.scene import arrays, compat
 
 HERE = Path(__file__).parent
 THREE = HERE / "node_modules" / "three"

@@ -8,8 +8,10 @@ from support import OUTFIT, ROOT, clip_values, select, snapshot
 
 import digifit_addon
 from digifit_addon import api, registration
-from digifit_addon.scene import explaining, fingerprint, status
-from digifit_addon.scene.character import Character
+from digifit_addon.bake import fingerprint
+from digifit_addon.check import explaining
+from digifit_addon.garments import status
+from digifit_addon.store.character import Character
 from digifit_addon.ui import translations, views, widgets, zh_hans
 
 ops = bpy.ops.digifit
@@ -145,13 +147,13 @@ def test_registering_twice_and_unregistering(empty):
 def trees(*folders):
     for folder in folders:
         for path in (ROOT / "digifit_addon").glob(folder):
-            if path.name != "zh_hans.py" and path.parent.name != "cli":
+            if not {"zh_hans", "cli"} & set(path.parts) and path.name not in {"importing.py", "blend_files.py"}:
                 yield ast.parse(path.read_text(encoding="utf-8"))
 
 
 def test_every_text_in_the_interface_is_translated():
     shown = {cls.__doc__ for cls in OPERATORS} | set(status.TEXTS.values())
-    for tree in trees("ui/*.py", "scene/state.py"):
+    for tree in trees("ui/*.py", "properties.py"):
         unseen = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}  # docstrings
         unseen |= {part for node in ast.walk(tree) if isinstance(node, ast.JoinedStr) for part in node.values}
         texts = [n.value for n in ast.walk(tree) if isinstance(n, ast.Constant) and n not in unseen]

@@ -1,0 +1,21 @@
+"""DigiFit's verbs, for scripts, operators and the command line alike. See docs/api.md.
+
+Call `digifit_addon.register()` first, unless the add-on is enabled. Lengths are in metres.
+Input that cannot be used raises DigiFitError, and then nothing has changed.
+"""
+
+from ..core.errors import DigiFitError as DigiFitError
+from ..core.geometry import Array as Array
+from ..core.progress import Progress as Progress
+from ..core.progress import Steps as Steps
+from ..core.progress import drain as drain
+from .baking import *
+from .checking import *
+from .exporting import *
+from .files import *
+from .hairs import *
+from .mending import *
+from .packaging import *
+from .stored import *
+from .wardrobe import *
+from .wearing import *

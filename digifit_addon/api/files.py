@@ -1,0 +1,49 @@
+"""Garment files and .blend files."""
+
+import os
+from pathlib import Path
+
+import bpy
+from bpy.types import Object
+
+from ..blender import blend_files
+from ..core.errors import DigiFitError
+from ..garments import importing
+from ..garments.importing import ENDINGS as GARMENT_ENDINGS
+from ..store.character import Character
+from . import given
+from .wardrobe import add_garment, garments
+
+__all__ = ["GARMENT_ENDINGS", "garment_files", "import_garment", "open_blend", "save_blend"]
+
+
+def import_garment(body: Object, file: str | os.PathLike[str], covers: bool = True) -> Object:
+    """Add a glTF, FBX or OBJ file as one garment. It replaces an earlier import of that file."""
+    path = given.path(file)
+    earlier = list(importing.earlier_copies(path))
+    garment = importing.load(path, body)
+    try:
+        add_garment(body, garment, covers)
+    except DigiFitError as error:
+        bpy.data.objects.remove(garment)
+        raise DigiFitError(f'"{path}": {error}') from None
+    for old in earlier:
+        if old in garments(body):
+            Character(old.digifit.outfit).hand_over(old, garment)
+        bpy.data.objects.remove(old)
+    garment.name = path.stem
+    return garment
+
+
+def garment_files(source: str | os.PathLike[str]) -> list[Path]:
+    """The file itself, or the garment files in a folder."""
+    return importing.files_in(Path(source))
+
+
+def open_blend(file: str | os.PathLike[str]) -> None:
+    blend_files.open_file(Path(file))
+
+
+def save_blend(file: str | os.PathLike[str]) -> None:
+    """Save a copy of the open file. A failure leaves the old one whole."""
+    blend_files.save(Path(file))

@@ -1,0 +1,113 @@
+"""Hairlines and fitted hair."""
+
+import os
+from collections.abc import Iterable
+
+import numpy as np
+from bpy.types import Object
+
+from ..blender import arrays, compat
+from ..core.errors import DigiFitError
+from ..core.geometry import Array
+from ..hair import hair as _hair
+from ..hair import hairline
+from ..preview import modifiers
+from ..preview.nodes.hair import HAIR
+from ..read import validate
+from ..store.character import Character
+from . import given
+from .wardrobe import add_garment, body_parts
+
+__all__ = [
+    "clear_hairline",
+    "fit_hair",
+    "fitted_hair",
+    "hair_offset",
+    "hairline_mean",
+    "has_hairline",
+    "load_hairline",
+    "mark_hairline",
+    "mark_hairline_group",
+    "mark_selected_hairline",
+    "refit_hair",
+    "remove_hair",
+    "save_hairline",
+    "select_hairline",
+]
+
+
+def mark_hairline(obj: Object, vertex_indices: Iterable[int]) -> None:
+    """Make these vertices the hairline of a head, or of hair that was made on another head."""
+    hairline.mark(obj, vertex_indices)
+
+
+def clear_hairline(obj: Object) -> None:
+    hairline.clear(obj)
+
+
+def save_hairline(obj: Object, path: str | os.PathLike[str]) -> None:
+    hairline.save(obj, given.path(path))
+
+
+def load_hairline(obj: Object, path: str | os.PathLike[str]) -> None:
+    hairline.load(obj, given.path(path))
+
+
+def fit_hair(hair: Object, standard: Object, character: Object, mode: str = "CONFORM") -> Object:
+    """A new object: the hair, live on the character's head. mode is CONFORM, OFFSET or SCALP."""
+    return _hair.fit(hair, standard, character, mode)
+
+
+def refit_hair(hair: Object, standard: Object, character: Object, mode: str = "CONFORM") -> Object:
+    """As fit_hair, but the result replaces any earlier fit of this hair on this character."""
+    fitted = fit_hair(hair, standard, character, mode)
+    for old in _hair.earlier_fits(fitted):
+        name = old.name
+        if wearer := Character.find(old):
+            add_garment(wearer.body, fitted, covers=old.digifit.covers)
+            wearer.hand_over(old, fitted)
+        remove_hair(old)
+        fitted.name = name
+    return fitted
+
+
+def remove_hair(fitted: Object) -> None:
+    _hair.remove(fitted)
+
+
+def mark_hairline_group(obj: Object, group: str) -> None:
+    """Make the vertices of a vertex group the hairline."""
+    validate.an_object(obj, "object to mark")
+    if group not in obj.vertex_groups:
+        raise DigiFitError(f'"{obj.name}" has no vertex group "{group}".')
+    hairline.mark(obj, np.flatnonzero(arrays.group(obj, group)))
+
+
+def mark_selected_hairline(obj: Object) -> int:
+    """In Edit Mode: make the selected vertices the hairline. Returns how many they are."""
+    indices = hairline.selected(obj)
+    hairline.mark(obj, indices)
+    return len(indices)
+
+
+def select_hairline(obj: Object) -> None:
+    """In Edit Mode: select the marked vertices, and only those."""
+    hairline.select(obj)
+
+
+def has_hairline(obj: Object) -> bool:
+    return hairline.has_marks(obj)
+
+
+def hairline_mean(obj: Object) -> Array | None:
+    """The middle of the marks, in the object's own space."""
+    return hairline.mean(obj) if len(hairline.marked(obj)) else None
+
+
+def fitted_hair(body: Object) -> list[Object]:
+    return [fitted for part in body_parts(body) for fitted in _hair.fitted_on(part)]
+
+
+def hair_offset(fitted: Object) -> tuple[object, str]:
+    """The owner and the name of the property that raises fitted hair."""
+    return compat.input_property(modifiers.find(fitted, HAIR), "Offset")

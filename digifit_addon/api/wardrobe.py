@@ -1,0 +1,155 @@
+"""A character's body and garments, and their settings."""
+
+from collections.abc import Iterable
+
+from bpy.types import Object
+
+from ..blender import space
+from ..core import limits
+from ..core.errors import DigiFitError
+from ..garments import wardrobe
+from ..preview import upkeep
+from ..read import validate
+from ..store import state
+from ..store.character import Character, all_layers, all_outfits
+from . import given
+
+__all__ = [
+    "add_body_parts",
+    "add_garment",
+    "add_garments",
+    "bodies",
+    "body_of",
+    "body_parts",
+    "configure",
+    "configure_garment",
+    "garments",
+    "remove",
+    "remove_body_part",
+    "remove_garment",
+    "tidy",
+]
+
+
+def add_garment(body: Object, garment: Object, covers: bool = True) -> None:
+    """With covers=False (hair) it is tucked under other things but hides nothing."""
+    add_garments(body, [garment], covers)
+
+
+def add_garments(body: Object, garments: Iterable[Object], covers: bool | None = True) -> None:
+    """Add them all, or none if any is refused. With covers=None, all but what looks like hair covers."""
+    wardrobe.add_garments(body, given.find(body), given.listed(garments), covers)
+    upkeep.tidy()
+
+
+def add_body_parts(body: Object, parts: Iterable[Object]) -> None:
+    """Make other objects, such as a separate head, part of the body. All garments need a new bake."""
+    wardrobe.add_parts(body, given.find(body), given.listed(parts))
+
+
+def body_parts(body: Object) -> list[Object]:
+    character = Character.find(body)
+    return character.parts if character else [body]
+
+
+def body_of(obj: Object) -> Object | None:
+    """The body that a garment, body part or outfit object belongs to."""
+    character = Character.find(obj)
+    return character.body if character and character.parts else None
+
+
+def remove_garment(body: Object, garment: Object) -> None:
+    """Take a garment out of the wardrobe, leaving it as it was before."""
+    _release(given.garments(given.character(body), [garment]))
+
+
+def remove_body_part(body: Object, part: Object) -> None:
+    character = given.character(body)
+    if part not in character.parts or len(character.parts) == 1:
+        raise DigiFitError(f'"{part.name}" is not an extra part of "{body.name}".')
+    _release([part])
+    wardrobe.forget_atlas(Character(character.outfit))
+
+
+def remove(body: Object) -> None:
+    """Take DigiFit off a character, leaving its objects and materials as they were."""
+    character = given.find(body)
+    atlas = body.digifit.atlas if state.is_layer(body) else None
+    # Layers whose outfit object is gone are known by their atlas.
+    layers = filter(state.is_local, all_layers())
+    orphans = [obj for obj in layers if not obj.digifit.outfit and obj.digifit.atlas == atlas]
+    _release([*(character.members if character else ()), *orphans])
+
+
+def _release(objects: list[Object]) -> None:
+    for obj in objects:
+        state.require_local(obj)
+    with space.object_mode():
+        upkeep.release(objects)
+        upkeep.tidy()
+
+
+def garments(body: Object) -> list[Object]:
+    """The wardrobe, innermost first."""
+    character = given.find(body)
+    return character.garments if character else []
+
+
+def configure(
+    body: Object,
+    *,
+    method: str | None = None,
+    gap: float | None = None,
+    slope: float | None = None,
+    margin: float | None = None,
+    resolution: int | None = None,
+) -> None:
+    """Change a character's settings. Slope and resolution take effect at the next bake."""
+    character = given.find(body)
+    live: dict[str, float] = {}
+    if method is not None:
+        live["classic"] = validate.choice("method", method, state.METHODS) == "CLASSIC"
+    for name, value in (("gap", gap), ("margin", margin)):
+        if value is not None:
+            validate.number(name, value, 0, 0.05)
+            live[name] = float(value)
+    if slope is not None:
+        validate.number("slope", slope, 0.1, 5)
+    if resolution is not None:
+        validate.number("resolution", resolution, limits.MIN_RESOLUTION, limits.MAX_RESOLUTION)
+    if not character or slope is not None or resolution is not None:
+        validate.layer(body, "body")
+    character = character or Character.create(body)
+    given.require_switchable(character)
+    for name, value in live.items():
+        state.set_live(character.outfit, name, value)
+    if slope is not None:
+        character.settings.slope = slope
+    if resolution is not None:
+        character.settings.resolution = int(resolution)
+
+
+def configure_garment(
+    body: Object, garment: Object, *, rigid: bool | None = None, gap: float | None = None, opacity: str | None = None
+) -> None:
+    """gap adds to the character's. opacity is AUTO, OPAQUE or SHEER, and takes effect at the next bake."""
+    given.garments(given.character(body), [garment])
+    state.require_local(garment)
+    if gap is not None:
+        validate.number("gap", gap, -0.05, 0.05)
+    if opacity is not None:
+        garment.digifit.opacity = validate.choice("opacity", opacity, ("AUTO", "OPAQUE", "SHEER"))
+    if gap is not None:
+        garment.digifit.gap_mm = gap * 1e3
+    if rigid is not None:
+        garment.digifit.rigid = bool(rigid)
+
+
+def bodies() -> list[Object]:
+    """The body of each character in the file that can be dressed here."""
+    return [part for outfit in all_outfits() if not outfit.library for part in Character(outfit).parts[:1]]
+
+
+def tidy() -> None:
+    """Delete whatever DigiFit made that nothing needs any more, as after deleting objects by script."""
+    upkeep.tidy()

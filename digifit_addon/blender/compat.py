@@ -1,0 +1,76 @@
+"""Every difference between Blender 4.2 and 5.3 that DigiFit meets, node options aside."""
+
+from typing import Any
+
+import bpy
+
+EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
+DELETE_KEEPS_CUSTOM_NORMALS = bpy.app.version >= (4, 5)
+_INPUTS_ARE_PROPERTIES = bpy.app.version >= (5, 2)
+
+
+def _identifier(modifier: Any, name: str) -> str:
+    items = modifier.node_group.interface.items_tree
+    return str(next(i.identifier for i in items if i.name == name and getattr(i, "in_out", "") == "INPUT"))
+
+
+def get_input(modifier: Any, name: str) -> Any:
+    """A Geometry Nodes modifier's input, by its label."""
+    identifier = _identifier(modifier, name)
+    if _INPUTS_ARE_PROPERTIES:
+        return getattr(getattr(modifier.properties.inputs, identifier, None), "value", None)
+    return modifier.get(identifier)
+
+
+def set_inputs(modifier: Any, values: dict[str, Any]) -> None:
+    """Set inputs by label. Those that already match are left, so nothing is re-evaluated."""
+    for name, value in values.items():
+        if get_input(modifier, name) == value:
+            continue
+        if _INPUTS_ARE_PROPERTIES:
+            getattr(modifier.properties.inputs, _identifier(modifier, name)).value = value
+        else:
+            modifier[_identifier(modifier, name)] = value
+        modifier.id_data.update_tag()
+        if isinstance(value, bpy.types.ID):
+            modifier.node_group = modifier.node_group  # makes Blender notice the new dependency
+
+
+def input_property(modifier: Any, name: str) -> tuple[object, str]:
+    """The owner and the name of an input's property, as `layout.prop` takes them."""
+    identifier = _identifier(modifier, name)
+    if _INPUTS_ARE_PROPERTIES:
+        return getattr(modifier.properties.inputs, identifier), "value"
+    return modifier, f'["{identifier}"]'
+
+
+def uses_nodes(material: Any) -> bool:
+    return bool(bpy.app.version >= (5, 0) or material.use_nodes)
+
+
+def set_uses_nodes(material_or_world: Any, value: bool) -> None:
+    if bpy.app.version < (5, 0):
+        material_or_world.use_nodes = value
+
+
+def curves_of(owner: Any) -> list[Any]:
+    """The F-curves that animate a data-block: in its action, its NLA strips and its drivers."""
+    data = owner.animation_data
+    if data is None:
+        return []
+    curves = list(data.drivers)
+    for user in (data, *(strip for track in data.nla_tracks for strip in track.strips)):
+        if user.action is None:
+            continue
+        if bpy.app.version < (4, 4):
+            curves += user.action.fcurves
+        elif user.action_slot:
+            bags = (strip.channelbag(user.action_slot) for layer in user.action.layers for strip in layer.strips)
+            curves += [curve for bag in bags if bag for curve in bag.fcurves]
+    return curves
+
+
+def unset(owner: Any, name: str) -> None:
+    """Forget a property group. Blender 5 also copies those of older files into custom properties."""
+    owner.property_unset(name)
+    owner.pop(name, None)

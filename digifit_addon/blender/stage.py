@@ -1,0 +1,123 @@
+"""A scene of our own to evaluate things in, and bulk ray casts through Geometry Nodes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core.geometry import Array, length
+from . import arrays, builder, compat, rays
+
+NAME = ".DigiFit Stage"
+
+
+class Stage:
+    def __init__(self, collection: Any, view_layer: Any) -> None:
+        self.collection, self.view_layer = collection, view_layer
+        self.owned: list[Any] = []
+
+    def adopt(self, block: Any) -> Any:
+        """Have a data-block deleted with the stage."""
+        self.owned.append(block)
+        return block
+
+    def add(self, obj: Any) -> Any:
+        """Link an object, which is deleted with the stage."""
+        self.collection.objects.link(self.adopt(obj))
+        return obj
+
+    def copy(self, original: Any) -> Any:
+        """A visible, unanimated copy that shares the original's data and belongs to no character."""
+        obj = original.copy()
+        obj.name = NAME
+        obj.animation_data_clear()
+        compat.unset(obj, "digifit")
+        obj.hide_viewport = obj.hide_render = False
+        return self.add(obj)
+
+    def evaluated(self, obj: Any) -> Any:
+        self.view_layer.update()
+        return obj.evaluated_get(self.view_layer.depsgraph)
+
+    def remove(self, *blocks: Any) -> None:
+        self.owned = [block for block in self.owned if block not in blocks]
+        bpy.data.batch_remove(blocks)
+
+    @contextmanager
+    def holding(self, mesh: Any) -> Iterator[Any]:
+        obj = self.add(bpy.data.objects.new(NAME, mesh))
+        try:
+            yield obj
+        finally:
+            self.remove(obj, mesh)
+
+    @contextmanager
+    def target(self, points: Array, triangles: Array, vectors: Array | None = None) -> Iterator["Surface"]:
+        with self.holding(arrays.new_mesh(NAME, points, triangles)) as obj:
+            if vectors is not None:
+                arrays.write(obj.data, "vector", vectors)
+            yield Surface(self, obj)
+
+
+def is_open() -> bool:
+    return NAME in bpy.data.scenes or NAME in bpy.data.collections
+
+
+@contextmanager
+def open_stage(live: bool = False) -> Iterator[Stage]:
+    """A live stage is part of the current scene: slower, but it sees poses that have no keyframe."""
+    if live:
+        holder = bpy.data.collections.new(NAME)
+        bpy.context.scene.collection.children.link(holder)
+        stage = Stage(holder, bpy.context.view_layer)
+    else:
+        holder = bpy.data.scenes.new(NAME)
+        holder.frame_current = bpy.context.scene.frame_current
+        stage = Stage(holder.collection, holder.view_layers[0])
+    try:
+        yield stage
+    finally:
+        bpy.data.batch_remove(stage.owned)
+        (bpy.data.collections if live else bpy.data.scenes).remove(holder)
+        builder.remove_unused()
+
+
+class Surface:
+    """Triangles on a stage. Blender keeps their BVH from one query to the next."""
+
+    def __init__(self, stage: Stage, obj: Any) -> None:
+        self.stage, self.obj = stage, obj
+
+    def _ask(
+        self, group: Any, points: Array, names: tuple[str, ...], directions: Array | None = None, **inputs: Any
+    ) -> list[Array]:
+        # A spare point, as a mesh with none has no attributes.
+        spare = np.ones((1, 3), np.float32)
+        with self.stage.holding(arrays.new_mesh(NAME, np.concatenate([points, spare]))) as obj:
+            if directions is not None:
+                arrays.write(obj.data, "direction", np.concatenate([directions, spare]))
+            modifier = obj.modifiers.new(NAME, "NODES")
+            modifier.node_group = group
+            compat.set_inputs(modifier, {"Target": self.obj, **inputs})
+            answer = self.stage.evaluated(obj).data
+            return [arrays.read(answer, name)[:-1] for name in names]
+
+    def cast(self, origins: Array, directions: Array, reach: float) -> Array:
+        (distance,) = self._ask(rays.cast(), origins, ("distance",), directions, Reach=float(reach))
+        return np.where(distance < 0, np.inf, distance)
+
+    def probe(self, origins: Array, directions: Array, reach: float) -> tuple[Array, Array]:
+        names = ("distance", "vector")
+        distance, vectors = self._ask(rays.cast(), origins, names, directions, Reach=float(reach), Vectors=True)
+        return np.where(distance < 0, np.inf, distance), vectors
+
+    def nearest(self, points: Array) -> Array:
+        return self._ask(rays.nearest(), points, ("vector",))[0]
+
+    def nearest_vertex(self, points: Array) -> Array:
+        return self._ask(rays.nearest_vertex(), points, ("index",))[0]
+
+    def distance(self, points: Array) -> Array:
+        return length(self.nearest(points) - points)

@@ -1,0 +1,1 @@
+"""Check, and the views that explain a result."""

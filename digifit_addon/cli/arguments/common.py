@@ -1,0 +1,27 @@
+"""Options that several verbs take."""
+
+import argparse
+from pathlib import Path
+from typing import TypeAlias
+
+Verbs: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def verb(
+    verbs: Verbs, name: str, text: str, output: str, required: bool = True, dressed: bool = True
+) -> argparse.ArgumentParser:
+    sub = verbs.add_parser(name, help=text, description=text)
+    sub.add_argument("file", type=Path, help="the .blend file to read")
+    sub.add_argument("--output", "-o", type=Path, required=required, help=output)
+    sub.add_argument("--json", action="store_true", help="print the result as one line of JSON")
+    if dressed:
+        sub.add_argument("--body", help="the body object (default: the file's only DigiFit character)")
+        sub.add_argument("--method", type=str.upper, choices=("ADAPTIVE", "CLASSIC"))
+    return sub
+
+
+def outfit(sub: argparse.ArgumentParser) -> "argparse._MutuallyExclusiveGroup":
+    group = sub.add_mutually_exclusive_group()
+    group.add_argument("--outfit", nargs="*", metavar="GARMENT", help="innermost first (default: what is worn)")
+    group.add_argument("--saved", metavar="NAME", help="a saved outfit")
+    return group

@@ -1,0 +1,73 @@
+"""`digifit bake`."""
+
+from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .. import api
+from ..api import DigiFitError, Progress, drain
+from .common import named, noting, open_character, report, require_blend
+from .outcome import BAD_INPUT, SUCCESS, Outcome
+
+
+def _add_sources(body: Any, args: Namespace, failed: dict[str, str]) -> list[Any]:
+    """Add the garments and hair. Returns those that came from files."""
+    imported: dict[str, Any] = {}
+    for sources, covers in ((args.garments, True), (args.hair, False)):
+        for source in sources:
+            with noting(failed, source):
+                if source in bpy.data.objects or not Path(source).exists():
+                    if source not in bpy.data.objects and Path(source).suffix.lower() in api.GARMENT_ENDINGS:
+                        raise DigiFitError(f'"{source}" does not exist.')
+                    api.add_garment(body, named(source), covers)
+                    continue
+                for path in api.garment_files(source):
+                    with noting(failed, str(path)):
+                        if path.name in imported:
+                            raise DigiFitError(f'"{path}" has the same name as another garment file. Rename one.')
+                        report(Progress(0, "Importing", str(path)))
+                        imported[path.name] = api.import_garment(body, path, covers)
+    return list(imported.values())
+
+
+def run(args: Namespace) -> Outcome:
+    require_blend(args.output)
+    kept: dict[str, api.Maps] = {}
+    if args.output.is_file() and not args.force:
+        with suppress(DigiFitError):  # then it has nothing to offer, and is replaced
+            api.open_blend(args.output)
+            kept = api.kept_maps()
+    body = open_character(args)
+    kept |= api.kept_maps()
+    api.configure(body, gap=args.gap, slope=args.slope, margin=args.margin, resolution=args.resolution)
+    api.add_body_parts(body, [named(name) for name in args.parts])
+    failed: dict[str, str] = {}
+    imported = _add_sources(body, args, failed)
+    if not api.garments(body):
+        return Outcome(
+            BAD_INPUT, errors=[*failed.values()] or ["Name some garments with --garments."], data={"failed": failed}
+        )
+
+    projected = (
+        drain(api.bake_steps(body, maps=False, keep_going=True), report) if kept or imported else api.BakeResult()
+    )
+    for garment in imported:
+        if garment.name not in projected.failed:
+            api.follow_body(body, garment)
+    if kept and not args.force:
+        api.reuse_maps(body, kept)
+    result = drain(api.bake_steps(body, force=args.force, keep_going=True), report)
+    failed |= result.failed
+    warnings = [str(warning) for warning in api.status(body).warnings]
+    api.save_blend(args.output)
+    data = {"baked": result.baked, "unchanged": result.unchanged, "failed": failed, "warnings": warnings}
+    lines = [
+        f"{label}: {', '.join(data[label.lower()])}"
+        for label in ("Baked", "Unchanged", "Failed")
+        if data[label.lower()]
+    ]
+    lines += [*(f"Warning: {warning}" for warning in warnings), f"Wrote {args.output}"]
+    return Outcome(BAD_INPUT if failed else SUCCESS, lines, {**data, "output": str(args.output)}, [*failed.values()])

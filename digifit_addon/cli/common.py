@@ -1,0 +1,68 @@
+"""What the verbs share: finding objects by name, dressing, and reporting."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .. import api
+from ..api import DigiFitError, Progress
+
+
+def require_blend(path: Path) -> None:
+    if path.suffix.lower() != ".blend" or path.is_dir():
+        raise DigiFitError(f'The output "{path}" must be a .blend file.')
+
+
+def named(name: str) -> Any:
+    if obj := bpy.data.objects.get((name, None)) or bpy.data.objects.get(name):
+        return obj
+    by_fold = {obj.name.casefold(): obj.name for obj in bpy.context.scene.objects}
+    close = get_close_matches(name.casefold(), by_fold, 1)
+    hint = f' Did you mean "{by_fold[close[0]]}"?' if close else ""
+    raise DigiFitError(f'"{Path(bpy.data.filepath).name}" has no object "{name}".{hint}')
+
+
+def body_named(name: str | None) -> Any:
+    if name is not None:
+        return named(name)
+    bodies = api.bodies()
+    if len(bodies) != 1:
+        found = ", ".join(f'"{body.name}"' for body in bodies) or "none"
+        raise DigiFitError(
+            f'Name the body with --body. DigiFit characters in "{Path(bpy.data.filepath).name}": {found}.'
+        )
+    return bodies[0]
+
+
+def report(step: Progress) -> None:
+    print(f"[{step.fraction:4.0%}] {step.verb} {step.subject}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def noting(failed: dict[str, str], name: str) -> Iterator[None]:
+    """One bad item does not stop the rest."""
+    try:
+        yield
+    except DigiFitError as error:
+        failed[name] = str(error)
+
+
+def open_character(args: Namespace) -> Any:
+    api.open_blend(args.file)
+    body = body_named(args.body)
+    if args.method:
+        api.configure(body, method=args.method)
+    return body
+
+
+def dress(body: Any, args: Namespace, fitted: bool = True) -> None:
+    if args.saved is not None:
+        api.wear_outfit(body, args.saved)
+    outfit = api.worn(body) if args.outfit is None else [named(name) for name in args.outfit]
+    api.wear(body, outfit, shrink=fitted, clip=fitted)

@@ -1,0 +1,19 @@
+"""`digifit export`."""
+
+from argparse import Namespace
+
+from .. import api
+from ..api import drain
+from .common import named, open_character, report
+from .outcome import BAD_INPUT, SUCCESS, Outcome
+
+
+def run(args: Namespace) -> Outcome:
+    body, failed = open_character(args), {}
+    if api.garments(body) and api.is_local(body):
+        failed = drain(api.bake_steps(body, keep_going=True), report).failed
+        for name in failed:
+            api.remove_garment(body, named(name))
+    manifest = drain(api.export_wardrobe_steps(body, args.output, args.format), report)
+    data = {"failed": failed, "output": str(manifest)}
+    return Outcome(BAD_INPUT if failed else SUCCESS, [f"Wrote {manifest}"], data, [*failed.values()])

@@ -1,0 +1,1 @@
+"""Adding, importing, refitting and weighting garments."""

@@ -1,0 +1,101 @@
+"""Each garment's bake state, and warnings. The panel reads a cached copy and computes nothing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import bpy
+
+from ..bake.fingerprint import MISSING, Fingerprints
+from ..preview import materials
+from ..store import state
+from ..store.character import Character
+from .follow import Follower
+
+WORN_ATLAS = 0.01  # share of the skin without its own place, past which an artist is told
+
+TEXTS = {
+    "MISSING": "{name}: its mask is missing",
+    "WEIGHTS": "{name} lacks the body's weights",
+    "KEYS": "{name} lacks the body's shape keys",
+    "MIRROR": "{name} is mirrored: both halves fit alike",
+    "ATLAS": "{name} no longer fits its atlas",
+    "LINKED_MATERIAL": "{name} has a linked material, which cannot clip",
+    "EXCLUDED": "{name} is worn but hidden",
+    "BOUNCES": "Cycles needs more transparent bounces",
+}
+
+
+class Problem(NamedTuple):
+    kind: str  # a key of TEXTS
+    name: str  # the object at fault
+
+    def __str__(self) -> str:
+        return TEXTS[self.kind].format(name=self.name)
+
+
+@dataclass
+class Status:
+    states: dict[str, str]  # by garment name: UNBAKED, STALE, MISSING or BAKED
+    warnings: list[Problem]
+
+
+def bounces_needed(worn: Sequence[Any]) -> int:
+    """Each garment clips a layer, and a ray may cross that going in and coming out."""
+    return 2 * len(worn)
+
+
+def compute(character: Character, shapes: dict[int, str] | None = None) -> Status:
+    prints = Fingerprints(character, shapes)
+    states = {garment.name: prints.state(garment) for garment in character.garments}
+    return Status(states, list(_problems(character, prints, states)))
+
+
+def _problems(character: Character, prints: Fingerprints, states: dict[str, str]) -> Iterator[Problem]:
+    scene = bpy.context.scene
+    if scene.render.engine == "CYCLES" and scene.cycles.transparent_max_bounces < bounces_needed(character.worn):
+        yield Problem("BOUNCES", scene.name)
+    lost = any(part.digifit.atlas and state.UV_MAP not in part.data.uv_layers for part in character.parts)
+    if lost or character.settings.atlas_faults > WORN_ATLAS:
+        yield Problem("ATLAS", character.body.name)
+    for obj in character.members:
+        if any(modifier.type == "MIRROR" for modifier in obj.modifiers):
+            yield Problem("MIRROR", obj.name)
+        if any(not state.is_local(m) and materials.RESTORE not in m for m in materials.of(obj)):
+            yield Problem("LINKED_MATERIAL", obj.name)
+    follower = Follower(character) if all(map(prints.is_projected, character.parts)) else None
+    shown = set(bpy.context.view_layer.objects)
+    for garment in character.garments:
+        if states[garment.name] == MISSING:
+            yield Problem("MISSING", garment.name)
+        if character.wears(garment) and (garment not in shown or garment.hide_get()):
+            yield Problem("EXCLUDED", garment.name)
+        if follower and prints.is_projected(garment):
+            if follower.lacks_weights(garment):
+                yield Problem("WEIGHTS", garment.name)
+            elif follower.lacking_keys(garment):
+                yield Problem("KEYS", garment.name)
+
+
+_shapes: dict[int, str] = {}  # mesh digests, by session_uid
+_last: dict[int, Status] = {}
+_current: set[int] = set()
+
+
+def forget(changed: Sequence[Any] | None = None) -> None:
+    """These data-blocks, or any, may have changed."""
+    _current.clear()
+    if changed is None:
+        _shapes.clear()
+    for block in changed or ():
+        _shapes.pop(block.session_uid, None)
+
+
+def cached(outfit: Any) -> tuple[Status | None, bool]:
+    """The last status computed, and whether it still holds."""
+    return _last.get(outfit.session_uid), outfit.session_uid in _current
+
+
+def refresh(character: Character) -> None:
+    _last[character.outfit.session_uid] = compute(character, _shapes)
+    _current.add(character.outfit.session_uid)

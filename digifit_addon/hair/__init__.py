@@ -1,0 +1,1 @@
+"""Hairlines, heads and fitted hair."""

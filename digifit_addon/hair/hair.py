@@ -1,0 +1,245 @@
+"""Fitted hair: a copy of the source, bound to a character's head by a node group."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ..blender import arrays, compat, shape_keys, space
+from ..blender.stage import open_stage
+from ..core import conform
+from ..core import head as heads
+from ..core.errors import DigiFitError
+from ..core.geometry import Array, cells, length, transform
+from ..preview import modifiers, stand_ins, upkeep, wiring
+from ..preview.nodes import hair as hair_nodes
+from ..read import validate
+from ..store import state
+from . import hairline
+from .heads import Anchors, Match, Shape
+
+MODES = ("CONFORM", "OFFSET", "SCALP")
+SCALP_KEY = "DigiFit Scalp"
+RECORD = "digifit_hair"  # custom property of a fitted object: version, mode, source, the character's hairline
+VERSION = 1
+
+
+def is_fitted(obj: Any) -> bool:
+    return RECORD in obj and modifiers.find(obj, hair_nodes.HAIR) is not None
+
+
+def fitted_on(character: Any) -> list[Any]:
+    return [obj for obj in character.children if is_fitted(obj)]
+
+
+def earlier_fits(fitted: Any) -> list[Any]:
+    source = fitted[RECORD]["source"]
+    return [obj for obj in fitted_on(fitted.parent) if obj != fitted and obj[RECORD]["source"] == source]
+
+
+def fit(hair: Any, standard: Any, character: Any, mode: str) -> Any:
+    mode = validate.choice("mode", mode, MODES)
+    with space.object_mode():
+        _validate(hair, standard, character, mode)
+        with open_stage() as stage, _without_scalp_key(character) if mode == "SCALP" else nullcontext():
+            source = Shape(stage, hair, is_head=False)
+            match = Match(Shape(stage, standard), Shape(stage, character))
+        on_standard = _seat(source, match.standard)
+        mesh, inputs, placement = _bind(
+            transform(on_standard, source.points[: source.count]), match, mode, on_standard @ source.matrix
+        )
+        scalp = _scalp_delta(match, placement, inputs["Offset"]) if mode == "SCALP" else None
+
+        fitted = _copy(hair, standard, character)
+        fitted.matrix_parent_inverse = Matrix(
+            np.linalg.inv(match.character.matrix) @ placement @ on_standard @ source.matrix
+        )
+        fitted[RECORD] = {
+            "version": VERSION,
+            "mode": mode,
+            "source": hair.name,
+            "hairline": match.character.marks.tolist(),
+        }
+        rest = stand_ins.of(character, stand_ins.REST)
+        posed = rest if modifiers.rig_of(fitted) else stand_ins.of(character, stand_ins.POSED)
+        binding = wiring.new_helper(f".{fitted.name} Binding", mesh())
+        modifier = modifiers.add(fitted, hair_nodes.HAIR, hair_nodes.hair())
+        modifiers.move(fitted, modifier, 0)
+        compat.set_inputs(
+            modifier, {**inputs, "Points": source.count, "Binding": binding, "Head": posed, "Head at Rest": rest}
+        )
+        modifier.show_expanded = True
+        if scalp is not None:
+            _set_scalp_key(character, scalp)
+    return fitted
+
+
+def _validate(hair: Any, standard: Any, character: Any, mode: str) -> None:
+    validate.surface(hair, "hair", hairline.KINDS)
+    validate.surface(standard, "standard head")
+    validate.surface(character, "character")
+    if hair in (standard, character):
+        raise DigiFitError(f'"{hair.name}" cannot be both the hair and a head.')
+    if is_fitted(hair):
+        raise DigiFitError(f'"{hair.name}" is fitted hair. Fit its source instead.')
+    if any(modifier.type == "MIRROR" for modifier in character.modifiers):
+        raise DigiFitError(
+            f'"{character.name}" has a Mirror modifier, so hair has only half a head to follow. Apply it.'
+        )
+    if character.library:
+        raise DigiFitError(f'"{character.name}" is linked. Make a library override of its collection first.')
+    if mode == "SCALP":
+        state.require_local(character)
+    hairline.required(standard)
+
+
+def _seat(hair: Shape, standard: Shape) -> Array:
+    """The matrix that puts the hair on the standard head: none, unless it has a hairline of its own."""
+    if len(hair.marks):
+        return heads.place_by_hairline(hair.points, hair.hairline_points(), standard.head, standard.nearest)
+    away = length(standard.head.local(hair.points))
+    if away.min() > 2 or np.median(away) > 40:
+        raise DigiFitError(
+            f'"{hair.obj.name}" is not on the head of "{standard.obj.name}". Move it there, or mark its own hairline.'
+        )
+    return np.eye(4)
+
+
+def _bind(hair: Array, match: Match, mode: str, own_space: Array) -> tuple[Any, dict[str, Any], Array]:
+    """A maker of the binding mesh, the modifier's inputs, and the matrix from standard to character."""
+    standard, character = match.standard, match.character
+    samples = standard.samples()
+    bound = conform.bind(hair, samples, standard.head, exact=match.same)
+    controls = samples[bound.controls]
+    anchors = match.anchors(controls)
+    if mode == "CONFORM":
+        placement = heads.fit_affine(controls[bound.skull], anchors.on(character.points)[bound.skull])
+        marks, offset, skull = np.zeros(len(controls)), 0.0, bound.skull
+    else:
+        placement, line = match.plain_placement(), Anchors.at_vertices(character.marks)
+        anchors = anchors[bound.skull]
+        anchors = Anchors(np.r_[anchors.vertices, line.vertices], np.r_[anchors.weights, line.weights])
+        controls = transform(np.linalg.inv(placement), anchors.on(character.points))
+        skull = np.arange(len(controls)) < bound.skull.sum()
+        marks = ~skull / len(character.marks)
+        offset = float((marks @ controls - standard.hairline_points().mean(0)) @ standard.up)
+        hair, bound.rows, bound.columns, bound.weights = hair[:0], *(np.empty(0, kind) for kind in (int, int, float))
+
+    # The fitted object's space is the source's, so its own shape keys and modifiers still apply.
+    to_own = np.linalg.inv(own_space)
+    count, affine = len(controls), conform.affine_weights(transform(to_own, controls), skull)
+    on_points = {
+        **{f"anchor{k}": anchors.vertices[:, k] for k in range(3)},
+        "anchor_weights": anchors.weights,
+        "linear": affine[:, :3],
+        "shift": affine[:, 3],
+        "hairline": marks,
+        "up": (to_own[:3, :3] @ standard.up)[None],
+        "height": (standard.up @ own_space[:3, :3])[None],
+    }
+
+    def make_mesh() -> Any:
+        edges = np.stack([bound.rows + count, bound.columns], axis=1)
+        mesh = arrays.new_mesh(".Hair Binding", transform(to_own, np.concatenate([controls, hair])), edges=edges)
+        for name, values in on_points.items():
+            padding = np.zeros((len(mesh.vertices) - len(values), *values.shape[1:]), values.dtype)
+            arrays.write(mesh, name, np.concatenate([values, padding]))
+        arrays.write(mesh, "control", bound.columns, "EDGE")
+        arrays.write(mesh, "weight", bound.weights * np.bincount(bound.rows)[bound.rows], "EDGE")
+        return mesh
+
+    inputs = {"Offset": offset, "Conform": mode == "CONFORM", "Controls": count, "Head Points": character.count}
+    return make_mesh, inputs, placement
+
+
+def _scalp_delta(match: Match, placement: Array, offset: float) -> Array:
+    """What takes the character's scalp to the standard's, raised by the offset, in its own space."""
+    standard, character = match.standard, match.character
+    if match.same:
+        weights, wanted = standard.head.scalp_weights(standard.points), standard.points
+    else:
+        weights, wanted = character.head.scalp_weights(character.points), character.points.copy()
+        near = np.flatnonzero(character.head.cranium(character.points) | (weights > 0))
+        first, cell = cells(character.head.local(character.points[near]), 0.06)
+        found = match.anchors(character.points[near[first]], backwards=True).on(standard.points)
+        placed = transform(np.linalg.inv(placement), character.points[near])
+        step = placed - placed[first][cell]
+        wanted[near] = standard.nearest(found[cell] + step)
+    weights[character.marks] = 0
+    delta = (transform(placement, wanted + standard.up * offset) - character.points) * weights[:, None]
+    return delta @ np.linalg.inv(character.matrix[:3, :3]).T
+
+
+@contextmanager
+def _without_scalp_key(character: Any) -> Iterator[None]:
+    """A new scalp key replaces the old one, so it must start from the head's own shape."""
+    keys = [key for key in shape_keys.blocks(character) if key.name == SCALP_KEY and not key.mute]
+    try:
+        for key in keys:
+            key.mute = True
+        yield
+    finally:
+        for key in keys:
+            key.mute = False
+
+
+def _set_scalp_key(character: Any, delta: Array) -> None:
+    keys = character.data.shape_keys
+    if keys is None:
+        character.shape_key_add(name="Basis")
+        character.data.shape_keys[state.HELPER] = True
+    elif old := keys.key_blocks.get(SCALP_KEY):
+        character.shape_key_remove(old)
+    shape_keys.add(character, SCALP_KEY, delta).value = 1.0
+
+
+def _copy(hair: Any, standard: Any, character: Any) -> Any:
+    fitted = hair.copy()
+    fitted.data = hair.data.copy()
+    fitted.name = fitted.data.name = f"{hair.name} on {character.name}"
+    fitted.animation_data_clear()
+    fitted.constraints.clear()
+    if state.is_layer(fitted):
+        upkeep.release([fitted])
+    hairline.clear(fitted)
+    fitted.parent, fitted.parent_type, fitted.matrix_basis = character, "OBJECT", Matrix()
+    fitted.hide_viewport = fitted.hide_render = fitted.use_fake_user = False
+    rig = modifiers.rig_of(character)
+    for modifier in list(fitted.modifiers):
+        if modifier.type == "ARMATURE" and rig and any(group.name in rig.data.bones for group in fitted.vertex_groups):
+            modifier.object = rig
+        elif _attaches(modifier):
+            fitted.modifiers.remove(modifier)
+    if fitted.type == "CURVES" and fitted.data.surface == standard:
+        fitted.data.surface = character
+    next(filter(state.is_local, character.users_collection), bpy.context.scene.collection).objects.link(fitted)
+    return fitted
+
+
+def _attaches(modifier: Any) -> bool:
+    """Whether it ties the hair to its old head. The fit does that now, and twice would be too much."""
+    if modifier.type == "NODES" and modifier.node_group:
+        return any(node.bl_idname == "GeometryNodeDeformCurvesOnSurface" for node in modifier.node_group.nodes)
+    return modifier.type in {"ARMATURE", "SURFACE_DEFORM", "MESH_DEFORM", "SHRINKWRAP"}
+
+
+def remove(fitted: Any) -> None:
+    """Delete fitted hair, and the scalp key once no hair needs it."""
+    validate.an_object(fitted, "fitted hair", hairline.KINDS)
+    if RECORD not in fitted:
+        raise DigiFitError(f'"{fitted.name}" is not fitted hair.')
+    state.require_local(fitted)
+    character, data = fitted.parent, fitted.data
+    with space.object_mode():
+        bpy.data.objects.remove(fitted)
+        if not data.users:
+            bpy.data.batch_remove([data])
+        keys = character.data.shape_keys if character and character.type == "MESH" else None
+        if keys and SCALP_KEY in keys.key_blocks and all(o[RECORD]["mode"] != "SCALP" for o in fitted_on(character)):
+            character.shape_key_remove(keys.key_blocks[SCALP_KEY])
+            if state.HELPER in keys and len(keys.key_blocks) == 1:
+                character.shape_key_clear()
+    upkeep.tidy()

@@ -1,0 +1,1 @@
+"""The live fit: node groups, modifiers, the clip group, drivers and their wiring."""

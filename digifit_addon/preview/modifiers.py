@@ -1,0 +1,101 @@
+"""DigiFit's modifiers, and where they go in the artist's stack."""
+
+from collections.abc import Container
+from itertools import takewhile
+from typing import Any
+
+from ..blender import builder, compat
+from .nodes import layer
+from .nodes.hair import HAIR
+
+SIMULATIONS = {"CLOTH", "SOFT_BODY", "COLLISION", "PARTICLE_SYSTEM", "DYNAMIC_PAINT", "FLUID", "MESH_CACHE"}
+# These set positions outright, and would undo a shrink that came before them.
+_PLACING = {"SHRINKWRAP", "SURFACE_DEFORM", "MESH_DEFORM", "CLOTH", "SOFT_BODY", "MESH_CACHE"}
+_KEEP_VERTICES = (
+    _PLACING
+    | SIMULATIONS
+    | {"ARMATURE", "CAST", "CORRECTIVE_SMOOTH", "CURVE", "DISPLACE", "HOOK", "LAPLACIANDEFORM", "LAPLACIANSMOOTH"}
+    | {"LATTICE", "SIMPLE_DEFORM", "SMOOTH", "WARP", "WAVE", "DATA_TRANSFER", "WEIGHTED_NORMAL", "NORMAL_EDIT"}
+    | {"UV_PROJECT", "UV_WARP", "VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX", "VERTEX_WEIGHT_PROXIMITY"}
+)
+
+
+def is_group(modifier: Any, name: str) -> bool:
+    return bool(modifier.type == "NODES" and builder.is_a(modifier.node_group, name))
+
+
+def find(obj: Any, name: str) -> Any:
+    return next((modifier for modifier in obj.modifiers if is_group(modifier, name)), None)
+
+
+def is_preview(modifier: Any) -> bool:
+    if modifier.type == "MASK":
+        return bool(modifier.vertex_group == layer.CULLED_GROUP)
+    return is_group(modifier, layer.SHRINK) or is_group(modifier, layer.CULL)
+
+
+def artists(obj: Any) -> list[Any]:
+    return [modifier for modifier in obj.modifiers if not is_preview(modifier)]
+
+
+def leading(obj: Any) -> list[Any]:
+    """The modifiers that run while the mesh still has its own vertices."""
+    return list(takewhile(lambda m: m.type in _KEEP_VERTICES or is_group(m, HAIR), artists(obj)))
+
+
+def shapes_rest(modifier: Any) -> bool:
+    """Whether it helps to make the rest shape, as rendered."""
+    return bool(modifier.show_render and modifier.type != "ARMATURE" and modifier.type not in SIMULATIONS)
+
+
+def rig_of(obj: Any) -> Any:
+    return next((m.object for m in obj.modifiers if m.type == "ARMATURE" and m.object), None)
+
+
+def add(obj: Any, name: str, group: Any) -> Any:
+    active = obj.modifiers.active
+    modifier = obj.modifiers.new(name, "NODES")
+    modifier.node_group, modifier.show_expanded, modifier.show_group_selector = group, False, False
+    obj.modifiers.active = active
+    return modifier
+
+
+def move(obj: Any, modifier: Any, place: int) -> None:
+    if (now := obj.modifiers.find(modifier.name)) != place:
+        obj.modifiers.move(now, place)
+
+
+def install(obj: Any, blank: Any, vertex_parents: Container[Any]) -> None:
+    """Shrink first and cull last. blank is the material for faces that have none, if any."""
+    data = obj.digifit
+    shrink = find(obj, layer.SHRINK) or add(obj, layer.SHRINK, layer.shrink())
+    placing = [i + 1 for i, m in enumerate(leading(obj)) if m.type in _PLACING]
+    first_only = [i + 1 for i, m in enumerate(artists(obj)) if m.type in {"MULTIRES", "SOFT_BODY"}]
+    move(obj, shrink, max(placing + first_only, default=0))
+    inputs = {"Projection": data.projection, "First Point": data.first_point, "Vertices": data.vertices}
+    compat.set_inputs(shrink, {**inputs, "After Deform": bool(placing)})
+
+    cull = find(obj, layer.CULL) or add(obj, layer.CULL, layer.cull())
+    mask = next((m for m in obj.modifiers if m.type == "MASK" and is_preview(m)), None)
+    if not mask and obj.type == "MESH" and obj.data.has_custom_normals and not compat.DELETE_KEEPS_CUSTOM_NORMALS:
+        if layer.CULLED_GROUP not in obj.vertex_groups:
+            active = obj.vertex_groups.active_index
+            obj.vertex_groups.new(name=layer.CULLED_GROUP)
+            obj.vertex_groups.active_index = max(active, 0)
+        mask = obj.modifiers.new(layer.CULLED_GROUP, "MASK")
+        mask.vertex_group, mask.invert_vertex_group, mask.threshold = layer.CULLED_GROUP, True, 0.5
+        mask.show_expanded = False
+    for last in filter(None, (mask, cull)):
+        if not last.use_pin_to_last:
+            last.use_pin_to_last = True
+    if mask and obj.modifiers.find(mask.name) < obj.modifiers.find(cull.name):
+        move(obj, mask, len(obj.modifiers) - 1)
+    if obj.particle_systems or obj in vertex_parents:
+        compat.set_inputs(cull, {"Keep Faces": True})
+    compat.set_inputs(cull, {"No Slots": not obj.material_slots})
+    compat.set_inputs(cull, {"Mark Only": bool(mask), "Use Blank": bool(blank), **({"Blank": blank} if blank else {})})
+
+
+def uninstall(obj: Any) -> None:
+    for modifier in [m for m in obj.modifiers if is_preview(m)]:
+        obj.modifiers.remove(modifier)

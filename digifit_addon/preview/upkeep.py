@@ -1,0 +1,153 @@
+"""Keeps characters whole when their objects are duplicated, deleted or appended, and removes them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+
+from ..blender import arrays, builder, compat
+from ..store import state
+from ..store.character import Character, all_layers, all_outfits, layer_key, worn_key
+from . import materials, modifiers, stand_ins, visibility, wiring
+from .nodes import layer
+
+
+def repair() -> None:
+    """Deletes no data-block: it runs from handlers, where the dependency graph still points at them."""
+    for outfit in _editable_outfits():
+        _separate_duplicates(Character(outfit))
+    _separate_projections()
+    stand_ins.refresh()
+    for outfit in all_outfits():
+        if not outfit.library and outfit.digifit_outfit.version <= state.FORMAT:
+            wiring.wire(Character(outfit))
+    for obj in all_layers():
+        if not obj.digifit.outfit and state.is_local(obj):  # its outfit object was deleted
+            modifiers.uninstall(obj)
+
+
+def _editable_outfits() -> list[Any]:
+    return [o for o in all_outfits() if state.is_local(o) and o.digifit_outfit.version <= state.FORMAT]
+
+
+def _oldest_first(objects: Sequence[Any]) -> list[Any]:
+    return sorted(objects, key=lambda obj: obj.session_uid)
+
+
+def _separate_duplicates(character: Character) -> None:
+    """Copies that include a body become a character of their own; other copies, new garments."""
+    seen: dict[tuple[bool, int], int] = defaultdict(int)
+    generations = defaultdict(list)
+    for obj in _oldest_first(character.members):
+        key = obj.digifit.is_body, obj.digifit.slot
+        if seen[key]:
+            generations[seen[key]].append(obj)
+        seen[key] += 1
+    for copies in generations.values():
+        body = next((obj for obj in copies if obj.digifit.is_body), None)
+        if body is None:
+            for obj in copies:
+                character.add_garment(obj, character.wears(obj))
+            continue
+        outfit = character.outfit.copy()
+        outfit.name = f"{body.name} Outfit"
+        if outfit.animation_data and outfit.animation_data.action:
+            outfit.animation_data.action = outfit.animation_data.action.copy()
+        for collection in filter(state.is_local, body.users_collection):
+            collection.objects.link(outfit)
+        for obj in copies:
+            obj.digifit.outfit = outfit
+
+
+def _separate_projections() -> None:
+    """Each garment, and each body, has a projection object to itself. Their meshes may be shared."""
+    owners: dict[Any, Any] = {}
+    copies: dict[tuple[Any, Any], Any] = {}
+    for obj in _oldest_first(all_layers()):
+        data = obj.digifit
+        if not (data.projection and state.is_local(obj)):
+            continue
+        owner = data.outfit if data.is_body else obj
+        if owners.setdefault(data.projection, owner) != owner:
+            key = data.projection, owner
+            data.projection = copies[key] = copies.get(key) or data.projection.copy()
+
+
+def forget_maps(obj: Any) -> None:
+    obj.digifit.mask = obj.digifit.normal_map = None
+    obj.digifit.baked = ""
+
+
+def forget(obj: Any) -> None:
+    obj.digifit.outfit = obj.digifit.projection = None
+    forget_maps(obj)
+    compat.unset(obj, "digifit")
+
+
+def release(objects: Sequence[Any]) -> None:
+    """Leave these bodies and garments as they were before DigiFit."""
+    stand_ins.restore(objects)
+    for obj in objects:
+        modifiers.uninstall(obj)
+        if not obj.digifit.is_body:
+            visibility.release_visibility(obj)
+        forget(obj)
+    still_used = {obj.data for obj in all_layers()}
+    for obj in objects:
+        if obj.type == "MESH" and obj.data not in still_used:
+            arrays.discard(obj.data, state.UV_MAP)
+            arrays.discard(obj.data, state.NORMAL_ATTRIBUTE)
+            if group := obj.vertex_groups.get(layer.CULLED_GROUP):
+                obj.vertex_groups.remove(group)
+
+
+def tidy() -> None:
+    """Repair, then delete whatever DigiFit made that nothing needs any more."""
+    for outfit in _editable_outfits():
+        character = Character(outfit)
+        if not character.members:
+            action = outfit.animation_data and outfit.animation_data.action
+            bpy.data.objects.remove(outfit)
+            if action and not action.users:
+                bpy.data.actions.remove(action)
+            continue
+        kept = {key(garment) for garment in character.garments for key in (worn_key, layer_key)}
+        for key in [key for key in outfit.keys() if key.startswith(("worn_", "layer_")) and key not in kept]:  # noqa: SIM118
+            del outfit[key]
+    repair()
+    _delete_unused_objects()
+    materials.unpatch_unused(all_layers())
+    for _ in range(2):  # groups hold images, and materials hold groups
+        builder.remove_unused()
+        # Not by their user counts, which Blender 5.2 leaves too high when a modifier is removed.
+        blanks = [m for m in bpy.data.materials if state.HELPER in m and state.is_local(m)]
+        bpy.data.batch_remove(
+            [m for m, users in bpy.data.user_map(subset=blanks).items() if not users] if blanks else []
+        )
+        for kind in (bpy.data.meshes, bpy.data.images):
+            bpy.data.batch_remove([b for b in kind if state.HELPER in b and not b.users and state.is_local(b)])
+    for obj in filter(state.is_local, all_layers()):  # new data takes the names that the old has freed
+        data = obj.digifit
+        _name(data.mask, f"{obj.name} Mask")
+        _name(data.normal_map, f"{obj.name} Normal")
+        for block in (data.projection, data.projection.data) if data.projection else ():
+            _name(block, f".{obj.name} Projection")
+
+
+def _name(block: Any, name: str) -> None:
+    if block and block.name.startswith(state.UNNAMED):
+        block.name = name
+
+
+def _delete_unused_objects() -> None:
+    helpers = [obj for obj in bpy.data.objects if state.HELPER in obj and state.is_local(obj)]
+    if not helpers:
+        return
+    for collection in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
+        if state.is_local(collection):  # appending puts them there
+            for obj in [obj for obj in collection.objects if state.HELPER in obj]:
+                collection.objects.unlink(obj)
+    users = bpy.data.user_map(subset=helpers, value_types={"OBJECT"})
+    unused = {obj for obj in helpers if not users[obj] - {obj}}
+    bpy.data.batch_remove([obj for obj in helpers if not users[obj] - unused - {obj}])

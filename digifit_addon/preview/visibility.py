@@ -1,0 +1,49 @@
+"""Garments' visibility, which follows the outfit."""
+
+from typing import Any
+
+from ..blender import compat, drivers
+from ..store.character import Character, worn_key
+
+
+def _is_ours(curve: Any) -> bool:
+    return bool(curve and drivers.target_of(curve)[1].startswith('["worn_'))
+
+
+def show(character: Character) -> None:
+    """Make the garments' visibility follow the outfit.
+
+    A driver on hide_render is free. One on hide_viewport keeps the garment in the viewport's
+    dependency graph while it is off, so only keyframed garments get that one.
+    """
+    outfit = character.outfit
+    animated = {curve.data_path for curve in compat.curves_of(outfit)}
+    for garment in character.members:
+        if garment.digifit.is_body or garment.library:
+            continue
+        path, off = drivers.custom(worn_key(garment)), not character.wears(garment)
+        for field, driven in (("hide_render", True), ("hide_viewport", path in animated)):
+            curve = drivers.find(garment, field)
+            if curve and not _is_ours(curve):
+                continue
+            if driven and not (curve and drivers.target_of(curve) == (outfit, path)):
+                drivers.drive(garment, field, outfit, "not worn", worn=path)
+            elif curve and not driven:
+                drivers.remove(garment, field)
+            if getattr(garment, field) != off:
+                setattr(garment, field, off)
+
+
+def hold_keys(character: Character) -> None:
+    """Layer numbers must jump from key to key: in between, two garments could share one."""
+    for curve in compat.curves_of(character.outfit):
+        if curve.data_path.startswith(('["worn_', '["layer_')):
+            for key in curve.keyframe_points:
+                key.interpolation = "CONSTANT"
+
+
+def release_visibility(garment: Any) -> None:
+    for field, hidden in zip(("hide_viewport", "hide_render"), garment.digifit.was_hidden, strict=True):
+        if _is_ours(drivers.find(garment, field)):
+            drivers.remove(garment, field)
+        setattr(garment, field, hidden)

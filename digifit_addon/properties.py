@@ -1,0 +1,152 @@
+"""The property groups that hold what DigiFit stores on objects. docs/formats.md describes them."""
+
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    BoolVectorProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from .core import encoding, limits
+from .preview import wiring
+from .store.character import Character
+from .store.state import set_live
+
+OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
+
+
+def _rewire(layer: Any, _context: Any) -> None:
+    if layer.outfit:
+        wiring.wire(Character(layer.outfit))
+
+
+def _millimetres(key: str, name: str, description: str) -> Any:
+    return FloatProperty(
+        name=name,
+        description=description,
+        min=0,
+        max=50,
+        step=10,
+        precision=1,
+        options=set(),
+        override=OVERRIDABLE,
+        get=lambda self: self.id_data.get(key, 0.0) * 1e3,
+        set=lambda self, value: set_live(self.id_data, key, value / 1e3),
+    )
+
+
+class DigiFitLayer(bpy.types.PropertyGroup):
+    """On each garment, and on each object of a body."""
+
+    version: IntProperty()
+    outfit: PointerProperty(type=bpy.types.Object, override=OVERRIDABLE)
+    is_body: BoolProperty()
+    slot: IntProperty()  # a garment's number for good; a body object's place in the body
+    looseness: FloatProperty()
+    was_hidden: BoolVectorProperty(size=2)  # in the viewport and in renders, before it was added
+    atlas: StringProperty()
+    projection: PointerProperty(type=bpy.types.Object, override=OVERRIDABLE)
+    first_point: IntProperty()
+    vertices: IntProperty()
+    sag: FloatProperty()  # how far its faces dip below its vertices when it is pressed to the skin
+    projected: StringProperty()  # fingerprint of the projection
+    baked: StringProperty()  # fingerprint of the maps
+    bounds: FloatVectorProperty(size=6)  # of the skin that the mask touches; no point outside samples it
+    mask: PointerProperty(type=bpy.types.Image)
+    normal_map: PointerProperty(type=bpy.types.Image)
+
+    covers: BoolProperty(
+        name="Covers",
+        description="Shrink and hide what is under this garment. Turn off for hair",
+        default=True,
+        options=set(),
+        update=_rewire,
+    )
+    rigid: BoolProperty(
+        name="Rigid",
+        description="Never shrink this garment: for buckles, armour and glasses",
+        options=set(),
+        update=_rewire,
+    )
+    gap_mm: FloatProperty(
+        name="Extra Gap (mm)",
+        description="Keep what is under this garment further from it",
+        min=-50,
+        max=50,
+        step=10,
+        precision=1,
+        options=set(),
+        update=_rewire,
+    )
+    opacity: EnumProperty(
+        name="Opacity",
+        description="Choose where skin stays visible through this garment",
+        items=[
+            ("AUTO", "From Materials", "Keep skin visible where the materials are see-through"),
+            ("OPAQUE", "Opaque", "Hide the skin whatever the materials say"),
+            ("SHEER", "Sheer", "Keep all skin visible"),
+        ],
+        options=set(),
+    )
+
+
+class DigiFitSavedOutfit(bpy.types.PropertyGroup):
+    name: StringProperty(name="Name", override=OVERRIDABLE)
+    slots: StringProperty(override=OVERRIDABLE)  # innermost first, separated by spaces
+
+
+class DigiFitOutfit(bpy.types.PropertyGroup):
+    """On the empty that holds what a character wears."""
+
+    version: IntProperty()
+    next_slot: IntProperty()
+    nodes: PointerProperty(type=bpy.types.NodeTree, override=OVERRIDABLE)
+    switches: PointerProperty(type=bpy.types.Object, override=OVERRIDABLE)
+    atlas_faults: FloatProperty()  # share of the skin without a place of its own, at the last bake
+    saved: CollectionProperty(type=DigiFitSavedOutfit, override=OVERRIDABLE | {"USE_INSERTION"})
+
+    method: EnumProperty(
+        name="Method",
+        description="Choose how inner layers make room",
+        items=[
+            ("ADAPTIVE", "Adaptive", "Shrink only as far as needed, and clip only what cannot be seen"),
+            ("CLASSIC", "Classic", "Shrink by 1 cm and clip everything that is covered"),
+        ],
+        options=set(),
+        override=OVERRIDABLE,
+        get=lambda self: int(self.id_data.get("classic", False)),
+        set=lambda self, value: set_live(self.id_data, "classic", bool(value)),
+    )
+    gap_mm: _millimetres("gap", "Gap (mm)", "Keep this much room under each garment")
+    margin_mm: _millimetres("margin", "Clip Margin (mm)", "Start clipping this far past what can be seen")
+    slope: FloatProperty(
+        name="Slope",
+        description="Set how steeply inner layers come back out beyond a hem. Needs a new bake",
+        default=encoding.DEFAULT_SLOPE,
+        min=0.1,
+        max=5,
+        options=set(),
+    )
+    resolution: IntProperty(
+        name="Map Size",
+        description="Set the width of each garment's maps. Needs a new bake",
+        subtype="PIXEL",
+        default=encoding.DEFAULT_RESOLUTION,
+        min=limits.MIN_RESOLUTION,
+        max=limits.MAX_RESOLUTION,
+        options=set(),
+    )
+
+
+CLASSES = (DigiFitLayer, DigiFitSavedOutfit, DigiFitOutfit)
+
+
+POINTERS = (("Object", "digifit", DigiFitLayer), ("Object", "digifit_outfit", DigiFitOutfit))

@@ -1,0 +1,39 @@
+"""Layers as they stand now: posed, in world space, before any face is removed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..blender import arrays
+from ..blender.stage import Stage
+from ..core.geometry import Array, transform
+from ..preview import modifiers
+from ..preview.nodes import layer
+from ..preview.nodes.fit import UNCLIPPED
+
+
+@dataclass
+class Displayed:
+    points: Array
+    triangles: Array  # facing outwards, also under a negative scale
+    clip: Array  # per point; positive where hidden
+    mesh: Any  # good until the stage next changes
+
+
+def clip_values(data: Any) -> Array:
+    """Per point of evaluated data, whether or not it has been shrunk."""
+    if layer.CLIP_ATTRIBUTE in data.attributes:
+        return arrays.read(data, layer.CLIP_ATTRIBUTE)
+    return np.full(len(arrays.positions(data)), UNCLIPPED)
+
+
+def read(stage: Stage, obj: Any, shrink: bool = True) -> Displayed:
+    copy = stage.copy(obj)
+    for modifier in copy.modifiers:
+        if modifiers.is_preview(modifier):
+            modifier.show_viewport = shrink and modifiers.is_group(modifier, layer.SHRINK)
+    evaluated = stage.evaluated(copy)
+    mesh, matrix = evaluated.data, arrays.matrix(evaluated.matrix_world)
+    points, triangles = transform(matrix, arrays.positions(mesh)), arrays.triangles(mesh)
+    return Displayed(points, triangles[:, ::-1] if np.linalg.det(matrix) < 0 else triangles, clip_values(mesh), mesh)

@@ -1,0 +1,76 @@
+"""Quick refusals, before any heavy work."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..blender import arrays
+from ..core import limits
+from ..core.errors import DigiFitError
+from ..store import state
+
+
+def an_object(value: Any, role: str, kinds: tuple[str, ...] = ("MESH",)) -> None:
+    if not isinstance(value, bpy.types.Object):
+        raise DigiFitError(f"The {role} must be a Blender object, not {value!r}.")
+    try:
+        kind = value.type
+    except ReferenceError:
+        raise DigiFitError(f"The {role} has been deleted.") from None
+    if kind not in kinds:
+        raise DigiFitError(f'"{value.name}" is not a mesh ({kind.title()}), so it cannot be the {role}.')
+
+
+def triangle_count(mesh: Any) -> int:
+    return len(mesh.loops) - 2 * len(mesh.polygons)
+
+
+def size(name: str, mesh: Any) -> None:
+    if (count := triangle_count(mesh)) > limits.MAX_TRIANGLES:
+        raise DigiFitError(f'"{name}" has {count:,} triangles; the limit is {limits.MAX_TRIANGLES:,}. Decimate it.')
+
+
+def finite(name: str, points: Any) -> None:
+    if not np.isfinite(points).all():
+        raise DigiFitError(f'"{name}" has coordinates that are not numbers (NaN or infinite). Delete those vertices.')
+
+
+def surface(obj: Any, role: str, kinds: tuple[str, ...] = ("MESH",)) -> None:
+    """Something with a shape that can be read."""
+    an_object(obj, role, kinds)
+    if obj.type == "MESH":
+        size(obj.name, obj.data)
+        if not obj.data.polygons:
+            raise DigiFitError(f'"{obj.name}" is empty: it has no faces.')
+    elif not obj.data.points:
+        raise DigiFitError(f'"{obj.name}" is empty: it has no curves.')
+    finite(obj.name, arrays.positions(obj.data))
+    scale = arrays.matrix(obj.matrix_basis)
+    if not np.isfinite(scale).all() or abs(np.linalg.det(scale)) < 1e-18:
+        raise DigiFitError(f'"{obj.name}" has a scale of zero, or a transform that is not a number.')
+
+
+def layer(obj: Any, role: str) -> None:
+    """Something that can be projected: a body object or a garment."""
+    surface(obj, role, ("MESH", "CURVES") if role == "garment" else ("MESH",))
+    state.require_local(obj)
+    if state.is_layer(obj):
+        state.require_readable(obj.name, obj.digifit.version)
+    if obj.type != "MESH":
+        return
+    if state.UV_MAP not in obj.data.uv_layers and len(obj.data.uv_layers) >= limits.MAX_UV_MAPS:
+        raise DigiFitError(f'"{obj.name}" has {limits.MAX_UV_MAPS} UV maps, the most Blender allows. Remove one.')
+    if any(modifier.type == "MULTIRES" for modifier in obj.modifiers):
+        raise DigiFitError(f'"{obj.name}" has a Multiresolution modifier, which nothing may precede. Apply it.')
+
+
+def number(name: str, value: Any, low: float, high: float) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | float | np.number) or not low <= value <= high:
+        raise DigiFitError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
+
+
+def choice(name: str, value: Any, options: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value.upper() not in options:
+        raise DigiFitError(f"{name} must be one of {', '.join(options)}, not {value!r}.")
+    return value.upper()

@@ -1,0 +1,1 @@
+"""What is kept in a .blend file, its versions and its migrations."""

@@ -1,0 +1,59 @@
+"""What DigiFit stores on objects. docs/formats.md describes it.
+
+Garments point at their character's outfit object, never the other way round. So deleting a
+garment really deletes it, and appending one does not bring the whole wardrobe along.
+"""
+
+from typing import Any
+
+from ..core import encoding
+from ..core.errors import DigiFitError
+
+FORMAT = 1
+UV_MAP, NORMAL_ATTRIBUTE = "digifit_uv1", "digifit_normal"
+HELPER = "digifit_helper"  # custom property on data that DigiFit made and may delete
+UNNAMED = ".DigiFit New"
+METHODS = ("ADAPTIVE", "CLASSIC")
+# Custom properties of the outfit object. Drivers carry them to the nodes, with or without the add-on.
+LIVE_DEFAULTS = {
+    "shrink": True,
+    "clip": True,
+    "classic": False,
+    "gap": encoding.DEFAULT_GAP,
+    "margin": encoding.DEFAULT_MARGIN,
+}
+
+
+def set_live(outfit: Any, key: str, value: Any) -> None:
+    if key not in outfit:
+        outfit[key] = value
+        outfit.property_overridable_library_set(f'["{key}"]', True)
+    elif outfit[key] == value:
+        return
+    outfit[key] = value
+    outfit.update_tag()
+
+
+def is_layer(obj: Any) -> bool:
+    # Asked first, since merely reading a property group leaves it on the object.
+    return bool(obj.is_property_set("digifit") and obj.digifit.version)
+
+
+def is_outfit(obj: Any) -> bool:
+    return bool(obj.is_property_set("digifit_outfit") and obj.digifit_outfit.version)
+
+
+def is_local(block: Any) -> bool:
+    return not (block.library or block.override_library)
+
+
+def require_local(obj: Any) -> None:
+    if not all(is_local(block) for block in (obj, obj.data) if block):
+        raise DigiFitError(f'"{obj.name}" is linked from another file. Do this in that file, or make it local.')
+
+
+def require_readable(name: str, version: int, known: int = FORMAT) -> None:
+    if version > known:
+        raise DigiFitError(
+            f'"{name}" was made by a newer DigiFit (format {version}; this one reads up to {known}). Update the add-on.'
+        )

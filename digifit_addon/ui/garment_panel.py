@@ -1,0 +1,31 @@
+"""The highlighted garment's settings."""
+
+from typing import Any
+
+import bpy
+
+from .properties import active_garment
+from .widgets import Section, labelled, note
+
+
+class DIGIFIT_PT_garment(Section, bpy.types.Panel):
+    bl_label = "Garment"
+
+    def draw(self, context: Any) -> None:
+        layout, garment = self.layout, active_garment(context)
+        if garment is None:
+            note(layout, "Click a garment in the list first")
+            return
+        data = garment.digifit
+        layout.label(text=garment.name, icon="MOD_CLOTH", translate=False)
+        row = layout.row()
+        row.prop(data, "covers")
+        row.prop(data, "rigid")
+        column = layout.column()
+        column.active = data.covers
+        column.prop(data, "gap_mm")
+        labelled(column, data, "opacity", "Opacity")
+        layout.operator("digifit.follow_body", icon="MOD_ARMATURE")
+
+
+CLASSES = (DIGIFIT_PT_garment,)

@@ -1,0 +1,181 @@
+"""Hairlines and fitted hair."""
+
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+from bpy_extras.io_utils import ExportHelper, ImportHelper
+
+from .. import api
+from .base import Action, Job, has_body, named
+from .widgets import Section, labelled, next_step, note
+
+
+def _has_object(context: Any) -> str:
+    return (
+        ""
+        if context.object and context.object.type in {"MESH", "CURVES"}
+        else "Click a head or hair in the viewport first"
+    )
+
+
+def _is_editing(context: Any) -> str:
+    return _has_object(context) or ("" if context.object.mode == "EDIT" else "Enter Edit Mode on the head first")
+
+
+def _has_marks(context: Any) -> str:
+    return _has_object(context) or ("" if api.has_hairline(context.object) else "This object has no hairline")
+
+
+def ready_to_fit(context: Any) -> str:
+    settings = context.scene.digifit
+    if not settings.hair:
+        return "Pick the hair first"
+    if not settings.standard:
+        return "Pick the head that the hair was made on"
+    return has_body(context) if api.has_hairline(settings.standard) else "Mark the hairline on the standard head"
+
+
+class DIGIFIT_OT_mark_hairline(Action, bpy.types.Operator):
+    """Make the selected vertices this object's hairline"""
+
+    bl_idname, bl_label = "digifit.mark_hairline", "Mark Hairline"
+    needs = (_is_editing,)
+
+    def act(self, context: Any) -> None:
+        self.say("Marked {count} vertices", count=api.mark_selected_hairline(context.object))
+
+
+class DIGIFIT_OT_select_hairline(Action, bpy.types.Operator):
+    """Select the marked vertices"""
+
+    bl_idname, bl_label = "digifit.select_hairline", "Select Hairline"
+    needs = (_has_marks, _is_editing)
+
+    def act(self, context: Any) -> None:
+        context.tool_settings.mesh_select_mode = True, False, False
+        api.select_hairline(context.object)
+
+
+class DIGIFIT_OT_clear_hairline(Action, bpy.types.Operator):
+    """Forget this object's hairline"""
+
+    bl_idname, bl_label = "digifit.clear_hairline", "Clear Hairline"
+    needs = (_has_marks,)
+
+    def act(self, context: Any) -> None:
+        api.clear_hairline(context.object)
+
+
+class DIGIFIT_OT_save_hairline(Action, bpy.types.Operator, ExportHelper):
+    """Save this object's hairline to a file"""
+
+    bl_idname, bl_label, filename_ext = "digifit.save_hairline", "Save Hairline", ".json"
+    bl_options = {"INTERNAL"}
+    needs = (_has_marks,)
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def act(self, context: Any) -> None:
+        api.save_hairline(context.object, self.filepath)
+
+
+class DIGIFIT_OT_load_hairline(Action, bpy.types.Operator, ImportHelper):
+    """Load this object's hairline from a file"""
+
+    bl_idname, bl_label = "digifit.load_hairline", "Load Hairline"
+    needs = (_has_object,)
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def act(self, context: Any) -> None:
+        api.load_hairline(context.object, self.filepath)
+
+
+class DIGIFIT_OT_fit_hair(Action, bpy.types.Operator):
+    """Put a live copy of the hair on the body's head"""
+
+    bl_idname, bl_label = "digifit.fit_hair", "Fit Hair"
+    needs = (ready_to_fit,)
+
+    def act(self, context: Any) -> None:
+        settings = context.scene.digifit
+        head = next(filter(api.has_hairline, api.body_parts(settings.body)), settings.body)
+        fitted = api.refit_hair(settings.hair, settings.standard, head, settings.hair_mode)
+        self.say('Made "{name}"', name=fitted.name)
+
+
+class DIGIFIT_OT_tuck_hair(Action, bpy.types.Operator):
+    """Add this hair to the wardrobe, so that hats and hoods tuck it in"""
+
+    bl_idname, bl_label = "digifit.tuck_hair", "Add to Wardrobe"
+    needs = (has_body,)
+    hair: StringProperty(options={"HIDDEN"})
+
+    def act(self, context: Any) -> None:
+        api.add_garment(context.scene.digifit.body, named(self.hair), covers=False)
+
+
+class DIGIFIT_OT_remove_hair(Action, bpy.types.Operator):
+    """Delete this fitted hair. Its source stays"""
+
+    bl_idname, bl_label = "digifit.remove_hair", "Remove Hair"
+    hair: StringProperty(options={"HIDDEN"})
+
+    def act(self, _context: Any) -> None:
+        api.remove_hair(named(self.hair))
+
+
+class DIGIFIT_PT_hair(Section, bpy.types.Panel):
+    bl_label = "Hair"
+
+    @classmethod
+    def poll(cls, _context: Any) -> bool:
+        return not Job.progress
+
+    def draw(self, context: Any) -> None:
+        layout, settings, obj = self.layout, context.scene.digifit, context.object
+        labelled(layout, settings, "hair", "Hair")
+        labelled(layout, settings, "standard", "Made On")
+        layout.row().prop(settings, "hair_mode", expand=True)
+        reason = ready_to_fit(context)
+        next_step(layout, not reason).operator("digifit.fit_hair", icon="OUTLINER_OB_CURVES")
+        if reason:
+            note(layout, reason, "INFO")
+        for fitted in api.fitted_hair(settings.body) if settings.body else ():
+            box = layout.box()
+            row = box.row()
+            row.label(text=fitted.name, translate=False)
+            row.operator("digifit.remove_hair", text="", icon="X", emboss=False).hair = fitted.name
+            box.prop(*api.hair_offset(fitted), text="Offset")
+            if not api.is_layer(fitted):
+                box.operator("digifit.tuck_hair", icon="ADD").hair = fitted.name
+
+        box = layout.box()
+        if obj and obj.type in {"MESH", "CURVES"}:
+            marked = api.has_hairline(obj)
+            note(
+                box,
+                "{name} has a hairline" if marked else "{name} has no hairline",
+                "CHECKMARK" if marked else "NONE",
+                name=obj.name,
+            )
+            if not marked:
+                note(box, "In Edit Mode, select the vertices along the top of the forehead.")
+        column = box.column(align=True)
+        column.operator("digifit.mark_hairline", icon="GROUP_VERTEX")
+        for buttons in ((("select", "Select"), ("clear", "Clear")), (("save", "Save"), ("load", "Load"))):
+            row = column.row(align=True)
+            for verb, text in buttons:
+                row.operator(f"digifit.{verb}_hairline", text=text)
+
+
+CLASSES = (
+    DIGIFIT_OT_mark_hairline,
+    DIGIFIT_OT_select_hairline,
+    DIGIFIT_OT_clear_hairline,
+    DIGIFIT_OT_save_hairline,
+    DIGIFIT_OT_load_hairline,
+    DIGIFIT_OT_fit_hair,
+    DIGIFIT_OT_tuck_hair,
+    DIGIFIT_OT_remove_hair,
+    DIGIFIT_PT_hair,
+)

@@ -1,0 +1,44 @@
+"""The character's settings."""
+
+from typing import Any
+
+import bpy
+
+from .base import Job
+from .properties import character_of
+from .widgets import Section
+
+
+class DIGIFIT_PT_settings(Section, bpy.types.Panel):
+    bl_label = "Settings"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not Job.progress and bool(context.scene.digifit.body)
+
+    def draw(self, context: Any) -> None:
+        layout, character = self.layout, character_of(context)
+        if character:
+            settings = character.settings
+            layout.row().prop(settings, "method", expand=True)
+            column = layout.column(align=True)
+            column.active = settings.method == "ADAPTIVE"
+            for name in ("gap_mm", "margin_mm", "slope"):
+                column.prop(settings, name)
+            layout.prop(settings, "resolution")
+            for part in character.parts:
+                if part != context.scene.digifit.body:
+                    row = layout.row()
+                    row.label(text=part.name, icon="MESH_DATA", translate=False)
+                    row.operator("digifit.remove_body_part", text="", icon="X", emboss=False).part = part.name
+        layout.operator("digifit.add_body_parts", icon="ADD")
+        row = layout.row(align=True)
+        row.operator("digifit.paint", text="Paint Keep").group = "KEEP"
+        row.operator("digifit.paint", text="Paint Hide").group = "HIDE"
+        column = layout.column(align=True)
+        column.operator("digifit.bake", text="Bake All Again", icon="RENDER_STILL").force = True
+        column.operator("digifit.rebuild_atlas", icon="UV")
+        layout.operator("digifit.remove", icon="TRASH")
+
+
+CLASSES = (DIGIFIT_PT_settings,)

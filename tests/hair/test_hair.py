@@ -1,0 +1,315 @@
+import json
+
+import bmesh
+import bpy
+import numpy as np
+import pytest
+from mathutils import Matrix
+from mathutils.bvhtree import BVHTree
+from support import (
+    ASSETS,
+    Scene,
+    clip_values,
+    describe,
+    duplicate,
+    editing,
+    evaluated,
+    moves,
+    needs_assets,
+    new_object,
+    points,
+    select,
+)
+
+from digifit_addon import api
+from digifit_addon.blender import arrays, compat, shape_keys
+from digifit_addon.core.geometry import edges_of, length, transform
+from digifit_addon.demo import scene as demo
+from digifit_addon.demo import shapes, wardrobe
+from digifit_addon.hair import hairline
+
+MODES = ["CONFORM", "OFFSET", "SCALP"]
+
+
+def clearance(places, head):
+    tree = BVHTree.FromPolygons(points(head).tolist(), arrays.triangles(evaluated(head).data).tolist())
+    found = zip(places, map(tree.find_nearest, places.tolist()), strict=True)
+    return np.array([distance * np.sign(np.dot(p - foot, normal)) for p, (foot, normal, _, distance) in found])
+
+
+def gap(source, standard, fitted, head, scale=1):
+    """Mean change in the roots' distance to the head."""
+    authored = clearance(points(source), standard)
+    roots = authored < 0.02
+    return np.abs(clearance(points(fitted)[roots], head) / scale - authored[roots]).mean()
+
+
+def head_key(scene, change, name="Head"):
+    rest = arrays.positions(scene.body.data)
+    return shape_keys.add(scene.body, name, change(rest) * np.clip((rest[:, 2:] - 1.48) / 0.06, 0, 1))
+
+
+def test_conform_follows_the_scalp_and_leaves_the_source_alone(plain):
+    source = describe(plain["Bob"])
+    fitted = plain.hair()
+    assert gap(plain["Bob"], plain["Standard"], fitted, plain.body) < 0.0015
+    key = head_key(plain, lambda p: np.c_[0.2 * p[:, 0], 0.01 * np.sin(25 * p[:, 2]), 0 * p[:, 0] + 0.02])
+    before, key.value = points(fitted), 1
+    assert length(points(fitted) - before).mean() > 0.015
+    assert gap(plain["Bob"], plain["Standard"], fitted, plain.body) < 0.003
+    assert describe(plain["Bob"]) == source
+
+
+@pytest.mark.parametrize("change", [-0.03, 0.02])
+def test_offset_is_signed_exposed_and_live(plain, change):
+    key = head_key(plain, lambda p: np.array([0, 0.01, change]) + 0 * p)
+    key.value = 1
+    fitted = plain.hair("OFFSET")
+    rise = (points(plain.body) - points(plain["Standard"]))[plain.hairline, 2].mean()
+    assert np.sign(rise) == np.sign(change)
+    source = arrays.positions(plain["Bob"].data)
+    assert np.allclose(points(fitted) - source, (0, 0, rise), atol=1e-5)
+    assert compat.get_input(fitted.modifiers[0], "Offset") == pytest.approx(rise, abs=1e-5)
+    key.value = 0
+    assert np.allclose(points(fitted) - source, (0, 0, rise - change), atol=1e-5)
+    compat.set_inputs(fitted.modifiers[0], {"Offset": rise + 0.1})
+    assert np.allclose(points(fitted) - source, (0, 0, rise - change + 0.1), atol=1e-5)
+
+
+@pytest.mark.parametrize("applied", [False, True])
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.once
+def test_a_turned_and_scaled_character(plain, mode, applied):
+    fitted = plain.hair(mode)
+    expected = points(fitted)
+    api.remove_hair(fitted)
+    matrix = (
+        Matrix.Translation((3, -2, 1))
+        @ Matrix.Rotation(2.0, 4, "Z")
+        @ Matrix.Rotation(0.4, 4, "X")
+        @ Matrix.Scale(1.7, 4)
+    )
+    if applied:
+        plain.body.data.transform(matrix, shape_keys=True)
+    else:
+        plain["Rig"].matrix_basis = matrix
+    error = length(points(plain.hair(mode)) - transform(np.array(matrix), expected)).max()
+    assert error < (0.02 if applied and mode != "CONFORM" else 1e-4)
+
+
+def test_scalp_takes_the_standards_shape_with_a_smooth_seam(plain):
+    head_key(plain, lambda p: np.maximum(p[:, 1:2], 0) * np.array([0, 0.35, 0])).value = 1
+    before, keys = points(plain.body), len(shape_keys.blocks(plain.body))
+    unfitted = gap(plain["Bob"], plain["Standard"], plain.hair("OFFSET"), plain.body)
+    fitted = plain.hair("SCALP")
+    assert gap(plain["Bob"], plain["Standard"], fitted, plain.body) < 0.4 * unfitted
+    delta = points(plain.body) - before
+    assert length(delta).max() > 0.02
+    assert not delta[(before[:, 1] < -0.05) & (before[:, 2] < 1.685)].any()
+    assert not delta[plain.hairline].any()
+    assert not delta[before[:, 2] < 1.48].any()
+    a, b = edges_of(arrays.triangles(plain.body.data))[0].T
+    assert (length(delta[a] - delta[b]) / np.maximum(length(before[a] - before[b]), 0.01)).max() < 0.8
+    again = plain.hair("SCALP")
+    assert np.allclose(points(plain.body), before + delta, atol=3e-4)
+    for hair in (fitted, again):
+        api.remove_hair(hair)
+    assert len(shape_keys.blocks(plain.body)) == keys
+
+
+@pytest.mark.parametrize("rigged", [False, True])
+@pytest.mark.parametrize("mode", MODES)
+def test_posing_moves_the_hair_exactly_once(plain, mode, rigged):
+    rig = plain["Rig"]
+    if rigged:
+        arrays.add_group(plain["Bob"], "Head", np.ones(len(plain["Bob"].data.vertices)))
+        plain["Bob"].modifiers.new("Armature", "ARMATURE").object = duplicate(rig, "Other Rig")
+    fitted = plain.hair(mode)
+    rest = points(fitted)
+    bpy.context.scene.frame_set(10)
+    turn = np.array(rig.pose.bones["Head"].matrix @ rig.data.bones["Head"].matrix_local.inverted())
+    assert length(points(fitted) - rest).mean() > 0.04
+    assert length(points(fitted) - transform(turn, rest)).mean() < 0.001
+
+
+def test_one_hair_on_many_characters(plain):
+    first, other = plain.hair(), duplicate(plain.body, "Other")
+    other.location.x = -2
+    second = api.fit_hair(plain["Bob"], plain["Standard"], other)
+    assert np.allclose(points(second), points(first) - (2, 0, 0), atol=1e-5)
+    name, replaced = second.name, api.refit_hair(plain["Bob"], plain["Standard"], other, "OFFSET")
+    assert (list(other.children_recursive).count(replaced), replaced.name) == (1, name)
+    assert len([obj for obj in bpy.data.objects if "Binding" in obj.name]) == 2
+
+
+def test_hair_duplicated_with_its_character_follows_the_copy(plain):
+    fitted = plain.hair()
+    select(plain.body, plain["Rig"], fitted)
+    bpy.ops.object.duplicate()
+    plain["Rig.001"].location.x = 2
+    assert np.allclose(points(plain["Bob on Body.001"]), points(fitted) + np.array([2, 0, 0]), atol=1e-5)
+
+
+def long_curves():
+    angles, curves = np.linspace(0.7, np.pi - 0.7, 30), bpy.data.hair_curves.new("Strands")
+    radius = np.interp(np.arange(20), (0, 4, 19), (0.02, 0.105, 0.19))
+    height = np.interp(np.arange(20), (0, 4, 19), (1.745, 1.67, 1.15))
+    curves.add_curves([20] * len(angles))
+    strands = np.stack(
+        [np.outer(np.cos(angles), radius) * 0.9, np.outer(np.sin(angles), radius) + 0.02, np.tile(height, (30, 1))], -1
+    )
+    arrays.put(curves.attributes["position"].data, "vector", strands)
+    obj = new_object("Strands", curves)
+    obj.location = demo.STANDARD_PLACE
+    return obj
+
+
+def test_long_curves_stay_smooth_when_an_arm_is_raised(plain):
+    long_curves()
+    fitted = plain.hair(source="Strands")
+    rest = points(fitted)
+    assert fitted.type == "CURVES"
+    assert np.abs(rest[:, 0]).max() < 0.25
+    plain["Rig"].animation_data_clear()
+    plain["Rig"].pose.bones["Arm.L"].rotation_euler = 0, 0, 1.2
+    plain["Rig"].pose.bones["Head"].rotation_euler.y = 0.4
+    stretch = [length(np.diff(p.reshape(30, 20, 3), axis=1)) for p in (points(fitted), rest)]
+    assert length(points(fitted) - rest).max() > 0.02
+    assert np.abs(stretch[0] / stretch[1] - 1).max() < 0.5
+
+
+@pytest.mark.parametrize("source", ["Bob", "Strands"])
+def test_a_hat_tucks_in_fitted_hair_and_its_ends_hang_free(plain, source):
+    long_curves()
+    fitted = plain.hair(source=source)
+    api.add_garment(plain.body, fitted, covers=False)
+    plain.dress("Hat")
+    api.wear(plain.body, [fitted])
+    assert (clip_values(plain.body) < 0).all()
+    height = points(fitted)[:, 2]
+    api.wear(plain.body, [fitted, plain["Hat"]])
+    tucked = length(moves(fitted))
+    assert tucked[height > 1.7].max() > 0.005
+    assert not tucked[height < 1.58].any()
+    assert api.check(plain.body).wrong < 400
+    bpy.context.scene.frame_set(10)
+    assert np.allclose(length(moves(fitted)), tucked, atol=0.001)
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.once
+def test_another_topology(plain, mode):
+    places, quads = shapes.surface(wardrobe.BODY, *wardrobe.BOUNDS, 0.017)
+    other = new_object("Other", arrays.new_mesh("Other", places, quads))
+    other.location, other.rotation_euler.z, other.scale = (-2, 1, 0), 1.9, (1.3,) * 3
+    api.mark_hairline(plain["Standard"], plain.hairline)
+    with pytest.raises(api.DigiFitError, match=r'"Other" has another topology.*Mark its hairline'):
+        api.fit_hair(plain["Bob"], plain["Standard"], other)
+    api.mark_hairline(other, wardrobe.hairline(places))
+    fitted = api.fit_hair(plain["Bob"], plain["Standard"], other, mode)
+    assert gap(plain["Bob"], plain["Standard"], fitted, other, 1.3) < (0.006 if mode == "OFFSET" else 0.003)
+    own = transform(np.linalg.inv(np.array(other.matrix_world)), points(fitted))
+    assert length(own - points(plain.hair())).mean() < 0.015
+
+
+def test_hair_made_elsewhere_is_placed_by_its_own_hairline(plain):
+    bob, expected = plain["Bob"], points(plain.hair())
+    line = arrays.positions(plain["Standard"].data)[plain.hairline]
+    marks = length(arrays.positions(bob.data)[:, None] - line).argmin(0)
+    bob.location, bob.rotation_euler.z, bob.scale = (5, 5, -9), 2.5, (4,) * 3
+    with pytest.raises(api.DigiFitError, match=r'"Bob" is not on the head of "Standard"'):
+        plain.hair()
+    api.mark_hairline(bob, marks)
+    fitted = plain.hair()
+    # How loosely it was meant to sit cannot be known, so it comes to rest on the scalp.
+    assert length(points(fitted) - expected).mean() < 0.03
+    assert length(points(fitted)[marks].mean(0) - points(plain.body)[plain.hairline].mean(0)) < 0.01
+    assert -0.003 < np.percentile(clearance(points(fitted), plain.body), 5) < 0.004
+
+
+@needs_assets
+@pytest.mark.once
+def test_real_hair_on_a_game_character():
+    scene = Scene(ASSETS / "heads.blend")
+    standard = scene["Standard"]
+    api.mark_hairline(standard, [vertex.index for vertex in standard.data.vertices if vertex.groups])
+    bpy.ops.wm.append(directory=f"{ASSETS / 'game_character.blend'}/Object/", filename="Body")
+    x, y, z = arrays.positions(scene.body.data).T
+    api.mark_hairline(scene.body, np.flatnonzero((np.abs(z - 1.96) < 0.015) & (y < -0.03) & (np.abs(x) < 0.06)))
+    for hair in scene.all("Bob", "Ponytail", "Short", "Long"):
+        found = gap(hair, standard, api.fit_hair(hair, standard, scene.body), scene.body)
+        print(hair.name, "gap", found)
+        assert found < 0.003
+
+
+def test_marking_selecting_and_clearing_in_edit_mode(plain):
+    head, wanted = plain["Standard"], plain.hairline.tolist()
+    select(head)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="DESELECT")
+    with pytest.raises(RuntimeError, match="Select some first"):
+        bpy.ops.digifit.mark_hairline()
+    for index, vertex in enumerate(bmesh.from_edit_mesh(head.data).verts):
+        vertex.select = index in wanted
+    bpy.ops.digifit.mark_hairline()
+    bpy.ops.mesh.select_all(action="SELECT")
+    bpy.ops.digifit.select_hairline()
+    assert hairline.selected(head) == wanted
+    assert np.allclose(hairline.mean(head), arrays.get(head.data.vertices, "co", 3)[wanted].mean(0), atol=1e-6)
+    bpy.ops.digifit.clear_hairline()
+    assert (head.mode, len(hairline.marked(head)), hairline.has_marks(head)) == ("EDIT", 0, False)
+
+
+@pytest.fixture
+def saved(plain, tmp_path):
+    api.mark_hairline(plain["Standard"], plain.hairline)
+    api.save_hairline(plain["Standard"], tmp_path / "发际线.JSON")
+    return tmp_path / "发际线.JSON"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.once
+def test_hairline_files_as_people_save_them(plain, saved, encoding):
+    data = json.loads(saved.read_bytes())
+    assert (data["version"], data["indices"]) == (1, plain.hairline.tolist())
+    assert np.allclose(data["mean"], arrays.positions(plain["Standard"].data)[plain.hairline].mean(0))
+    saved.write_bytes(saved.read_text().replace("\n", "\r\n").encode(encoding))
+    api.load_hairline(plain.body, saved)
+    assert hairline.marked(plain.body).tolist() == data["indices"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 2}, "newer DigiFit"),
+        ({"format": "other"}, "not a DigiFit hairline"),
+        ({"indices": [1.5]}, 'damaged: "indices"'),
+        ({"indices": [10**7]}, "outside its mesh"),
+        ({"mesh": None}, 'damaged: "vertices"'),
+        (b'{"format": "digi', "not valid JSON"),
+        (b"\x89PNG\xff\xff", "not valid JSON"),
+        (b"[" * 100_000, "not valid JSON"),
+        (None, "cannot be read"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+@pytest.mark.once
+def test_bad_hairline_files(plain, saved, change, cause):
+    if change is None:
+        saved.unlink()
+    else:
+        saved.write_bytes(
+            change if isinstance(change, bytes) else json.dumps(json.loads(saved.read_bytes()) | change).encode()
+        )
+    with pytest.raises(api.DigiFitError, match=f"发际线.JSON.*{cause}"):
+        api.load_hairline(plain.body, saved)
+    assert not hairline.has_marks(plain.body)
+
+
+def test_a_hairline_for_another_mesh(plain, saved):
+    with pytest.raises(api.DigiFitError, match=r'another mesh than "Hat": it has \d+ vertices'):
+        api.load_hairline(plain["Hat"], saved)
+    with editing(plain.body) as mesh:
+        mesh.verts.sort(key=lambda vertex: vertex.co.z)
+    with pytest.raises(api.DigiFitError, match="its faces join other vertices"):
+        api.load_hairline(plain.body, saved)

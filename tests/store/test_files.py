@@ -1,0 +1,270 @@
+"""Deleting, duplicating, appending, linking, keyframing, and files opened without the add-on."""
+
+import random
+
+import bpy
+import numpy as np
+import pytest
+from support import OUTFIT, ROOT, Scene, area, blender_script, describe, duplicate, faces, points, select, snapshot
+
+from digifit_addon import api
+from digifit_addon.blender import compat
+
+REPORT = """
+import bpy, sys, tempfile
+bpy.ops.wm.open_mainfile(filepath=sys.argv[-1], use_scripts=False)
+assert not hasattr(bpy.types.Object, "digifit")
+scene = bpy.context.scene
+scene.camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
+scene.collection.objects.link(scene.camera)
+
+class Counter(bpy.types.RenderEngine):
+    bl_idname, bl_label = "COUNTER", "Counter"
+    def render(self, graph):
+        shown = {i.object.name: len(i.object.data.polygons) for i in graph.object_instances if i.object.type == "MESH"}
+        print("RENDERED", sorted(shown.items()), flush=True)
+
+bpy.utils.register_class(Counter)
+scene.render.engine, scene.frame_start, scene.frame_end, scene.frame_step = "COUNTER", 1, 21, 10
+scene.render.resolution_x = scene.render.resolution_y = 4
+with tempfile.TemporaryDirectory() as folder:
+    scene.render.filepath = folder + "/"
+    bpy.ops.render.render(animation=True)
+"""
+
+
+def rendered_without_addon(path):
+    """For frames 1, 11 and 21: the face count of each mesh that a renderer is given."""
+    lines = blender_script(REPORT, path).stdout.splitlines()
+    return [dict(eval(line.split(" ", 1)[1])) for line in lines if line.startswith("RENDERED")]
+
+
+def shown(scene):
+    return {obj.name: faces(obj) for obj in (scene.body, *api.worn(scene.body))}
+
+
+def test_keyframed_outfits_render_without_the_addon(baked, tmp_path):
+    expected = []
+    for frame, names in ((1, OUTFIT), (10, ("Vest", "Sweater")), (20, ("Skirt",))):
+        bpy.context.scene.frame_set(frame)
+        api.wear(baked.body, baked.all(*names))
+        api.keyframe_outfit(baked.body)
+        expected.append(shown(baked))
+    bpy.context.scene.frame_set(9)
+    assert shown(baked) == expected[0]
+    assert not baked["Skirt"].visible_get()
+    assert rendered_without_addon(baked.save(tmp_path / "keyed.blend")) == expected
+
+
+def test_a_toggle_keyframed_by_hand_drives_the_viewport(baked):
+    outfit, key = baked.body.digifit.outfit, f"worn_{baked['Vest'].digifit.slot}"
+    for frame, worn in ((1, True), (5, False)):
+        outfit[key] = worn
+        outfit.keyframe_insert(f'["{key}"]', frame=frame)
+    bpy.context.view_layer.update()
+    bpy.context.scene.frame_set(2)
+    covered = faces(baked["Sweater"])
+    bpy.context.scene.frame_set(6)
+    assert not baked["Vest"].visible_get()
+    assert faces(baked["Sweater"]) > covered
+
+
+@pytest.mark.parametrize("how", ["remove", "operator", "unlink"])
+def test_what_a_deleted_garment_hid_comes_back(baked, how):
+    covered, boots, meshes = area(baked["Trousers"]), baked["Boots"], set(bpy.data.meshes)
+    if how == "remove":
+        bpy.data.objects.remove(boots)
+    elif how == "unlink":
+        boots.users_collection[0].objects.unlink(boots)
+    else:
+        select(boots)
+        bpy.ops.object.delete()
+    assert area(baked["Trousers"]) > covered + 0.05
+    assert meshes <= set(bpy.data.meshes)  # freeing data in a handler would crash the handlers after it
+    assert api.check(baked.body).wrong < 500
+
+
+def test_renaming_changes_nothing(baked):
+    body, before = baked.body, points(baked.body)
+    for block in (*bpy.data.objects, *bpy.data.images, *bpy.data.node_groups, *bpy.data.meshes, *body.modifiers):
+        block.name = f'../<"衣">/{block.name[:20]}'
+    assert api.bake(body).baked == []
+    assert (points(body) == before).all()
+    assert len(body.modifiers) == 3
+
+
+@pytest.mark.parametrize("how", ["deleted", "lost"])
+def test_a_missing_mask_hides_nothing_and_is_named(baked, how):
+    api.wear(baked.body, baked.all("T-Shirt"))
+    mask = baked["T-Shirt"].digifit.mask
+    if how == "deleted":
+        bpy.data.images.remove(mask)
+    else:
+        mask.unpack(method="REMOVE")
+        mask.filepath = "//gone.png"
+    assert np.allclose(points(baked.body), [vertex.co for vertex in baked.body.data.vertices], atol=1e-6)
+    assert [str(warning) for warning in api.status(baked.body).warnings] == ["T-Shirt: its mask is missing"]
+    assert api.bake(baked.body).baked == ["T-Shirt"]
+    assert faces(baked.body) < len(baked.body.data.polygons)
+
+
+@pytest.mark.parametrize("with_outfit", [False, True])
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_duplicated_character_is_independent(baked, with_outfit, linked):
+    dressed, whole = faces(baked.body), len(baked.body.data.polygons)
+    select(baked.body, baked["Rig"], *baked.all(*OUTFIT), *[baked.body.digifit.outfit] * with_outfit)
+    bpy.ops.object.duplicate(linked=linked)
+    twin = baked["Body.001"]
+    assert [garment.name for garment in api.worn(twin)] == [f"{name}.001" for name in OUTFIT]
+    assert faces(twin) == dressed
+    api.wear(twin, [])
+    assert (faces(twin), faces(baked.body)) == (whole, dressed)
+    assert baked["Vest"].visible_get()
+    api.remove(twin)
+    assert faces(baked.body) == dressed
+    assert api.bake(baked.body).baked == []
+
+
+def append(path, *names):
+    bpy.ops.wm.append(directory=f"{path}/Object/", files=[{"name": name} for name in names])
+
+
+def test_an_appended_garment_needs_no_rebake(baked_file, plain):
+    bpy.data.objects.remove(plain["Vest"])
+    append(baked_file, "Vest")
+    assert "Sweater.001" not in bpy.data.objects
+    assert api.body_of(plain["Vest"]) is None
+    result = plain.dress("Sweater", "Vest")
+    assert (result.baked, result.unchanged) == (["Sweater"], ["Vest"])
+    assert api.check(plain.body).wrong < 500
+    assert len([image for image in bpy.data.images if "digifit_helper" in image]) == 4
+    assert not [obj for obj in bpy.context.scene.objects if obj.name.startswith(".")]
+
+
+def test_an_appended_character_is_independent(baked, tmp_path):
+    dressed = faces(baked.body)
+    bpy.ops.wm.append(directory=f"{baked.save(tmp_path / 'other.blend')}/Collection/", filename="DigiFit Demo")
+    twin = baked["Body.001"]
+    assert faces(twin) == dressed
+    api.wear(twin, [baked["Hat.001"]])
+    assert faces(twin) > faces(baked.body) == dressed
+    with pytest.raises(api.DigiFitError, match=r'"Hat" is a garment of "Body"'):
+        api.add_garment(twin, baked["Hat"])
+
+
+def test_a_library_override_switches_and_saves_outfits(baked_file, baked, tmp_path):
+    api.wear(baked.body, baked.all("Vest", "T-Shirt"))
+    expected = shown(baked)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(baked_file), link=True) as (_, wanted):
+        wanted.collections = ["DigiFit Demo"]
+    with pytest.raises(api.DigiFitError, match="library override"):
+        api.wear(wanted.collections[0].objects["Body"], [])
+    bpy.context.scene.collection.children.link(wanted.collections[0])
+    wanted.collections[0].override_hierarchy_create(bpy.context.scene, bpy.context.view_layer)
+    if wanted.collections[0] in bpy.context.scene.collection.children.values():
+        bpy.context.scene.collection.children.unlink(wanted.collections[0])
+    api.wear(baked.body, baked.all("Vest", "T-Shirt"))
+    api.save_outfit(baked.body, "Odd")
+    assert shown(baked) == expected
+    with pytest.raises(api.DigiFitError, match=r'"Body" is linked'):
+        api.bake(baked.body)
+    path = baked.save(tmp_path / "shot.blend")
+    assert shown(Scene(path)) == expected
+    assert api.outfits(baked.body) == {"Odd": baked.all("Vest", "T-Shirt")}
+    assert not baked["Boots"].visible_get()
+    assert rendered_without_addon(path)[0] == expected
+
+
+def test_a_deleted_outfit_object_leaves_plain_meshes(baked):
+    bpy.data.objects.remove(baked.body.digifit.outfit)
+    assert faces(baked.body) == len(baked.body.data.polygons)
+    baked.dress("Sweater", "Vest")
+    assert api.check(baked.body).wrong < 500
+    api.remove(baked.body)
+    assert not [*bpy.data.node_groups, *bpy.data.images]
+
+
+def test_data_from_a_newer_version_is_refused(baked):
+    baked.body.digifit.version = 99
+    with pytest.raises(api.DigiFitError, match=r'"Body" was made by a newer DigiFit'):
+        api.bake(baked.body)
+
+
+def test_a_file_of_format_1_opens_whole(quick_checks):
+    """Saved by Blender 4.2. Later releases must keep passing this, with the file unchanged."""
+    path = ROOT / "tests" / "data" / "format-1.blend"
+    scene = Scene(path)
+    assert set(api.status(scene.body).states.values()) == {"BAKED"}
+    assert [garment.name for garment in api.outfits(scene.body)["Saved"]] == ["Sweater", "Vest", "Bob on Body", "Hat"]
+    expected = shown(scene)
+    assert expected["Body"] < len(scene.body.data.polygons)
+    assert api.check(scene.body).wrong < 2000
+    assert rendered_without_addon(path)[0] == expected
+    bpy.context.scene.frame_set(20)
+    assert api.worn(scene.body) == scene.all("Sweater")
+    api.remove(scene.body)
+    assert not [key for obj in bpy.data.objects for key in obj.keys() if key == "digifit"]  # noqa: SIM118
+    assert compat.get_input(scene["Bob on Body"].modifiers[0], "Binding")
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.once) for seed in (1, 2, 3))])
+def test_random_sessions(plain, tmp_path, seed):
+    rng, pieces = random.Random(seed), ("Boots", "T-Shirt", "Vest", "Hat")
+    for name in pieces:
+        plain[name].data["piece"] = name
+    originals, before = {name: describe(plain[name]) for name in ("Body", *pieces)}, snapshot()
+    undoable = 0
+
+    def some(objects):
+        return rng.sample(objects, rng.randint(0, len(objects)))
+
+    def garments():
+        return [obj for obj in bpy.data.objects if obj.type == "MESH" and "piece" in obj.data]
+
+    def undo():
+        nonlocal undoable
+        if undoable > 1:
+            bpy.ops.ed.undo()
+            undoable -= 1
+
+    def reopen():
+        nonlocal undoable
+        Scene(plain.save(tmp_path / "session.blend"))
+        undoable = 0
+
+    def delete():
+        if len(garments()) > 2:
+            select(victim := rng.choice(garments()))
+            bpy.data.objects.remove(victim)
+
+    actions = {
+        "add": lambda: api.add_garments(plain.body, some(garments())),
+        "bake": lambda: api.bake(plain.body),
+        "wear": lambda: api.wear(plain.body, some(api.garments(plain.body))),
+        "reorder": lambda: api.reorder(plain.body, some(api.garments(plain.body))),
+        "rename": lambda: setattr(rng.choice(garments()), "name", f"Renamed {rng.random()}"),
+        "duplicate": lambda: duplicate(rng.choice(garments()), "Copy"),
+        "delete": delete,
+        "undo": undo,
+        "reopen": reopen,
+    }
+    api.configure(plain.body, resolution=128)
+    for name in ["add", "add", "bake", *rng.sample([*actions] * 3, 3 * len(actions))]:
+        actions[name]()
+        if name != "undo":
+            bpy.ops.ed.undo_push(message=name)
+            undoable += 1
+        covering = [garment for garment in api.worn(plain.body) if garment.digifit.mask]
+        assert (faces(plain.body) < len(plain.body.data.polygons)) == bool(covering), name
+        assert [g for g in api.garments(plain.body) if g.visible_get()] == api.worn(plain.body), name
+
+    api.remove(plain.body)
+    after = snapshot()
+    assert describe(plain.body) == originals["Body"]
+    for garment in garments():
+        assert describe(garment) == originals[garment.data["piece"]]
+    assert all(before[key] == value for key, value in after.items() if key[0] == "material")
+    assert all(after[kind] == before[kind] for kind in ("images", "node_groups", "scenes", "collections", "actions"))
+    assert not [block for block in (*bpy.data.objects, *bpy.data.meshes) if block.name.startswith(".")]
+    assert len(bpy.data.objects) == len(before["objects"]) - len(pieces) + len(garments())
