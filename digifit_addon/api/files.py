@@ -26,7 +26,7 @@ def import_garment(body: Object, file: str | os.PathLike[str], covers: bool = Tr
         add_garment(body, garment, covers)
     except DigiFitError as error:
         bpy.data.objects.remove(garment)
-        raise DigiFitError(f'"{path}": {error}') from None
+        raise DigiFitError('"{}": {}', path, error) from None
     for old in earlier:
         if old in garments(body):
             Character(old.digifit.outfit).hand_over(old, garment)

@@ -21,14 +21,14 @@ def find(body: Object) -> Character | None:
     if character:
         state.require_readable(body.name, max(body.digifit.version, character.settings.version))
         if not body.digifit.is_body:
-            raise DigiFitError(f'"{body.name}" is a garment, not a body.')
+            raise DigiFitError('"{}" is a garment, not a body.', body.name)
     return character
 
 
 def character(body: Object) -> Character:
     if found := find(body):
         return found
-    raise DigiFitError(f'"{body.name}" has no garments yet. Add some first.')
+    raise DigiFitError('"{}" has no garments yet. Add some first.', body.name)
 
 
 def garments(character: Character, objects: Iterable[Object] | None) -> list[Object]:
@@ -41,7 +41,7 @@ def garments(character: Character, objects: Iterable[Object] | None) -> list[Obj
 
 def listed(objects: Iterable[Object]) -> list[Object]:
     if isinstance(objects, str) or not isinstance(objects, Iterable):
-        raise DigiFitError(f"Garments must be given as a list of objects, not {objects!r}.")
+        raise DigiFitError("Garments must be given as a list of objects, not {}.", repr(objects))
     chosen = list(objects)
     for obj in chosen:
         validate.an_object(obj, "garment", ("MESH", "CURVES"))
@@ -51,7 +51,7 @@ def listed(objects: Iterable[Object]) -> list[Object]:
 def require_switchable(character: Character) -> None:
     override = character.outfit.override_library
     if character.outfit.library:
-        raise DigiFitError(f'"{character.body.name}" is linked. Make a library override of its collection first.')
+        raise DigiFitError('"{}" is linked. Make a library override of its collection first.', character.body.name)
     if override and override.is_system_override:
         override.is_system_override = False
 
@@ -59,5 +59,5 @@ def require_switchable(character: Character) -> None:
 def path(value: str | os.PathLike[str]) -> Path:
     """Blender's // stands for the folder of the open file."""
     if not isinstance(value, str | os.PathLike) or not os.fspath(value) or "\0" in os.fspath(value):
-        raise DigiFitError(f"{value!r} is not a file path.")
+        raise DigiFitError("{} is not a file path.", repr(value))
     return Path(bpy.path.abspath(os.fspath(value))).absolute()

@@ -79,7 +79,7 @@ def mark_hairline_group(obj: Object, group: str) -> None:
     """Make the vertices of a vertex group the hairline."""
     validate.an_object(obj, "object to mark")
     if group not in obj.vertex_groups:
-        raise DigiFitError(f'"{obj.name}" has no vertex group "{group}".')
+        raise DigiFitError('"{}" has no vertex group "{}".', obj.name, group)
     hairline.mark(obj, np.flatnonzero(arrays.group(obj, group)))
 
 

@@ -52,7 +52,7 @@ def apply_mirror(obj: Object) -> None:
     """Apply an object's Mirror modifiers, keeping its shape keys, so that each half fits by itself."""
     validate.layer(obj, "mirrored object")
     if not (names := [modifier.name for modifier in obj.modifiers if modifier.type == "MIRROR"]):
-        raise DigiFitError(f'"{obj.name}" has no Mirror modifier.')
+        raise DigiFitError('"{}" has no Mirror modifier.', obj.name)
     with space.object_mode(), stage.open_stage() as opened:
         realising.realise(opened, obj, names, replace=True)
     if (character := Character.find(obj)) and obj.digifit.is_body:

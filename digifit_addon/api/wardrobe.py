@@ -66,7 +66,7 @@ def remove_garment(body: Object, garment: Object) -> None:
 def remove_body_part(body: Object, part: Object) -> None:
     character = given.character(body)
     if part not in character.parts or len(character.parts) == 1:
-        raise DigiFitError(f'"{part.name}" is not an extra part of "{body.name}".')
+        raise DigiFitError('"{}" is not an extra part of "{}".', part.name, body.name)
     _release([part])
     wardrobe.forget_atlas(Character(character.outfit))
 

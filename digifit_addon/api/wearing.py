@@ -76,7 +76,7 @@ def outfits(body: Object) -> dict[str, list[Object]]:
 
 def _saved_index(character: Character, name: str) -> int:
     if (index := int(character.settings.saved.find(name))) < 0:
-        raise DigiFitError(f'"{character.body.name}" has no saved outfit "{name}".')
+        raise DigiFitError('"{}" has no saved outfit "{}".', character.body.name, name)
     return index
 
 

@@ -181,7 +181,7 @@ def _has_atlas(character: Character) -> bool:
     for part in character.parts:
         if state.UV_MAP not in part.data.uv_layers:
             raise DigiFitError(
-                f'"{part.name}" has lost its UV map {state.UV_MAP}, which every mask depends on. Use Rebuild Atlas.'
+                '"{}" has lost its UV map {}, which every mask depends on. Use Rebuild Atlas.', part.name, state.UV_MAP
             )
     return True
 

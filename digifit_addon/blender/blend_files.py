@@ -10,11 +10,11 @@ from ..core.errors import DigiFitError
 
 def open_file(path: Path) -> None:
     if not path.is_file():
-        raise DigiFitError(f'"{path}" is not a file.')
+        raise DigiFitError('"{}" is not a file.', path)
     try:
         bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=False, use_scripts=False)
     except RuntimeError as error:
-        raise DigiFitError(f'"{path}" cannot be opened as a .blend file: {str(error).strip()}') from None
+        raise DigiFitError('"{}" cannot be opened as a .blend file: {}', path, str(error).strip()) from None
 
 
 def save(path: Path) -> None:
@@ -22,4 +22,4 @@ def save(path: Path) -> None:
         try:
             bpy.ops.wm.save_as_mainfile(filepath=str(draft), copy=True, compress=True)
         except RuntimeError as error:
-            raise DigiFitError(f'"{path}" cannot be written: {str(error).strip()}') from None
+            raise DigiFitError('"{}" cannot be written: {}', path, str(error).strip()) from None

@@ -25,7 +25,7 @@ def realise(stage: Stage, obj: Any, names: Collection[str], replace: bool = Fals
         copy.active_shape_key_index = index
         shapes.append(arrays.positions(stage.evaluated(copy).data))
         if len(shapes[-1]) != len(shapes[0]):
-            raise DigiFitError(f'"{obj.name}": its modifiers give the shape key "{key.name}" other vertices.')
+            raise DigiFitError('"{}": its modifiers give the shape key "{}" other vertices.', obj.name, key.name)
     copy.active_shape_key_index = 0
     evaluated = stage.evaluated(copy)
     old = obj.data

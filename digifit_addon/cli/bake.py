@@ -21,13 +21,13 @@ def _add_sources(body: Any, args: Namespace, failed: dict[str, str]) -> list[Any
             with noting(failed, source):
                 if source in bpy.data.objects or not Path(source).exists():
                     if source not in bpy.data.objects and Path(source).suffix.lower() in api.GARMENT_ENDINGS:
-                        raise DigiFitError(f'"{source}" does not exist.')
+                        raise DigiFitError('"{}" does not exist.', source)
                     api.add_garment(body, named(source), covers)
                     continue
                 for path in api.garment_files(source):
                     with noting(failed, str(path)):
                         if path.name in imported:
-                            raise DigiFitError(f'"{path}" has the same name as another garment file. Rename one.')
+                            raise DigiFitError('"{}" has the same name as another garment file. Rename one.', path)
                         report(Progress(0, "Importing", str(path)))
                         imported[path.name] = api.import_garment(body, path, covers)
     return list(imported.values())

@@ -13,7 +13,7 @@ from .outcome import FAILED_CHECK, SUCCESS, Outcome
 def run(args: Namespace) -> Outcome:
     sheet = args.output or (args.file.with_name(f"{args.file.stem}-check.html") if args.all else None)
     if sheet and sheet.suffix.lower() not in (".html", ".htm"):
-        raise DigiFitError(f'The contact sheet "{sheet}" must be an .html file.')
+        raise DigiFitError('The contact sheet "{}" must be an .html file.', sheet)
     body = open_character(args)
     if args.frame is not None:
         bpy.context.scene.frame_set(args.frame)
@@ -21,7 +21,7 @@ def run(args: Namespace) -> Outcome:
     outfits = {" + ".join(garment.name for garment in api.worn(body)) or body.name: api.worn(body)}
     if args.all and not (outfits := api.pairs(body) if args.all == "pairs" else api.outfits(body)):
         raise DigiFitError(
-            f'"{body.name}" has no {"saved outfits" if args.all == "outfits" else "two garments"} to check.'
+            '"{}" has no {} to check.', body.name, "saved outfits" if args.all == "outfits" else "two garments"
         )
     threshold = {} if args.threshold is None else {"threshold": args.threshold}
     results = drain(api.check_outfits_steps(body, outfits, **threshold), report)

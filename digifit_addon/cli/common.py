@@ -16,7 +16,7 @@ from ..api import DigiFitError, Progress
 
 def require_blend(path: Path) -> None:
     if path.suffix.lower() != ".blend" or path.is_dir():
-        raise DigiFitError(f'The output "{path}" must be a .blend file.')
+        raise DigiFitError('The output "{}" must be a .blend file.', path)
 
 
 def named(name: str) -> Any:
@@ -25,7 +25,7 @@ def named(name: str) -> Any:
     by_fold = {obj.name.casefold(): obj.name for obj in bpy.context.scene.objects}
     close = get_close_matches(name.casefold(), by_fold, 1)
     hint = f' Did you mean "{by_fold[close[0]]}"?' if close else ""
-    raise DigiFitError(f'"{Path(bpy.data.filepath).name}" has no object "{name}".{hint}')
+    raise DigiFitError('"{}" has no object "{}".{}', Path(bpy.data.filepath).name, name, hint)
 
 
 def body_named(name: str | None) -> Any:
@@ -35,7 +35,7 @@ def body_named(name: str | None) -> Any:
     if len(bodies) != 1:
         found = ", ".join(f'"{body.name}"' for body in bodies) or "none"
         raise DigiFitError(
-            f'Name the body with --body. DigiFit characters in "{Path(bpy.data.filepath).name}": {found}.'
+            'Name the body with --body. DigiFit characters in "{}": {}.', Path(bpy.data.filepath).name, found
         )
     return bodies[0]
 

@@ -24,7 +24,7 @@ def replacing(path: Path) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise DigiFitError(f'"{path}" cannot be written: {error.strerror}.') from None
+        raise DigiFitError('"{}" cannot be written: {}.', path, error.strerror) from None
 
 
 @contextmanager
@@ -32,7 +32,7 @@ def filling(folder: Path, last: str) -> Iterator[Path]:
     """A folder to write to, whose files move into `folder` if all goes well, `last` last."""
     try:
         if folder.is_file():
-            raise DigiFitError(f'"{folder}" is a file, not a folder.')
+            raise DigiFitError('"{}" is a file, not a folder.', folder)
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".digifit-", dir=folder if folder.is_dir() else folder.parent) as name:
             draft = Path(name) / "draft"
@@ -45,7 +45,7 @@ def filling(folder: Path, last: str) -> Iterator[Path]:
                 target.parent.mkdir(exist_ok=True)
                 path.replace(target)
     except OSError as error:
-        raise DigiFitError(f'"{folder}" cannot be written: {error.strerror}.') from None
+        raise DigiFitError('"{}" cannot be written: {}.', folder, error.strerror) from None
 
 
 def write(path: Path, contents: bytes) -> None:

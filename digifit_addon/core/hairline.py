@@ -26,25 +26,29 @@ class Hairline:
 def read(path: Path) -> Hairline:
     try:
         if path.stat().st_size > limits.MAX_HAIRLINE_BYTES:
-            raise DigiFitError(f'"{path}" is over {limits.MAX_HAIRLINE_BYTES // 10**6} MB, the limit for a hairline.')
+            raise DigiFitError(
+                '"{}" is over {} MB, the limit for a hairline.', path, limits.MAX_HAIRLINE_BYTES // 10**6
+            )
         data = json.loads(path.read_bytes())
     except OSError as error:
-        raise DigiFitError(f'"{path}" cannot be read: {error.strerror}.') from None
+        raise DigiFitError('"{}" cannot be read: {}.', path, error.strerror) from None
     except (ValueError, RecursionError) as error:
-        raise DigiFitError(f'"{path}" is damaged: it is not valid JSON ({error}).') from None
+        raise DigiFitError('"{}" is damaged: it is not valid JSON ({}).', path, error) from None
     if not isinstance(data, dict) or data.get("format") != KIND:
-        raise DigiFitError(f'"{path}" is not a DigiFit hairline file.')
+        raise DigiFitError('"{}" is not a DigiFit hairline file.', path)
 
     def field(holder: object, name: str, kind: type, items: tuple[type, ...] = ()) -> None:
         value = holder.get(name) if isinstance(holder, dict) else None
         if type(value) is not kind or (isinstance(value, list) and not all(type(v) in items for v in value)):
-            raise DigiFitError(f'"{path}" is damaged: "{name}" is missing or of the wrong type.')
+            raise DigiFitError('"{}" is damaged: "{}" is missing or of the wrong type.', path, name)
 
     field(data, "version", int)
     if data["version"] > VERSION:
         raise DigiFitError(
-            f'"{path}" was saved by a newer DigiFit (version {data["version"]}; this one reads up to {VERSION}). '
-            "Update the add-on."
+            '"{}" was saved by a newer DigiFit (version {}; this one reads up to {}). Update the add-on.',
+            path,
+            data["version"],
+            VERSION,
         )
     field(data, "indices", list, (int,))
     field(data, "mean", list, (int, float))
@@ -53,5 +57,5 @@ def read(path: Path) -> Hairline:
         field(mesh, name, kind)
     found = Hairline(data["indices"], data["mean"], *(data["mesh"][k] for k in ("vertices", "faces", "topology")))
     if not found.indices or not all(0 <= index < found.vertices for index in found.indices):
-        raise DigiFitError(f'"{path}" is damaged: its indices are empty or outside its mesh.')
+        raise DigiFitError('"{}" is damaged: its indices are empty or outside its mesh.', path)
     return found

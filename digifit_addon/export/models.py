@@ -19,7 +19,7 @@ FORMATS = ("GLB", "FBX")
 
 def require_mesh(obj: Any, kind: str) -> None:
     if obj.type != "MESH":
-        raise DigiFitError(f'"{obj.name}" is hair curves, which {kind} cannot hold. Convert it to a mesh.')
+        raise DigiFitError('"{}" is hair curves, which {} cannot hold. Convert it to a mesh.', obj.name, kind)
 
 
 @contextmanager
@@ -99,4 +99,4 @@ def write(stage: Stage, objects: Sequence[Any], names: Mapping[Any, Any], path: 
                     embed_textures=True,
                 )
         except RuntimeError as error:
-            raise DigiFitError(f'"{path}" could not be exported: {str(error).strip().splitlines()[-1]}') from error
+            raise DigiFitError('"{}" could not be exported: {}', path, str(error).strip().splitlines()[-1]) from error

@@ -60,7 +60,7 @@ def write(name: str, mesh: Any, data: Stored, first: int, linear: Array, kind: s
     maps = [own["uv"], np.c_[own["height"], own["twin"]], unit(tangent)[:, :2], np.c_[unit(tangent)[:, 2], handedness]]
     if len(mesh.uv_layers) + len(maps) > limits.MAX_UV_MAPS:
         raise DigiFitError(
-            f'"{name}" has over {limits.MAX_UV_MAPS - len(maps)} UV maps, which leaves FBX no room. Use GLB.'
+            '"{}" has over {} UV maps, which leaves FBX no room. Use GLB.', name, limits.MAX_UV_MAPS - len(maps)
         )
     corners = arrays.corner_vertices(mesh)
     if not mesh.uv_layers:

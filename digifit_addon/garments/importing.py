@@ -24,7 +24,7 @@ def files_in(path: Path) -> list[Path]:
         return [path]
     found = sorted(p for p in path.iterdir() if p.suffix.lower() in ENDINGS and not p.name.startswith("."))
     if not found:
-        raise DigiFitError(f'The folder "{path}" has no glTF, FBX or OBJ files.')
+        raise DigiFitError('The folder "{}" has no glTF, FBX or OBJ files.', path)
     return found
 
 
@@ -41,7 +41,7 @@ def _refuse_misread_obj(path: Path) -> None:
         line_lost = first.startswith(codecs.BOM_UTF8) and first.removeprefix(codecs.BOM_UTF8).partition(b"#")[0].strip()
         if line_lost or first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise DigiFitError(
-                f'"{file}" begins with a byte order mark, which Blender misreads. Save it as UTF-8 without one.'
+                '"{}" begins with a byte order mark, which Blender misreads. Save it as UTF-8 without one.', file
             )
 
 
@@ -61,17 +61,17 @@ def _run_importer(path: Path) -> None:
 def load(path: Path, body: Any) -> Any:
     """The file's meshes as one object, named after the file and moved onto the body's rig."""
     if path.suffix.lower() not in ENDINGS:
-        raise DigiFitError(f'"{path}" is not a glTF, FBX or OBJ file.')
+        raise DigiFitError('"{}" is not a glTF, FBX or OBJ file.', path)
     before, scene = set(bpy.data.objects), bpy.context.scene
     timing, garment = (scene.render.fps, scene.render.fps_base), None
     try:
         try:
             _run_importer(path)
         except (RuntimeError, OSError) as error:
-            raise DigiFitError(f'"{path}" cannot be imported: {str(error).strip().splitlines()[-1]}') from None
+            raise DigiFitError('"{}" cannot be imported: {}', path, str(error).strip().splitlines()[-1]) from None
         meshes = [obj for obj in bpy.data.objects if obj not in before and obj.type == "MESH" and obj.data.polygons]
         if not meshes:
-            raise DigiFitError(f'"{path}" has no mesh with faces in it.')
+            raise DigiFitError('"{}" has no mesh with faces in it.', path)
         garment = _joined(meshes)
     finally:
         scene.render.fps, scene.render.fps_base = timing

@@ -26,9 +26,9 @@ _TOP, _HAIR, _HEADWEAR = 1.0, 2.0, 3.0
 def _require_free(obj: Any, character: Character | None) -> None:
     other = Character.find(obj)
     if other and obj.digifit.is_body:
-        raise DigiFitError(f'"{obj.name}" is a body. Remove DigiFit from it first.')
+        raise DigiFitError('"{}" is a body. Remove DigiFit from it first.', obj.name)
     if other and other.parts and not (character and other.outfit == character.outfit):
-        raise DigiFitError(f'"{obj.name}" is a garment of "{other.body.name}". Remove it there, or duplicate it.')
+        raise DigiFitError('"{}" is a garment of "{}". Remove it there, or duplicate it.', obj.name, other.body.name)
 
 
 def _looseness(rest: Rest, near: Array, away: Array, points: Array, normals: Array, up: Array, covers: bool) -> float:
@@ -52,15 +52,15 @@ def _is_hair(rest: Rest, body: Array, up: Array) -> bool:
 def add_garments(body: Any, character: Character | None, garments: Sequence[Any], covers: bool | None) -> None:
     parts = character.parts if character else [body]
     if len({*garments, *(character.garments if character else ())}) > limits.MAX_GARMENTS:
-        raise DigiFitError(f'"{body.name}" would have over {limits.MAX_GARMENTS:,} garments, the limit.')
+        raise DigiFitError('"{}" would have over {} garments, the limit.', body.name, format(limits.MAX_GARMENTS, ","))
     for part in parts:
         validate.layer(part, "body")
     for garment in garments:
         validate.layer(garment, "garment")
         if garment in parts:
-            raise DigiFitError(f'"{garment.name}" is the body, so it cannot also be a garment.')
+            raise DigiFitError('"{}" is the body, so it cannot also be a garment.', garment.name)
         if garment.type != "MESH" and covers:
-            raise DigiFitError(f'"{garment.name}" is hair curves, which cover nothing. Add it with Covers off.')
+            raise DigiFitError('"{}" is hair curves, which cover nothing. Add it with Covers off.', garment.name)
         _require_free(garment, character)
     covering = {}
     with space.object_mode(), open_stage() as stage:
@@ -93,9 +93,9 @@ def add_parts(body: Any, character: Character | None, parts: Sequence[Any]) -> N
     new = [part for part in dict.fromkeys(parts) if part not in (character.parts if character else [body])]
     for part in new:
         if Character.find(part):
-            raise DigiFitError(f'"{part.name}" already belongs to a character. Remove it there first.')
+            raise DigiFitError('"{}" already belongs to a character. Remove it there first.', part.name)
         if sum(part.data == other.data for other in {body, *new, *(character.parts if character else ())}) > 1:
-            raise DigiFitError(f'"{part.name}" shares its mesh with another part of the body. Make it single-user.')
+            raise DigiFitError('"{}" shares its mesh with another part of the body. Make it single-user.', part.name)
     if new:
         character = character or Character.create(body)
         for part in new:

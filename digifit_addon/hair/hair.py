@@ -82,15 +82,15 @@ def _validate(hair: Any, standard: Any, character: Any, mode: str) -> None:
     validate.surface(standard, "standard head")
     validate.surface(character, "character")
     if hair in (standard, character):
-        raise DigiFitError(f'"{hair.name}" cannot be both the hair and a head.')
+        raise DigiFitError('"{}" cannot be both the hair and a head.', hair.name)
     if is_fitted(hair):
-        raise DigiFitError(f'"{hair.name}" is fitted hair. Fit its source instead.')
+        raise DigiFitError('"{}" is fitted hair. Fit its source instead.', hair.name)
     if any(modifier.type == "MIRROR" for modifier in character.modifiers):
         raise DigiFitError(
-            f'"{character.name}" has a Mirror modifier, so hair has only half a head to follow. Apply it.'
+            '"{}" has a Mirror modifier, so hair has only half a head to follow. Apply it.', character.name
         )
     if character.library:
-        raise DigiFitError(f'"{character.name}" is linked. Make a library override of its collection first.')
+        raise DigiFitError('"{}" is linked. Make a library override of its collection first.', character.name)
     if mode == "SCALP":
         state.require_local(character)
     hairline.required(standard)
@@ -103,7 +103,9 @@ def _seat(hair: Shape, standard: Shape) -> Array:
     away = length(standard.head.local(hair.points))
     if away.min() > 2 or np.median(away) > 40:
         raise DigiFitError(
-            f'"{hair.obj.name}" is not on the head of "{standard.obj.name}". Move it there, or mark its own hairline.'
+            '"{}" is not on the head of "{}". Move it there, or mark its own hairline.',
+            hair.obj.name,
+            standard.obj.name,
         )
     return np.eye(4)
 
@@ -230,7 +232,7 @@ def remove(fitted: Any) -> None:
     """Delete fitted hair, and the scalp key once no hair needs it."""
     validate.an_object(fitted, "fitted hair", hairline.KINDS)
     if RECORD not in fitted:
-        raise DigiFitError(f'"{fitted.name}" is not fitted hair.')
+        raise DigiFitError('"{}" is not fitted hair.', fitted.name)
     state.require_local(fitted)
     character, data = fitted.parent, fitted.data
     with space.object_mode():

@@ -44,7 +44,7 @@ def selected(obj: Any) -> list[int]:
         return [index for index, vertex in enumerate(bmesh.from_edit_mesh(obj.data).verts) if vertex.select]
     selection = obj.data.attributes.get(".selection")
     if selection is None or selection.domain != "POINT":
-        raise DigiFitError(f'Select only the hairline of "{obj.name}", in point select mode.')
+        raise DigiFitError('Select only the hairline of "{}", in point select mode.', obj.name)
     return list(np.flatnonzero(arrays.read(obj.data, ".selection")))
 
 
@@ -73,11 +73,11 @@ def mark(obj: Any, vertex_indices: Iterable[int]) -> None:
     try:
         indices = {as_index(index) for index in vertex_indices}
     except TypeError:
-        raise DigiFitError(f'The hairline of "{obj.name}" must be a list of whole vertex numbers.') from None
+        raise DigiFitError('The hairline of "{}" must be a list of whole vertex numbers.', obj.name) from None
     if not indices:
-        raise DigiFitError(f'No vertices were given for the hairline of "{obj.name}". Select some first.')
+        raise DigiFitError('No vertices were given for the hairline of "{}". Select some first.', obj.name)
     if outside := [index for index in indices if not 0 <= index < count]:
-        raise DigiFitError(f'"{obj.name}" has no vertex {outside[0]}: it has {count}.')
+        raise DigiFitError('"{}" has no vertex {}: it has {}.', obj.name, outside[0], count)
     if edited:
         layer = edited.verts.layers.int.get(ATTRIBUTE) or edited.verts.layers.int.new(ATTRIBUTE)
         for index, vertex in enumerate(edited.verts):
@@ -98,7 +98,7 @@ def clear(obj: Any) -> None:
 
 def required(obj: Any) -> Array:
     if not len(indices := marked(obj)):
-        raise DigiFitError(f'"{obj.name}" has no hairline. Select its vertices in Edit Mode and use Mark Hairline.')
+        raise DigiFitError('"{}" has no hairline. Select its vertices in Edit Mode and use Mark Hairline.', obj.name)
     return indices
 
 
@@ -138,5 +138,5 @@ def load(obj: Any, path: Path) -> None:
             why = "its faces join other vertices"
             if (vertices, faces) != (found.vertices, found.faces):
                 why = f"it has {vertices} vertices and {faces} faces, not {found.vertices} and {found.faces}"
-            raise DigiFitError(f'"{path}" was saved from another mesh than "{obj.name}": {why}.')
+            raise DigiFitError('"{}" was saved from another mesh than "{}": {}.', path, obj.name, why)
         mark(obj, found.indices)

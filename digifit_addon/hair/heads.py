@@ -62,7 +62,9 @@ class Shape:
     def head(self) -> Head:
         head = Head.find(self.points, self.triangles, self.hairline_points(), self.up)
         if not np.isfinite(head.matrix).all() or length(head.axes).min() < 0.5 or head.cranium(self.points).sum() < 8:
-            raise DigiFitError(f'No head was found at the hairline of "{self.obj.name}". Mark the top of its forehead.')
+            raise DigiFitError(
+                'No head was found at the hairline of "{}". Mark the top of its forehead.', self.obj.name
+            )
         return head
 
     def hairline_points(self) -> Array:
@@ -106,7 +108,7 @@ class Match:
         if not len(character.marks):
             if not self.same:
                 raise DigiFitError(
-                    f'"{character.obj.name}" has another topology than "{standard.obj.name}". Mark its hairline too.'
+                    '"{}" has another topology than "{}". Mark its hairline too.', character.obj.name, standard.obj.name
                 )
             character.marks = standard.marks
 

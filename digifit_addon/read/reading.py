@@ -83,7 +83,7 @@ class Reader:
             self.stage.remove(*copies)
         validate.finite(obj.name, rest.points)
         if obj.type == "MESH" and not has_area(rest.points, rest.triangles).any():
-            raise DigiFitError(f'"{obj.name}" is empty: none of its faces has any area.')
+            raise DigiFitError('"{}" is empty: none of its faces has any area.', obj.name)
         return rest
 
 
@@ -128,12 +128,16 @@ def nearest_to_body(garment: Rest, body: Array, body_name: str) -> tuple[Array, 
     """For a sample of the garment: the nearest body point, and the way from it. Refuses strays."""
     name, ratio = garment.obj.name, extent(garment.points) / extent(body)
     if ratio > limits.MAX_SIZE_RATIO:
-        raise DigiFitError(f'"{name}" is {ratio:.0f} times the size of "{body_name}". Scale it to fit the body.')
+        raise DigiFitError(
+            '"{}" is {} times the size of "{}". Scale it to fit the body.', name, format(ratio, ".0f"), body_name
+        )
     sample = garment.points[:: max(1, len(garment.points) // 200)]
     step = max(1, len(body) // 8000)
     some = body[::step]
     near = step * ((some**2).sum(1) - 2 * sample @ some.T).argmin(1)
     away = sample - body[near]
     if (gap := length(away).min()) > limits.MAX_DISTANCE:
-        raise DigiFitError(f'"{name}" is {gap:.2f} m away from "{body_name}". Move and scale it onto the body.')
+        raise DigiFitError(
+            '"{}" is {} m away from "{}". Move and scale it onto the body.', name, format(gap, ".2f"), body_name
+        )
     return near, away

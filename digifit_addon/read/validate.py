@@ -13,13 +13,13 @@ from ..store import state
 
 def an_object(value: Any, role: str, kinds: tuple[str, ...] = ("MESH",)) -> None:
     if not isinstance(value, bpy.types.Object):
-        raise DigiFitError(f"The {role} must be a Blender object, not {value!r}.")
+        raise DigiFitError("The {} must be a Blender object, not {}.", role, repr(value))
     try:
         kind = value.type
     except ReferenceError:
-        raise DigiFitError(f"The {role} has been deleted.") from None
+        raise DigiFitError("The {} has been deleted.", role) from None
     if kind not in kinds:
-        raise DigiFitError(f'"{value.name}" is not a mesh ({kind.title()}), so it cannot be the {role}.')
+        raise DigiFitError('"{}" is not a mesh ({}), so it cannot be the {}.', value.name, kind.title(), role)
 
 
 def triangle_count(mesh: Any) -> int:
@@ -28,12 +28,17 @@ def triangle_count(mesh: Any) -> int:
 
 def size(name: str, mesh: Any) -> None:
     if (count := triangle_count(mesh)) > limits.MAX_TRIANGLES:
-        raise DigiFitError(f'"{name}" has {count:,} triangles; the limit is {limits.MAX_TRIANGLES:,}. Decimate it.')
+        raise DigiFitError(
+            '"{}" has {} triangles; the limit is {}. Decimate it.',
+            name,
+            format(count, ","),
+            format(limits.MAX_TRIANGLES, ","),
+        )
 
 
 def finite(name: str, points: Any) -> None:
     if not np.isfinite(points).all():
-        raise DigiFitError(f'"{name}" has coordinates that are not numbers (NaN or infinite). Delete those vertices.')
+        raise DigiFitError('"{}" has coordinates that are not numbers (NaN or infinite). Delete those vertices.', name)
 
 
 def surface(obj: Any, role: str, kinds: tuple[str, ...] = ("MESH",)) -> None:
@@ -42,13 +47,13 @@ def surface(obj: Any, role: str, kinds: tuple[str, ...] = ("MESH",)) -> None:
     if obj.type == "MESH":
         size(obj.name, obj.data)
         if not obj.data.polygons:
-            raise DigiFitError(f'"{obj.name}" is empty: it has no faces.')
+            raise DigiFitError('"{}" is empty: it has no faces.', obj.name)
     elif not obj.data.points:
-        raise DigiFitError(f'"{obj.name}" is empty: it has no curves.')
+        raise DigiFitError('"{}" is empty: it has no curves.', obj.name)
     finite(obj.name, arrays.positions(obj.data))
     scale = arrays.matrix(obj.matrix_basis)
     if not np.isfinite(scale).all() or abs(np.linalg.det(scale)) < 1e-18:
-        raise DigiFitError(f'"{obj.name}" has a scale of zero, or a transform that is not a number.')
+        raise DigiFitError('"{}" has a scale of zero, or a transform that is not a number.', obj.name)
 
 
 def layer(obj: Any, role: str) -> None:
@@ -60,17 +65,19 @@ def layer(obj: Any, role: str) -> None:
     if obj.type != "MESH":
         return
     if state.UV_MAP not in obj.data.uv_layers and len(obj.data.uv_layers) >= limits.MAX_UV_MAPS:
-        raise DigiFitError(f'"{obj.name}" has {limits.MAX_UV_MAPS} UV maps, the most Blender allows. Remove one.')
+        raise DigiFitError('"{}" has {} UV maps, the most Blender allows. Remove one.', obj.name, limits.MAX_UV_MAPS)
     if any(modifier.type == "MULTIRES" for modifier in obj.modifiers):
-        raise DigiFitError(f'"{obj.name}" has a Multiresolution modifier, which nothing may precede. Apply it.')
+        raise DigiFitError('"{}" has a Multiresolution modifier, which nothing may precede. Apply it.', obj.name)
 
 
 def number(name: str, value: Any, low: float, high: float) -> None:
     if isinstance(value, bool) or not isinstance(value, int | float | np.number) or not low <= value <= high:
-        raise DigiFitError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
+        raise DigiFitError(
+            "{} must be a number from {} to {}, not {}.", name, format(low, "g"), format(high, "g"), repr(value)
+        )
 
 
 def choice(name: str, value: Any, options: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value.upper() not in options:
-        raise DigiFitError(f"{name} must be one of {', '.join(options)}, not {value!r}.")
+        raise DigiFitError("{} must be one of {}, not {}.", name, ", ".join(options), repr(value))
     return value.upper()

@@ -81,9 +81,9 @@ class Character:
     def require_garments(self, objects: Sequence[Any]) -> None:
         for place, obj in enumerate(objects):
             if obj not in self.members or obj.digifit.is_body:
-                raise DigiFitError(f'"{obj.name}" is not a garment of "{self.body.name}". Add it first.')
+                raise DigiFitError('"{}" is not a garment of "{}". Add it first.', obj.name, self.body.name)
             if obj in objects[:place]:
-                raise DigiFitError(f'"{obj.name}" is listed twice.')
+                raise DigiFitError('"{}" is listed twice.', obj.name)
 
     def require_baked(self, garments: Sequence[Any]) -> None:
         """Their bakes may be old, but must be there and line up with the meshes."""
@@ -93,9 +93,9 @@ class Character:
             if not self.is_projected(obj) or (
                 needs_maps and not all(map(images.is_present, (data.mask, data.normal_map)))
             ):
-                raise DigiFitError(f'"{obj.name}" is not baked. Bake first.')
+                raise DigiFitError('"{}" is not baked. Bake first.', obj.name)
             if len(obj.data.attributes["position"].data) != data.vertices:
-                raise DigiFitError(f'"{obj.name}" has been edited since it was baked. Bake again.')
+                raise DigiFitError('"{}" has been edited since it was baked. Bake again.', obj.name)
 
     def _join(self, obj: Any, slot: int, is_body: bool) -> None:
         data = obj.digifit

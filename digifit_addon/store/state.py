@@ -49,11 +49,14 @@ def is_local(block: Any) -> bool:
 
 def require_local(obj: Any) -> None:
     if not all(is_local(block) for block in (obj, obj.data) if block):
-        raise DigiFitError(f'"{obj.name}" is linked from another file. Do this in that file, or make it local.')
+        raise DigiFitError('"{}" is linked from another file. Do this in that file, or make it local.', obj.name)
 
 
 def require_readable(name: str, version: int, known: int = FORMAT) -> None:
     if version > known:
         raise DigiFitError(
-            f'"{name}" was made by a newer DigiFit (format {version}; this one reads up to {known}). Update the add-on.'
+            '"{}" was made by a newer DigiFit (format {}; this one reads up to {}). Update the add-on.',
+            name,
+            version,
+            known,
         )

@@ -13,7 +13,6 @@ from ..api import (
     Steps,
     drain,
 )
-from . import translations
 from .properties import active_garment, character_of
 
 Need = Callable[[Any], str]  # gives the reason why not, or ""
@@ -76,7 +75,7 @@ class Action:
         self.report({"INFO"}, pgettext_tip(text).format(**values))
 
     def refuse(self, error: DigiFitError) -> set[str]:
-        self.report({"ERROR"}, translations.message(str(error)))
+        self.report({"ERROR"}, error.translated(pgettext_tip))
         return {"CANCELLED"}
 
     def execute(self, context: Any) -> set[str]:
@@ -145,5 +144,5 @@ def progress_text(progress: Progress) -> str:
 
 def named(name: str) -> Any:
     if name not in bpy.data.objects:
-        raise DigiFitError(f'There is no object "{name}".')
+        raise DigiFitError('There is no object "{}".', name)
     return bpy.data.objects[name]

@@ -81,7 +81,7 @@ class DIGIFIT_OT_add_collection(Action, bpy.types.Operator):
     def act(self, context: Any) -> None:
         collection = bpy.data.collections.get(self.collection) if self.collection else context.scene.collection
         if not (objects := _candidates(context, collection.all_objects if collection else ())):
-            raise DigiFitError(f'"{collection.name if collection else self.collection}" has no new garments in it.')
+            raise DigiFitError('"{}" has no new garments in it.', collection.name if collection else self.collection)
         _add(self, context, objects)
 
 

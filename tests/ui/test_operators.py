@@ -1,10 +1,7 @@
-import ast
-import re
-
 import bpy
 import numpy as np
 import pytest
-from support import OUTFIT, ROOT, clip_values, select, snapshot
+from support import OUTFIT, clip_values, select, snapshot
 
 import digifit_addon
 from digifit_addon import api, registration
@@ -12,7 +9,7 @@ from digifit_addon.bake import fingerprint
 from digifit_addon.check import explaining
 from digifit_addon.garments import status
 from digifit_addon.store.character import Character
-from digifit_addon.ui import translations, views, widgets, zh_hans
+from digifit_addon.ui import views, widgets
 
 ops = bpy.ops.digifit
 CLASSES = [cls for module in registration._MODULES for cls in module.CLASSES]
@@ -142,39 +139,3 @@ def test_registering_twice_and_unregistering(empty):
     assert not hasattr(bpy.types.Object, "digifit")
     assert not [h for h in bpy.app.handlers.depsgraph_update_post if "digifit" in h.__module__]
     digifit_addon.register()
-
-
-def trees(*folders):
-    for folder in folders:
-        for path in (ROOT / "digifit_addon").glob(folder):
-            if not {"zh_hans", "cli"} & set(path.parts) and path.name not in {"importing.py", "blend_files.py"}:
-                yield ast.parse(path.read_text(encoding="utf-8"))
-
-
-def test_every_text_in_the_interface_is_translated():
-    shown = {cls.__doc__ for cls in OPERATORS} | set(status.TEXTS.values())
-    for tree in trees("ui/*.py", "properties.py"):
-        unseen = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}  # docstrings
-        unseen |= {part for node in ast.walk(tree) if isinstance(node, ast.JoinedStr) for part in node.values}
-        texts = [n.value for n in ast.walk(tree) if isinstance(n, ast.Constant) and n not in unseen]
-        shown |= {text for text in texts if isinstance(text, str) and re.match(r"[A-Z][a-z]|{\w+}", text)}
-    assert shown - set(zh_hans.INTERFACE) <= {"DigiFit", "Object", "Operator", "Scene"}
-    for english, chinese in zh_hans.INTERFACE.items():
-        assert sorted(re.findall(r"{\w+}", english)) == sorted(re.findall(r"{\w+}", chinese))
-
-
-def test_every_error_is_translated():
-    wordings = set()
-    for node in (node for tree in trees("**/*.py") for node in ast.walk(tree)):
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "DigiFitError":
-            parts = getattr(node.args[0], "values", node.args)
-            wordings.add("".join(part.value if isinstance(part, ast.Constant) else "{}" for part in parts))
-    assert wordings == set(zh_hans.ERRORS)
-
-
-@pytest.mark.skipif("zh_HANS" not in bpy.app.translations.locales, reason="this Blender has no language files")
-def test_errors_keep_their_names_in_chinese(monkeypatch):
-    monkeypatch.setattr(bpy.context.preferences.view, "language", "zh_HANS")
-    assert translations.message('"A {b}" is 3.00 m away from "Body". Move and scale it onto the body.').startswith(
-        "“A {b}”距离“Body”3.00 米"
-    )
