@@ -1,10 +1,10 @@
 """What the benchmarks run on: the shared assets, or the demo mannequin where those are absent."""
 
 from pathlib import Path
-from typing import Any
 
 import bmesh
 import bpy
+from bpy.types import Object, ShapeKey
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, shape_keys
@@ -21,7 +21,7 @@ FIVE = (
 OTHER = ["Jeans", "TShirt", "Trainers"] if REAL else ["Skirt", "Hat"]
 
 
-def character() -> tuple[Any, dict[str, Any]]:
+def character() -> tuple[Object, dict[str, Object]]:
     """A body and its garments by name, all hidden."""
     if REAL:
         bpy.ops.wm.open_mainfile(filepath=str(ASSETS / "wardrobe.blend"))
@@ -36,7 +36,7 @@ def character() -> tuple[Any, dict[str, Any]]:
     return body, garments
 
 
-def hair_on_a_shape_key() -> Any:
+def hair_on_a_shape_key() -> ShapeKey:
     """The shape key of a head that wears about 5,000 triangles of fitted hair."""
     if REAL:
         bpy.ops.wm.open_mainfile(filepath=str(ASSETS / "heads.blend"))
@@ -53,18 +53,18 @@ def hair_on_a_shape_key() -> Any:
     return key
 
 
-def tenfold(obj: Any) -> None:
+def tenfold(obj: Object) -> None:
     """Nine times the faces, then some split further until there are ten times the triangles."""
     wanted, mesh = 10 * len(obj.data.loop_triangles), bmesh.new()
     mesh.from_mesh(obj.data)
-    bmesh.ops.subdivide_edges(mesh, edges=mesh.edges, cuts=2, use_grid_fill=True)
+    bmesh.ops.subdivide_edges(mesh, edges=list(mesh.edges), cuts=2, use_grid_fill=True)
     lacking = max(wanted - len(mesh.calc_loop_triangles()), 0)
     bmesh.ops.poke(mesh, faces=mesh.faces[: lacking // 2])
     mesh.to_mesh(obj.data)
     mesh.free()
 
 
-def copies(garments: list[Any], count: int) -> list[Any]:
+def copies(garments: list[Object], count: int) -> list[Object]:
     made = []
     for number in range(count):
         copy = garments[number % len(garments)].copy()

@@ -1,0 +1,69 @@
+"""Baking, playing and switching."""
+
+import resource
+import statistics
+import sys
+from collections.abc import Iterator
+
+import bpy
+from bpy.types import Object
+
+from digifit_addon import api
+
+from . import scenes
+from .timing import Row, bake_seconds, cycles_seconds, eight, frame_ms, median_ms, once, unfitted_ms
+
+
+def bake() -> Iterator[Row]:
+    yield Row("Bake eight garments, against Cycles", bake_seconds(*eight()), cycles_seconds(), "s", 0.7)
+
+
+def preview() -> Iterator[Row]:
+    bare = unfitted_ms()
+    body, garments = scenes.character()
+    bake_seconds(body, list(garments.values()))
+    outfits = [[garments[name] for name in names] for names in (scenes.FIVE, scenes.OTHER)]
+    api.wear(body, outfits[0])
+    yield Row("Play five layers, against unfitted", frame_ms(), bare, "ms", 10)
+
+    def switch(outfit: list[Object]) -> None:
+        api.wear(body, outfit)
+        bpy.context.view_layer.update()
+
+    times = []
+    for _ in range(30):
+        switch(outfits[1])
+        times.append(1e3 * once(lambda: switch(outfits[0])))
+    yield Row("Switch to five layers, against an unfitted frame", statistics.median(times), bare, "ms", 50)
+
+
+def hair() -> Iterator[Row]:
+    bare, key = unfitted_ms(), scenes.hair_on_a_shape_key()
+
+    def drag(number: int) -> None:
+        key.value = number % 10 / 10
+        bpy.context.view_layer.update()
+
+    yield Row("Refit hair, against an unfitted frame", median_ms(drag, 200), bare, "ms", 15)
+
+
+def dense() -> Iterator[Row]:
+    plain = bake_seconds(*eight())
+    yield Row("Bake ten times the triangles", bake_seconds(*eight(scenes.tenfold)), plain, "s", 12)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    yield Row("Peak memory so far, against 3 GB", peak, 3, "GB", 1)
+
+
+def many() -> Iterator[Row]:
+    seconds, frames = [], []
+    for count in (20, 200):
+        body, garments = scenes.character()
+        wardrobe = scenes.copies([garments[name] for name in scenes.FIVE], count)
+        seconds.append(bake_seconds(body, wardrobe))
+        api.wear(body, wardrobe[:5])
+        frames.append(frame_ms())
+    yield Row("Bake 200 garments, against 20", seconds[1], seconds[0], "s", 11)
+    yield Row("Play five of 200, against five of 20", frames[1], frames[0], "ms", 1.1)  # 10% is timing noise
+
+
+WORKS = (dense, bake, preview, hair, many)
