@@ -34,7 +34,11 @@ build: env
 wheel: env
 	$(ENV)/bin/uv build --quiet --wheel --python $(PYTHON) --out-dir dist
 
-lint: env
+.venv/stubs: tools/blender_stubs.py | env
+	$(PYTHON) $< $@
+	touch $@
+
+lint: env .venv/stubs
 	$(ENV)/bin/ruff check .
 	$(ENV)/bin/ruff format --check .
 	$(ENV)/bin/mypy

@@ -1,9 +1,8 @@
 """Notices changes made outside DigiFit. The preview itself needs none of this."""
 
-from typing import Any
-
 import bpy
 from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Object, Scene
 
 from .blender import stage
 from .garments import status
@@ -26,7 +25,7 @@ def repair_if_needed() -> None:
 
 
 @persistent
-def _updated(_scene: Any, depsgraph: Any) -> None:
+def _updated(_scene: Scene, depsgraph: Depsgraph) -> None:
     if stage.is_open():
         return
     repair_if_needed()
@@ -39,7 +38,7 @@ def _updated(_scene: Any, depsgraph: Any) -> None:
         upkeep.repair()
 
 
-def _needs_wiring(obj: Any) -> bool:
+def _needs_wiring(obj: Object) -> bool:
     """A modifier has been aimed at a layer, or a layer has been given a new material."""
     if not state.is_local(obj) or state.HELPER in obj:
         return False
@@ -47,19 +46,19 @@ def _needs_wiring(obj: Any) -> bool:
 
 
 @persistent
-def _replaced(*_: Any) -> None:
+def _replaced(*_: object) -> None:
     global _census
     _census = ()
     repair_if_needed()
 
 
 @persistent
-def _before_saving(*_: Any) -> None:
+def _before_saving(*_: object) -> None:
     upkeep.repair()
 
 
 @persistent
-def _before_frame(*_: Any) -> None:
+def _before_frame(*_: object) -> None:
     # A script may delete a garment and render with no update in between. In the window, these
     # calls come from the render thread, and _updated has already run.
     if bpy.app.background:
@@ -67,7 +66,7 @@ def _before_frame(*_: Any) -> None:
 
 
 @persistent
-def _before_render(*_: Any) -> None:
+def _before_render(*_: object) -> None:
     if bpy.app.background:
         upkeep.repair()
 

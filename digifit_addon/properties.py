@@ -1,6 +1,6 @@
 """The property groups that hold what DigiFit stores on objects. docs/formats.md describes them."""
 
-from typing import Any
+from typing import Literal, cast
 
 import bpy
 from bpy.props import (
@@ -14,21 +14,23 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
+from bpy.types import Context, Object
 
 from .core import encoding, limits
 from .preview import wiring
 from .store.character import Character
+from .store.records import LayerRecord
 from .store.state import set_live
 
-OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
+OVERRIDABLE: set[Literal["LIBRARY_OVERRIDABLE"]] = {"LIBRARY_OVERRIDABLE"}
 
 
-def _rewire(layer: Any, _context: Any) -> None:
+def _rewire(layer: LayerRecord, _context: Context) -> None:
     if layer.outfit:
         wiring.wire(Character(layer.outfit))
 
 
-def _millimetres(key: str, name: str, description: str) -> Any:
+def _millimetres(key: str, name: str, description: str) -> object:
     return FloatProperty(
         name=name,
         description=description,
@@ -39,7 +41,7 @@ def _millimetres(key: str, name: str, description: str) -> Any:
         options=set(),
         override=OVERRIDABLE,
         get=lambda self: self.id_data.get(key, 0.0) * 1e3,
-        set=lambda self, value: set_live(self.id_data, key, value / 1e3),
+        set=lambda self, value: set_live(cast(Object, self.id_data), key, value / 1e3),
     )
 
 

@@ -1,7 +1,6 @@
 """Everything that is registered with Blender, in order."""
 
 import atexit
-from typing import Any
 
 import bpy
 
@@ -38,7 +37,7 @@ _MODULES = (
 )
 _POINTERS = (*properties.POINTERS, *scene_properties.POINTERS)
 _HANDLERS = (*handlers.HANDLERS.items(), *views.HANDLERS.items())
-_commands: list[Any] = []
+_commands: list[object] = []
 
 
 def register() -> None:

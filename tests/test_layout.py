@@ -83,3 +83,9 @@ def test_no_folder_holds_over_a_quarter_of_the_source():
     for module, tree in TREES.items():
         lines[module[0]] += tree.body[-1].end_lineno
     assert lines.most_common(1)[0][1] <= lines.total() / 4, lines
+
+
+def test_few_parameters_are_of_any_type():
+    notes = [node.annotation for tree in TREES.values() for node in ast.walk(tree) if isinstance(node, ast.arg)]
+    typed = [{getattr(part, "id", "") for part in ast.walk(note)} for note in notes if note]
+    assert sum("Any" in names for names in typed) <= 0.05 * len(typed)

@@ -16,6 +16,6 @@ from .files import *
 from .hairs import *
 from .mending import *
 from .packaging import *
-from .stored import *
+from .queries import *
 from .wardrobe import *
 from .wearing import *

@@ -11,6 +11,7 @@ from ..core.errors import DigiFitError
 from ..garments import importing
 from ..garments.importing import ENDINGS as GARMENT_ENDINGS
 from ..store.character import Character
+from ..store.records import stored
 from . import given
 from .wardrobe import add_garment, garments
 
@@ -29,7 +30,7 @@ def import_garment(body: Object, file: str | os.PathLike[str], covers: bool = Tr
         raise DigiFitError('"{}": {}', path, error) from None
     for old in earlier:
         if old in garments(body):
-            Character(old.digifit.outfit).hand_over(old, garment)
+            Character(stored(old).outfit).hand_over(old, garment)
         bpy.data.objects.remove(old)
     garment.name = path.stem
     return garment

@@ -12,6 +12,7 @@ from ..core.errors import DigiFitError
 from ..read import validate
 from ..store import state
 from ..store.character import Character
+from ..store.records import stored
 
 
 def find(body: Object) -> Character | None:
@@ -19,8 +20,8 @@ def find(body: Object) -> Character | None:
     handlers.repair_if_needed()
     character = Character.find(body)
     if character:
-        state.require_readable(body.name, max(body.digifit.version, character.settings.version))
-        if not body.digifit.is_body:
+        state.require_readable(body.name, max(stored(body).version, character.settings.version))
+        if not stored(body).is_body:
             raise DigiFitError('"{}" is a garment, not a body.', body.name)
     return character
 

@@ -15,6 +15,7 @@ from ..preview import modifiers
 from ..preview.nodes.hair import HAIR
 from ..read import validate
 from ..store.character import Character
+from ..store.records import stored
 from . import given
 from .wardrobe import add_garment, body_parts
 
@@ -64,7 +65,7 @@ def refit_hair(hair: Object, standard: Object, character: Object, mode: str = "C
     for old in _hair.earlier_fits(fitted):
         name = old.name
         if wearer := Character.find(old):
-            add_garment(wearer.body, fitted, covers=old.digifit.covers)
+            add_garment(wearer.body, fitted, covers=stored(old).covers)
             wearer.hand_over(old, fitted)
         remove_hair(old)
         fitted.name = name

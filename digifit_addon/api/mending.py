@@ -13,6 +13,7 @@ from ..garments.status import TEXTS as WARNINGS
 from ..garments.status import Status
 from ..read import validate
 from ..store.character import Character
+from ..store.records import stored
 from . import given
 from .baking import bake, project
 
@@ -55,7 +56,7 @@ def apply_mirror(obj: Object) -> None:
         raise DigiFitError('"{}" has no Mirror modifier.', obj.name)
     with space.object_mode(), stage.open_stage() as opened:
         realising.realise(opened, obj, names, replace=True)
-    if (character := Character.find(obj)) and obj.digifit.is_body:
+    if (character := Character.find(obj)) and stored(obj).is_body:
         wardrobe.forget_atlas(character)
 
 

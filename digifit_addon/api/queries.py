@@ -6,6 +6,7 @@ from ..blender import stage
 from ..preview.nodes.layer import HIDE_GROUP, KEEP_GROUP
 from ..store import state
 from ..store.character import Character, worn_key
+from ..store.records import stored
 from ..store.state import is_layer, is_local
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "is_layer",
     "is_local",
     "is_newer",
+    "stored",
     "worn_key",
 ]
 

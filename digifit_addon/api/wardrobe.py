@@ -12,6 +12,7 @@ from ..preview import upkeep
 from ..read import validate
 from ..store import state
 from ..store.character import Character, all_layers, all_outfits
+from ..store.records import stored
 from . import given
 
 __all__ = [
@@ -74,10 +75,10 @@ def remove_body_part(body: Object, part: Object) -> None:
 def remove(body: Object) -> None:
     """Take DigiFit off a character, leaving its objects and materials as they were."""
     character = given.find(body)
-    atlas = body.digifit.atlas if state.is_layer(body) else None
+    atlas = stored(body).atlas if state.is_layer(body) else None
     # Layers whose outfit object is gone are known by their atlas.
     layers = filter(state.is_local, all_layers())
-    orphans = [obj for obj in layers if not obj.digifit.outfit and obj.digifit.atlas == atlas]
+    orphans = [obj for obj in layers if not stored(obj).outfit and stored(obj).atlas == atlas]
     _release([*(character.members if character else ()), *orphans])
 
 
@@ -138,11 +139,11 @@ def configure_garment(
     if gap is not None:
         validate.number("gap", gap, -0.05, 0.05)
     if opacity is not None:
-        garment.digifit.opacity = validate.choice("opacity", opacity, ("AUTO", "OPAQUE", "SHEER"))
+        stored(garment).opacity = validate.choice("opacity", opacity, ("AUTO", "OPAQUE", "SHEER"))
     if gap is not None:
-        garment.digifit.gap_mm = gap * 1e3
+        stored(garment).gap_mm = gap * 1e3
     if rigid is not None:
-        garment.digifit.rigid = bool(rigid)
+        stored(garment).rigid = bool(rigid)
 
 
 def bodies() -> list[Object]:

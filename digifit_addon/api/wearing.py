@@ -10,6 +10,7 @@ from ..core.errors import DigiFitError
 from ..preview import materials, visibility, wiring
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
+from ..store.records import stored
 from . import given
 
 __all__ = ["delete_outfit", "keyframe_outfit", "outfits", "reorder", "save_outfit", "wear", "wear_outfit", "worn"]
@@ -65,7 +66,7 @@ def save_outfit(body: Object, name: str) -> None:
         raise DigiFitError("An outfit needs a name.")
     given.require_switchable(character)
     saved = character.settings.saved.get(name) or character.settings.saved.add()
-    saved.name, saved.slots = name, " ".join(str(garment.digifit.slot) for garment in character.worn)
+    saved.name, saved.slots = name, " ".join(str(stored(garment).slot) for garment in character.worn)
 
 
 def outfits(body: Object) -> dict[str, list[Object]]:

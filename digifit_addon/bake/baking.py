@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
+from bpy.types import Image, Mesh, Object
 
 from ..blender import arrays, images, space
 from ..blender.projector import Projector
@@ -26,6 +26,7 @@ from ..read.reading import Reader, Rest, nearest_to_body
 from ..read.rig import Joints
 from ..store import state
 from ..store.character import Character, all_layers
+from ..store.records import stored
 from . import marking, projection
 from .fingerprint import BAKED, Fingerprints
 from .projection import Projection
@@ -50,7 +51,7 @@ class _Done:
 
 def bake(
     character: Character,
-    garments: Sequence[Any],
+    garments: Sequence[Object],
     *,
     maps: bool = True,
     force: bool = False,
@@ -60,12 +61,12 @@ def bake(
     result = BakeResult()
     done: list[_Done] = []
 
-    def refuse(garment: Any, error: DigiFitError) -> None:
+    def refuse(garment: Object, error: DigiFitError) -> None:
         if not keep_going:
             raise error
         result.failed[garment.name] = str(error)
 
-    def is_current(garment: Any, prints: Fingerprints) -> bool:
+    def is_current(garment: Object, prints: Fingerprints) -> bool:
         if current := not force and (prints.state(garment) == BAKED if maps else prints.is_projected(garment)):
             result.unchanged.append(garment.name)
         return current
@@ -114,7 +115,7 @@ def bake(
             for number, rest in enumerate(rests):
                 yield Progress((number + 1) / (len(rests) + 1), "Baking" if maps else "Projecting", rest.obj.name)
                 projected, painted = projection.of_garment(stage, projector, rest), None
-                if maps and rest.obj.digifit.covers:
+                if maps and stored(rest.obj).covers:
                     if painter is None:
                         target = stack.enter_context(stage.target(skin.points, skin.triangles))
                         painter = Painter(FineSkin(skin, stage, target), character.settings.resolution)
@@ -145,13 +146,13 @@ def stored_skin(parts: Sequence[Rest]) -> Skin:
 def kept_maps() -> dict[str, Maps]:
     """Every garment's maps in the open file, by fingerprint."""
     return {
-        data.baked: Maps(images.contents(data.mask), images.contents(data.normal_map), data.bounds[:])
-        for data in (obj.digifit for obj in all_layers())
+        data.baked: Maps(images.contents(data.mask), images.contents(data.normal_map), tuple(data.bounds))
+        for data in (stored(obj) for obj in all_layers())
         if images.is_present(data.mask) and images.is_present(data.normal_map)
     }
 
 
-def reuse_maps(character: Character, garments: Sequence[Any], kept: dict[str, Maps]) -> None:
+def reuse_maps(character: Character, garments: Sequence[Object], kept: dict[str, Maps]) -> None:
     """Give projected garments the maps that another file holds for just such a garment and body."""
     prints = Fingerprints(character)
     for garment in garments:
@@ -160,23 +161,23 @@ def reuse_maps(character: Character, garments: Sequence[Any], kept: dict[str, Ma
     upkeep.tidy()
 
 
-def _pack(maps: Maps) -> tuple[Any, Any, tuple[float, ...]]:
+def _pack(maps: Maps) -> tuple[Image, Image, tuple[float, ...]]:
     return _image(maps.mask), _image(maps.normal), maps.bounds
 
 
-def _image(png: bytes) -> Any:
+def _image(png: bytes) -> Image:
     image = images.pack(state.UNNAMED, png)
     image[state.HELPER] = uuid.uuid4().hex  # tells it from the image it replaces
     return image
 
 
-def _give_maps(garment: Any, packed: Sequence[Any], prints: Fingerprints) -> None:
-    garment.digifit.mask, garment.digifit.normal_map, garment.digifit.bounds = packed
-    garment.digifit.baked = prints.maps(garment)
+def _give_maps(garment: Object, packed: tuple[Image, Image, Sequence[float]], prints: Fingerprints) -> None:
+    stored(garment).mask, stored(garment).normal_map, stored(garment).bounds = packed
+    stored(garment).baked = prints.maps(garment)
 
 
 def _has_atlas(character: Character) -> bool:
-    if not character.body.digifit.atlas:
+    if not stored(character.body).atlas:
         return False
     for part in character.parts:
         if state.UV_MAP not in part.data.uv_layers:
@@ -223,14 +224,14 @@ def _new_atlas(parts: Sequence[Rest]) -> tuple[list[Array], float]:
     return np.split(uv, starts[1:-1]), 0.0
 
 
-def artists_uv_map(mesh: Any) -> str:
+def artists_uv_map(mesh: Mesh) -> str:
     """The name of the UV map that renders, or "" if the artist made none."""
     maps = [layer for layer in mesh.uv_layers if layer.name != state.UV_MAP]
     return str(next((layer for layer in maps if layer.active_render), maps[0]).name) if maps else ""
 
 
 def _write(
-    character: Character, layout: Sequence[Array] | None, projections: list[Projection], drawn: dict[Any, Maps]
+    character: Character, layout: Sequence[Array] | None, projections: list[Projection], drawn: dict[Object, Maps]
 ) -> None:
     # New data first: if any of it cannot be made, the old bake is still in place.
     try:
@@ -240,19 +241,19 @@ def _write(
         if layout:
             for part, uv in zip(character.parts, layout, strict=True):
                 arrays.write(part.data, state.UV_MAP, uv, "CORNER")
-                part.digifit.atlas = digest(layout)
+                stored(part).atlas = digest(layout)
         prints = Fingerprints(character)
         for projected, holder in zip(projections, holders, strict=True):
             first = 0
             for rest in projected.rests:
-                data = rest.obj.digifit
+                data = stored(rest.obj)
                 if not data.is_body:
                     if rest.obj.type == "MESH":
                         normals = unit(projected.normals[: rest.count] @ rest.matrix[:3, :3])
                         marking.mark(rest.obj.data, projected.on_points["uv"], normals)
-                    if data.atlas != character.body.digifit.atlas:
+                    if data.atlas != stored(character.body).atlas:
                         upkeep.forget_maps(rest.obj)
-                    data.atlas = character.body.digifit.atlas
+                    data.atlas = stored(character.body).atlas
                 data.projection, data.first_point, data.vertices = holder, first, rest.count
                 data.version, data.sag, data.projected = state.FORMAT, projected.sag, prints.projection(rest.obj)
                 first += len(rest.points)

@@ -1,10 +1,11 @@
 """Digests of everything a bake depends on, from stored data alone. Names play no part."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Modifier, Object
+from numpy.typing import ArrayLike
 
 from ..blender import arrays, compat, images, space
 from ..core.digest import digest
@@ -13,16 +14,17 @@ from ..preview import modifiers
 from ..read import opacity, rig
 from ..store import state
 from ..store.character import Character
+from ..store.records import stored
 
 UNBAKED, STALE, MISSING, BAKED = "UNBAKED", "STALE", "MISSING", "BAKED"
 _COSMETIC = ("name", "show_", "is_", "use_pin", "use_apply_on_spline", "levels", "open_", "bake_", "simulation_")
 
 
-def _rounded(values: Any) -> Array:
+def _rounded(values: ArrayLike) -> Array:
     return np.rint(np.nan_to_num(np.asarray(values, float)) * 1e4 + 0.123).astype(np.int64)
 
 
-def _geometry(obj: Any) -> Iterator[Any]:
+def _geometry(obj: Object) -> Iterator[object]:
     data = obj.data
     yield arrays.positions(data)
     if obj.type != "MESH":
@@ -34,7 +36,7 @@ def _geometry(obj: Any) -> Iterator[Any]:
             yield from (_rounded(key.value), bool(key.vertex_group), arrays.get(key.points, "co", 3))
 
 
-def _settings(modifier: Any) -> Iterator[Any]:
+def _settings(modifier: Modifier) -> Iterator[object]:
     """Only those changed from their defaults, so that a new Blender's new options do not count."""
     yield modifier.type
     for prop in modifier.bl_rna.properties:
@@ -53,7 +55,7 @@ def _settings(modifier: Any) -> Iterator[Any]:
                     yield from _geometry(value)
 
 
-def _shape(obj: Any) -> Iterator[Any]:
+def _shape(obj: Object) -> Iterator[object]:
     yield from _geometry(obj)
     for modifier in filter(modifiers.shapes_rest, modifiers.artists(obj)):
         yield from _settings(modifier)
@@ -61,9 +63,9 @@ def _shape(obj: Any) -> Iterator[Any]:
         yield _rounded(sum((weights**2 for weights in rig.bone_weights(obj, armature).values()), np.zeros(1)))
 
 
-def _opacity(obj: Any) -> Iterator[Any]:
-    yield obj.digifit.opacity
-    if obj.digifit.opacity != "AUTO":
+def _opacity(obj: Object) -> Iterator[object]:
+    yield stored(obj).opacity
+    if stored(obj).opacity != "AUTO":
         return
     for index, slot in enumerate(obj.material_slots):
         for source in opacity.sources(slot.material):
@@ -92,29 +94,29 @@ class Fingerprints:
     ) -> None:
         self.character, self.shapes = character, {} if shapes is None else shapes
         self.from_world = space.from_world(character.body, space.rest_matrix(character.body))
-        atlas = digest(layout) if layout else character.body.digifit.atlas
+        atlas = digest(layout) if layout else stored(character.body).atlas
         meshes = [part.data for part in character.parts if state.UV_MAP in part.data.uv_layers]
         layout = layout or [arrays.read(mesh, state.UV_MAP) for mesh in meshes]
         self.body = digest([state.FORMAT, atlas, *layout, *map(self._placed, character.parts)])
 
-    def _placed(self, obj: Any) -> str:
+    def _placed(self, obj: Object) -> str:
         if obj.session_uid not in self.shapes:
             self.shapes[obj.session_uid] = digest(_shape(obj))
         return digest([self.shapes[obj.session_uid], _rounded(self.from_world @ space.rest_matrix(obj))])
 
-    def projection(self, layer: Any) -> str:
-        return self.body if layer.digifit.is_body else digest([self.body, self._placed(layer)])
+    def projection(self, layer: Object) -> str:
+        return self.body if stored(layer).is_body else digest([self.body, self._placed(layer)])
 
-    def maps(self, garment: Any) -> str:
+    def maps(self, garment: Object) -> str:
         settings = self.character.settings
         return digest([self.projection(garment), settings.resolution, _rounded(settings.slope), *_opacity(garment)])
 
-    def is_projected(self, layer: Any) -> bool:
+    def is_projected(self, layer: Object) -> bool:
         marked = layer.type != "MESH" or state.UV_MAP in layer.data.uv_layers
-        return bool(marked and layer.digifit.projection) and layer.digifit.projected == self.projection(layer)
+        return bool(marked and stored(layer).projection) and stored(layer).projected == self.projection(layer)
 
-    def state(self, garment: Any) -> str:
-        data = garment.digifit
+    def state(self, garment: Object) -> str:
+        data = stored(garment)
         if not data.projected or (data.covers and not data.baked):
             return UNBAKED
         if data.covers and not (images.is_present(data.mask) and images.is_present(data.normal_map)):

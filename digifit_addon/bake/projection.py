@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from bpy.types import Mesh
 
 from ..blender import arrays
 from ..blender.projector import Places, Projector
@@ -32,7 +32,7 @@ class Projection:
     normals: Array  # c1: the body's normal under each point, in character space
     sag: float
 
-    def to_mesh(self, name: str) -> Any:
+    def to_mesh(self, name: str) -> Mesh:
         mesh = arrays.new_mesh(name, self.points, edges=self.edges)
         for domain, attributes in (("POINT", self.on_points), ("EDGE", self.on_edges)):
             for key, values in attributes.items():

@@ -2,12 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 import bpy
 import numpy as np
+from bpy.types import Curves, Mesh, Object
+from mathutils import Matrix
+from numpy.typing import DTypeLike
 
 from ..core.geometry import Array
+
+Geometry: TypeAlias = Mesh | Curves
+Items: TypeAlias = "bpy.types.bpy_prop_collection[Any]"
 
 # By attribute type: the field that holds its value, its width and its numpy type.
 _LAYOUTS = {
@@ -21,22 +27,22 @@ _LAYOUTS = {
 _FLOAT_TYPES = {1: "FLOAT", 2: "FLOAT2", 3: "FLOAT_VECTOR", 4: "FLOAT_COLOR"}
 
 
-def get(items: Any, field: str, width: int = 1, dtype: Any = np.float32) -> Array:
+def get(items: Items, field: str, width: int = 1, dtype: DTypeLike = np.float32) -> Array:
     values = np.empty(len(items) * width, dtype)
     items.foreach_get(field, values)
     return values.reshape(-1, width) if width > 1 else values
 
 
-def put(items: Any, field: str, values: Array, dtype: Any = np.float32) -> None:
+def put(items: Items, field: str, values: Array, dtype: DTypeLike = np.float32) -> None:
     items.foreach_set(field, np.ascontiguousarray(values, dtype).ravel())
 
 
-def read(data: Any, name: str) -> Array:
+def read(data: Geometry, name: str) -> Array:
     attribute = data.attributes[name]
     return get(attribute.data, *_LAYOUTS[attribute.data_type])
 
 
-def write(data: Any, name: str, values: Array, domain: str = "POINT") -> None:
+def write(data: Geometry, name: str, values: Array, domain: str = "POINT") -> None:
     """Store an attribute whose type follows from the array. The active attribute stays so."""
     kind = "INT" if values.dtype.kind in "iu" else _FLOAT_TYPES[values.shape[1] if values.ndim > 1 else 1]
     old = data.attributes.get(name)
@@ -44,19 +50,19 @@ def write(data: Any, name: str, values: Array, domain: str = "POINT") -> None:
         with _same_active(data):
             if old:
                 data.attributes.remove(old)
-            data.attributes.new(name, kind, domain)
+            data.attributes.new(name, kind, domain)  # type: ignore[arg-type]
     field, _, dtype = _LAYOUTS[kind]
     put(data.attributes[name].data, field, values, dtype)
 
 
-def discard(data: Any, name: str) -> None:
+def discard(data: Geometry, name: str) -> None:
     if name in data.attributes:
         with _same_active(data):
             data.attributes.remove(data.attributes[name])
 
 
 @contextmanager
-def _same_active(data: Any) -> Iterator[None]:
+def _same_active(data: Geometry) -> Iterator[None]:
     """Adding and removing attributes changes which UV map and colour are active."""
     if not isinstance(data, bpy.types.Mesh):
         yield
@@ -73,32 +79,32 @@ def _same_active(data: Any) -> Iterator[None]:
         maps[render].active_render = True
 
 
-def positions(data: Any) -> Array:
+def positions(data: Geometry) -> Array:
     """The points of a mesh or of hair curves."""
     return read(data, "position") if "position" in data.attributes else np.empty((0, 3), np.float32)
 
 
-def set_positions(data: Any, points: Array) -> None:
+def set_positions(data: Geometry, points: Array) -> None:
     put(data.attributes["position"].data, "vector", points)
 
 
-def triangles(mesh: Any) -> Array:
+def triangles(mesh: Mesh) -> Array:
     return get(mesh.loop_triangles, "vertices", 3, np.int32)
 
 
-def triangle_corners(mesh: Any) -> Array:
+def triangle_corners(mesh: Mesh) -> Array:
     return get(mesh.loop_triangles, "loops", 3, np.int32)
 
 
-def corner_vertices(mesh: Any) -> Array:
+def corner_vertices(mesh: Mesh) -> Array:
     return read(mesh, ".corner_vert") if mesh.loops else np.empty(0, np.int32)
 
 
-def matrix(value: Any) -> Array:
+def matrix(value: Matrix) -> Array:
     return np.array(value, np.float64)
 
 
-def group_weights(obj: Any) -> Array:
+def group_weights(obj: Object) -> Array:
     """Weights (vertices, groups)."""
     vertices = obj.data.vertices
     weights = np.zeros((len(vertices), len(obj.vertex_groups)), np.float32)
@@ -109,18 +115,18 @@ def group_weights(obj: Any) -> Array:
     return weights
 
 
-def group(obj: Any, name: str) -> Array:
+def group(obj: Object, name: str) -> Array:
     """The weights of one vertex group."""
     return group_weights(obj)[:, obj.vertex_groups[name].index]
 
 
-def add_group(obj: Any, name: str, weights: Array) -> None:
+def add_group(obj: Object, name: str, weights: Array) -> None:
     target = obj.vertex_groups.get(name) or obj.vertex_groups.new(name=name)
     for index in np.flatnonzero(weights > 1e-4).tolist():
         target.add((index,), float(weights[index]), "REPLACE")
 
 
-def new_mesh(name: str, points: Array, faces: Array | None = None, edges: Array | None = None) -> Any:
+def new_mesh(name: str, points: Array, faces: Array | None = None, edges: Array | None = None) -> Mesh:
     """A mesh of points, with faces (F, corners) or loose edges (E, 2)."""
     mesh = bpy.data.meshes.new(name)
     mesh.vertices.add(len(points))

@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
-from typing import Any
+from typing import Literal, TypeAlias
 
 import bpy
+from bpy.types import (
+    ID,
+    NodeSocket,
+    NodeTree,
+    NodeTreeInterfaceItem,
+)
 
 KIND = "digifit_group"  # custom property on every generated group: what it is, and its version
 VERSION = 1
@@ -15,53 +21,56 @@ VERSION = 1
 _DATA_TYPES = {"VALUE": "FLOAT", "INT": "INT", "BOOLEAN": "BOOLEAN", "VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}
 _MENU_INPUTS = {"mapping": "Interpolation", "mode": "Mode"}  # options that 5.0 made into inputs
 
+TreeKind = Literal["GeometryNodeTree", "ShaderNodeTree"]
+Operand: TypeAlias = "Value | ID | str | float | tuple[float, ...] | None"  # what an input takes
+
 
 class Value:
     """An output socket. Arithmetic on it adds nodes."""
 
-    def __init__(self, tree: Tree, socket: Any) -> None:
+    def __init__(self, tree: Tree, socket: NodeSocket) -> None:
         self.tree, self.socket = tree, socket
 
-    def __add__(self, other: Any) -> Value:
+    def __add__(self, other: Operand) -> Value:
         return self.tree.math("ADD", self, other)
 
-    def __sub__(self, other: Any) -> Value:
+    def __sub__(self, other: Operand) -> Value:
         return self.tree.math("SUBTRACT", self, other)
 
-    def __rsub__(self, other: Any) -> Value:
+    def __rsub__(self, other: Operand) -> Value:
         return self.tree.math("SUBTRACT", other, self)
 
-    def __mul__(self, other: Any) -> Value:
+    def __mul__(self, other: Operand) -> Value:
         return self.tree.math("MULTIPLY", self, other)
 
-    def __truediv__(self, other: Any) -> Value:
+    def __truediv__(self, other: Operand) -> Value:
         return self.tree.math("DIVIDE", self, other)
 
     def __neg__(self) -> Value:
         return self * -1.0
 
-    def __gt__(self, other: Any) -> Value:
+    def __gt__(self, other: Operand) -> Value:
         return self.tree.math("GREATER_THAN", self, other)
 
-    def __lt__(self, other: Any) -> Value:
+    def __lt__(self, other: Operand) -> Value:
         return self.tree.math("LESS_THAN", self, other)
 
-    def min(self, other: Any) -> Value:
+    def min(self, other: Operand) -> Value:
         return self.tree.math("MINIMUM", self, other)
 
-    def max(self, other: Any) -> Value:
+    def max(self, other: Operand) -> Value:
         return self.tree.math("MAXIMUM", self, other)
 
-    def dot(self, other: Any) -> Value:
+    def dot(self, other: Operand) -> Value:
         return self.tree.math("DOT_PRODUCT", self, other)
 
-    def cross(self, other: Any) -> Value:
+    def cross(self, other: Operand) -> Value:
         return self.tree.math("CROSS_PRODUCT", self, other)
 
     def unit(self) -> Value:
         return self.tree.math("NORMALIZE", self)
 
-    def scale_add(self, factor: Any, addend: Any) -> Value:
+    def scale_add(self, factor: Operand, addend: Operand) -> Value:
         return self.tree.math("MULTIPLY_ADD", self, factor, addend)
 
     def xyz(self) -> tuple[Value, Value, Value]:
@@ -72,13 +81,13 @@ class Value:
 class Node:
     """A node whose outputs are found by name, or by place among those in use."""
 
-    def __init__(self, tree: Tree, node: Any) -> None:
+    def __init__(self, tree: Tree, node: bpy.types.Node) -> None:
         self.tree, self.node = tree, node
 
     def __getitem__(self, key: str | int) -> Value:
         return Value(self.tree, _find(self.node.outputs, key))
 
-    def __setitem__(self, key: str | int, value: Any) -> None:
+    def __setitem__(self, key: str | int, value: Operand) -> None:
         socket = _find(self.node.inputs, key)
         if isinstance(value, Value):
             self.tree.group.links.new(value.socket, socket)
@@ -87,25 +96,25 @@ class Node:
             socket.default_value = (value,) * 3 if spread else value
 
 
-def _find(sockets: Any, key: str | int) -> Any:
+def _find(sockets: Iterable[NodeSocket], key: str | int) -> NodeSocket:
     usable = [socket for socket in sockets if socket.enabled]
     return usable[key] if isinstance(key, int) else next(s for s in usable if s.name == key)
 
 
 class Tree:
-    def __init__(self, group: Any) -> None:
+    def __init__(self, group: NodeTree) -> None:
         self.group = group
         self.inputs = self.node("NodeGroupInput")
         self.outputs = self.node("NodeGroupOutput")
 
-    def _socket(self, name: str, kind: str, side: str) -> Any:
+    def _socket(self, name: str, kind: str, side: Literal["INPUT", "OUTPUT"]) -> NodeTreeInterfaceItem:
         """Declare a socket, or find it: a rebuilt group keeps what modifiers set on it."""
         for item in self.group.interface.items_tree:
             if item.name == name and item.in_out == side:
                 return item
         return self.group.interface.new_socket(name, in_out=side, socket_type=f"NodeSocket{kind}")
 
-    def input(self, name: str, kind: str, **settings: Any) -> Value:
+    def input(self, name: str, kind: str, **settings: Operand) -> Value:
         item = self._socket(name, kind, "INPUT")
         for key, value in settings.items():
             setattr(item, key, value)
@@ -115,7 +124,7 @@ class Tree:
         self._socket(name, kind, "OUTPUT")
         self.outputs[name] = value
 
-    def node(self, kind: str, *inputs: Any, **settings: Any) -> Node:
+    def node(self, kind: str, *inputs: Operand, **settings: Operand) -> Node:
         """Add a node. Lower-case keywords are its options; capitalised ones name inputs."""
         node = Node(self, self.group.nodes.new(kind))
         for key, value in settings.items():
@@ -124,7 +133,7 @@ class Tree:
             if hasattr(node.node, key):
                 setattr(node.node, key, value)
             else:
-                node[_MENU_INPUTS[key]] = value.replace("_", " ").title()
+                node[_MENU_INPUTS[key]] = str(value).replace("_", " ").title()
         for place, value in enumerate(inputs):
             node[place] = value
         for key, value in settings.items():
@@ -132,17 +141,17 @@ class Tree:
                 node[key.replace("_", " ")] = value
         return node
 
-    def call(self, group: Any, *inputs: Any, **named: Any) -> Node:
+    def call(self, group: NodeTree, *inputs: Operand, **named: Operand) -> Node:
         return self.node("GeometryNodeGroup", *inputs, node_tree=group, **named)
 
-    def math(self, operation: str, *inputs: Any) -> Value:
+    def math(self, operation: str, *inputs: Operand) -> Value:
         vector = any(isinstance(v, tuple) or (isinstance(v, Value) and v.socket.type == "VECTOR") for v in inputs)
         return self.node("ShaderNodeVectorMath" if vector else "ShaderNodeMath", *inputs, operation=operation)[0]
 
-    def switch(self, kind: str, condition: Value, off: Any, on: Any) -> Value:
+    def switch(self, kind: str, condition: Value, off: Operand, on: Operand) -> Value:
         return self.node("GeometryNodeSwitch", condition, off, on, input_type=kind)[0]
 
-    def pick(self, kind: str, index: Value, items: Sequence[Any], **settings: Any) -> Value:
+    def pick(self, kind: str, index: Value, items: Sequence[Operand], **settings: Operand) -> Value:
         node = self.node("GeometryNodeIndexSwitch", index, data_type=kind, **settings)
         while len(node.node.index_switch_items) < len(items):
             node.node.index_switch_items.new()
@@ -179,7 +188,7 @@ class Tree:
             geometry = self.store(geometry, name, capture[name])
         return geometry
 
-    def sample(self, geometry: Value, value: Value, index: Any) -> Value:
+    def sample(self, geometry: Value, value: Value, index: Operand) -> Value:
         """A value on the points of another geometry."""
         kind = _DATA_TYPES[value.socket.type]
         return self.node("GeometryNodeSampleIndex", geometry, value, index, data_type=kind, domain="POINT")[0]
@@ -192,7 +201,7 @@ class Tree:
     def count(self, geometry: Value, component: str = "MESH") -> Value:
         return self.node("GeometryNodeAttributeDomainSize", geometry, component=component)["Point Count"]
 
-    def geometry_of(self, obj: Any, space: str = "ORIGINAL") -> Value:
+    def geometry_of(self, obj: Operand, space: str = "ORIGINAL") -> Value:
         return self.node("GeometryNodeObjectInfo", obj, transform_space=space)["Geometry"]
 
     def repeat(self, times: Value, geometry: Value, body: Callable[[Value, Value], Value]) -> Value:
@@ -221,7 +230,7 @@ class Tree:
             filled[place] += 110 + 24 * sum(socket.enabled for socket in (*node.inputs, *node.outputs))
 
 
-def build(group: Any, recipe: Callable[[Tree], None]) -> None:
+def build(group: NodeTree, recipe: Callable[[Tree], None]) -> None:
     """Replace a group's nodes."""
     group.nodes.clear()
     tree = Tree(group)
@@ -229,23 +238,25 @@ def build(group: Any, recipe: Callable[[Tree], None]) -> None:
     tree.lay_out()
 
 
-def new_group(name: str, kind: str = "GeometryNodeTree") -> Any:
+def new_group(name: str, kind: TreeKind = "GeometryNodeTree") -> NodeTree:
     group = bpy.data.node_groups.new(name, kind)
     group[KIND] = f"{name} {VERSION}"
     return group
 
 
-def is_a(group: Any, name: str) -> bool:
+def is_a(group: NodeTree, name: str) -> bool:
     """Whether this is a generated group of that name, whatever it has been renamed to."""
     return group is not None and str(group.get(KIND, "")).rpartition(" ")[0] == name
 
 
-def shared(name: str, kind: str = "GeometryNodeTree") -> Callable[[Callable[[Tree], None]], Callable[[], Any]]:
+def shared(
+    name: str, kind: TreeKind = "GeometryNodeTree"
+) -> Callable[[Callable[[Tree], None]], Callable[[], NodeTree]]:
     """Turn a recipe into a function that gives the file's one copy of the group."""
 
-    def decorate(recipe: Callable[[Tree], None]) -> Callable[[], Any]:
+    def decorate(recipe: Callable[[Tree], None]) -> Callable[[], NodeTree]:
         @wraps(recipe)
-        def get() -> Any:
+        def get() -> NodeTree:
             for group in bpy.data.node_groups:
                 if group.get(KIND) == f"{name} {VERSION}" and not group.library:
                     return group

@@ -1,20 +1,22 @@
 """Every difference between Blender 4.2 and 5.3 that DigiFit meets, node options aside."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import bpy
+from bpy.types import ID, AnimData, FCurve, Material, Modifier, NlaStrip, World
 
 EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
 DELETE_KEEPS_CUSTOM_NORMALS = bpy.app.version >= (4, 5)
 _INPUTS_ARE_PROPERTIES = bpy.app.version >= (5, 2)
 
 
-def _identifier(modifier: Any, name: str) -> str:
+def _identifier(modifier: Modifier, name: str) -> str:
     items = modifier.node_group.interface.items_tree
     return str(next(i.identifier for i in items if i.name == name and getattr(i, "in_out", "") == "INPUT"))
 
 
-def get_input(modifier: Any, name: str) -> Any:
+def get_input(modifier: Modifier, name: str) -> Any:
     """A Geometry Nodes modifier's input, by its label."""
     identifier = _identifier(modifier, name)
     if _INPUTS_ARE_PROPERTIES:
@@ -22,7 +24,7 @@ def get_input(modifier: Any, name: str) -> Any:
     return modifier.get(identifier)
 
 
-def set_inputs(modifier: Any, values: dict[str, Any]) -> None:
+def set_inputs(modifier: Modifier, values: Mapping[str, object]) -> None:
     """Set inputs by label. Those that already match are left, so nothing is re-evaluated."""
     for name, value in values.items():
         if get_input(modifier, name) == value:
@@ -36,7 +38,7 @@ def set_inputs(modifier: Any, values: dict[str, Any]) -> None:
             modifier.node_group = modifier.node_group  # makes Blender notice the new dependency
 
 
-def input_property(modifier: Any, name: str) -> tuple[object, str]:
+def input_property(modifier: Modifier, name: str) -> tuple[object, str]:
     """The owner and the name of an input's property, as `layout.prop` takes them."""
     identifier = _identifier(modifier, name)
     if _INPUTS_ARE_PROPERTIES:
@@ -44,22 +46,23 @@ def input_property(modifier: Any, name: str) -> tuple[object, str]:
     return modifier, f'["{identifier}"]'
 
 
-def uses_nodes(material: Any) -> bool:
+def uses_nodes(material: Material) -> bool:
     return bool(bpy.app.version >= (5, 0) or material.use_nodes)
 
 
-def set_uses_nodes(material_or_world: Any, value: bool) -> None:
+def set_uses_nodes(material_or_world: Material | World, value: bool) -> None:
     if bpy.app.version < (5, 0):
         material_or_world.use_nodes = value
 
 
-def curves_of(owner: Any) -> list[Any]:
+def curves_of(owner: ID) -> list[FCurve]:
     """The F-curves that animate a data-block: in its action, its NLA strips and its drivers."""
     data = owner.animation_data
     if data is None:
         return []
     curves = list(data.drivers)
-    for user in (data, *(strip for track in data.nla_tracks for strip in track.strips)):
+    users: list[AnimData | NlaStrip] = [data, *(strip for track in data.nla_tracks for strip in track.strips)]
+    for user in users:
         if user.action is None:
             continue
         if bpy.app.version < (4, 4):
@@ -70,7 +73,7 @@ def curves_of(owner: Any) -> list[Any]:
     return curves
 
 
-def unset(owner: Any, name: str) -> None:
+def unset(owner: ID, name: str) -> None:
     """Forget a property group. Blender 5 also copies those of older files into custom properties."""
     owner.property_unset(name)
     owner.pop(name, None)

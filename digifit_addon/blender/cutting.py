@@ -1,9 +1,8 @@
 """Cutting a mesh along the line where a per-vertex value crosses zero."""
 
-from typing import Any
-
 import bmesh
 import numpy as np
+from bpy.types import Mesh
 
 from ..core.geometry import Array, unit
 from . import arrays
@@ -11,7 +10,7 @@ from . import arrays
 _NORMALS = "digifit_corner_normal"
 
 
-def cut(mesh: Any, values: Array) -> None:
+def cut(mesh: Mesh, values: Array) -> None:
     """Remove where values are positive. New vertices blend shape keys, weights, UVs and normals."""
     if not (values > 0).any():
         return

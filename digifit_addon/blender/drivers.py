@@ -1,13 +1,14 @@
 """Drivers whose expressions are simple enough to run with scripts disabled."""
 
-from typing import Any
+from typing import cast
 
 import bpy
+from bpy.types import ID, FCurve, ShapeKey
 
 
-def drive(owner: Any, field: str, source: Any, expression: str, /, **paths: str) -> None:
+def drive(owner: ID | ShapeKey, field: str, source: ID, expression: str, /, **paths: str) -> None:
     """Drive a property by an expression of named data paths into the source."""
-    driver = owner.driver_add(field).driver
+    driver = cast(FCurve, owner.driver_add(field)).driver
     for variable in list(driver.variables):
         driver.variables.remove(variable)
     for name, path in paths.items():
@@ -18,18 +19,18 @@ def drive(owner: Any, field: str, source: Any, expression: str, /, **paths: str)
     driver.expression = expression
 
 
-def find(block: Any, path: str) -> Any:
+def find(block: ID, path: str) -> FCurve | None:
     return block.animation_data.drivers.find(path) if block.animation_data else None
 
 
-def target_of(curve: Any) -> tuple[Any, str]:
+def target_of(curve: FCurve) -> tuple[ID | None, str]:
     """What a driver's first variable reads."""
     for variable in curve.driver.variables:
         return variable.targets[0].id, variable.targets[0].data_path
     return None, ""
 
 
-def retarget(old: Any, new: Any) -> None:
+def retarget(old: ID, new: ID) -> None:
     """Make every driver that reads one data-block read another."""
     for user in bpy.data.user_map(subset=[old])[old]:
         for curve in user.animation_data.drivers if getattr(user, "animation_data", None) else ():
@@ -38,7 +39,7 @@ def retarget(old: Any, new: Any) -> None:
                     target.id = new
 
 
-def remove(block: Any, path: str) -> None:
+def remove(block: ID, path: str) -> None:
     block.driver_remove(path)
     data = block.animation_data
     if data and not (data.action or data.drivers or data.nla_tracks):

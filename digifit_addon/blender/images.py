@@ -1,15 +1,15 @@
 """Maps as packed images that keep their exact values."""
 
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Image
 
 from ..core.geometry import Array
 
 
-def pack(name: str, png: bytes) -> Any:
+def pack(name: str, png: bytes) -> Image:
     image = bpy.data.images.new(name, 1, 1)
     image.colorspace_settings.is_data = True
     image.alpha_mode = "CHANNEL_PACKED"
@@ -20,20 +20,20 @@ def pack(name: str, png: bytes) -> Any:
     return image
 
 
-def file_of(image: Any) -> Path:
+def file_of(image: Image) -> Path:
     return Path(bpy.path.abspath(image.filepath, library=image.library))
 
 
-def is_present(image: Any) -> bool:
+def is_present(image: Image) -> bool:
     """Whether its pixels can be had, without loading them."""
     return bool(image and (image.packed_file or image.source == "GENERATED" or file_of(image).is_file()))
 
 
-def contents(image: Any) -> bytes:
+def contents(image: Image) -> bytes:
     return bytes(image.packed_file.data) if image.packed_file else file_of(image).read_bytes()
 
 
-def pixels(image: Any) -> Array:
+def pixels(image: Image) -> Array:
     """Floats (H, W, channels), bottom row first."""
     width, height = image.size
     values = np.empty(width * height * image.channels, np.float32)

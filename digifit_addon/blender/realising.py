@@ -1,16 +1,16 @@
 """Applying modifiers to a mesh that has shape keys, which Blender itself refuses."""
 
 from collections.abc import Collection
-from typing import Any
 
 import bpy
+from bpy.types import Object
 
 from ..core.errors import DigiFitError
 from . import arrays, drivers, shape_keys
 from .stage import Stage
 
 
-def realise(stage: Stage, obj: Any, names: Collection[str], replace: bool = False) -> None:
+def realise(stage: Stage, obj: Object, names: Collection[str], replace: bool = False) -> None:
     """Give the object a new mesh with these modifiers applied to every key, and drop them.
 
     With replace, drivers that read the old mesh read the new one, and the old one is deleted.

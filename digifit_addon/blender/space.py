@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object
 from mathutils import Matrix
 
 from ..core.geometry import Array, extent
 from . import arrays
 
 
-def rest_matrix(obj: Any) -> Array:
+def rest_matrix(obj: Object) -> Array:
     """The world matrix with every bone at rest, constraints aside. Right for hidden objects too."""
     own = arrays.matrix(obj.matrix_basis)
     if obj.parent is None:
@@ -33,7 +33,7 @@ def metres_per_unit(size: float) -> float:
     return float(scale * 10 ** -np.round(np.log10(size * scale / 1.7)))
 
 
-def from_world(body: Any, body_matrix: Array) -> Array:
+def from_world(body: Object, body_matrix: Array) -> Array:
     """The matrix from world space to the character space of a body that has this world matrix."""
     left, _, right = np.linalg.svd(np.nan_to_num(body_matrix[:3, :3]))
     rotation = (left @ right).T

@@ -2,33 +2,35 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TypeVar
 
 import bpy
 import numpy as np
+from bpy.types import ID, Collection, Mesh, NodeTree, Object, ViewLayer
 
 from ..core.geometry import Array, length
 from . import arrays, builder, compat, rays
 
 NAME = ".DigiFit Stage"
+Block = TypeVar("Block", bound=ID)
 
 
 class Stage:
-    def __init__(self, collection: Any, view_layer: Any) -> None:
+    def __init__(self, collection: Collection, view_layer: ViewLayer) -> None:
         self.collection, self.view_layer = collection, view_layer
-        self.owned: list[Any] = []
+        self.owned: list[ID] = []
 
-    def adopt(self, block: Any) -> Any:
+    def adopt(self, block: Block) -> Block:
         """Have a data-block deleted with the stage."""
         self.owned.append(block)
         return block
 
-    def add(self, obj: Any) -> Any:
+    def add(self, obj: Object) -> Object:
         """Link an object, which is deleted with the stage."""
         self.collection.objects.link(self.adopt(obj))
         return obj
 
-    def copy(self, original: Any) -> Any:
+    def copy(self, original: Object) -> Object:
         """A visible, unanimated copy that shares the original's data and belongs to no character."""
         obj = original.copy()
         obj.name = NAME
@@ -37,16 +39,16 @@ class Stage:
         obj.hide_viewport = obj.hide_render = False
         return self.add(obj)
 
-    def evaluated(self, obj: Any) -> Any:
+    def evaluated(self, obj: Object) -> Object:
         self.view_layer.update()
         return obj.evaluated_get(self.view_layer.depsgraph)
 
-    def remove(self, *blocks: Any) -> None:
+    def remove(self, *blocks: ID) -> None:
         self.owned = [block for block in self.owned if block not in blocks]
         bpy.data.batch_remove(blocks)
 
     @contextmanager
-    def holding(self, mesh: Any) -> Iterator[Any]:
+    def holding(self, mesh: Mesh) -> Iterator[Object]:
         obj = self.add(bpy.data.objects.new(NAME, mesh))
         try:
             yield obj
@@ -69,29 +71,32 @@ def is_open() -> bool:
 def open_stage(live: bool = False) -> Iterator[Stage]:
     """A live stage is part of the current scene: slower, but it sees poses that have no keyframe."""
     if live:
-        holder = bpy.data.collections.new(NAME)
-        bpy.context.scene.collection.children.link(holder)
-        stage = Stage(holder, bpy.context.view_layer)
+        collection = bpy.data.collections.new(NAME)
+        bpy.context.scene.collection.children.link(collection)
+        stage = Stage(collection, bpy.context.view_layer)
     else:
-        holder = bpy.data.scenes.new(NAME)
-        holder.frame_current = bpy.context.scene.frame_current
-        stage = Stage(holder.collection, holder.view_layers[0])
+        scene = bpy.data.scenes.new(NAME)
+        scene.frame_current = bpy.context.scene.frame_current
+        stage = Stage(scene.collection, scene.view_layers[0])
     try:
         yield stage
     finally:
         bpy.data.batch_remove(stage.owned)
-        (bpy.data.collections if live else bpy.data.scenes).remove(holder)
+        if live:
+            bpy.data.collections.remove(collection)
+        else:
+            bpy.data.scenes.remove(scene)
         builder.remove_unused()
 
 
 class Surface:
     """Triangles on a stage. Blender keeps their BVH from one query to the next."""
 
-    def __init__(self, stage: Stage, obj: Any) -> None:
+    def __init__(self, stage: Stage, obj: Object) -> None:
         self.stage, self.obj = stage, obj
 
     def _ask(
-        self, group: Any, points: Array, names: tuple[str, ...], directions: Array | None = None, **inputs: Any
+        self, group: NodeTree, points: Array, names: tuple[str, ...], directions: Array | None = None, **inputs: object
     ) -> list[Array]:
         # A spare point, as a mesh with none has no attributes.
         spare = np.ones((1, 3), np.float32)

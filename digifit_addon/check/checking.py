@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ..core import inspection
 from ..core.geometry import Array, extent, join
 from ..read import displayed
 from ..store.character import Character
+from ..store.records import stored
 
 
 class Pair(NamedTuple):
@@ -42,7 +43,7 @@ class CheckResult:
     def passed(self) -> bool:
         return self.wrong <= self.threshold
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         figures = {name: getattr(self, name) for name in ("outfit", "poke", "holes", "wrong", "threshold", "passed")}
         return {**figures, "pairs": [pair._asdict() for pair in self.pairs]}
 
@@ -58,7 +59,7 @@ def check(character: Character, threshold: float) -> CheckResult:
             ]
         scale, centre = space.metres_per_unit(extent(skin[0])), skin[0].mean(0)
         layers = []
-        for group, covers in zip(groups, (False, *(garment.digifit.covers for garment in worn)), strict=True):
+        for group, covers in zip(groups, (False, *(stored(garment).covers for garment in worn)), strict=True):
             points, triangles = join([(d.points, d.triangles) for d in group])
             clip = np.concatenate([d.clip for d in group])
             layers.append(inspection.Layer((points - centre) * scale, triangles, clip, covers))

@@ -1,8 +1,9 @@
 """Coloured copies of a character that explain a result. Nothing in the file changes."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Object
 
 from ..blender import arrays, images, space
 from ..blender.stage import open_stage
@@ -12,6 +13,7 @@ from ..core.refine import refine
 from ..read import displayed
 from ..store import state
 from ..store.character import Character
+from ..store.records import stored
 
 BARE, COVERED, CLIPPED = (0.75, 0.75, 0.75), (0.25, 0.55, 1.0), (1.0, 0.45, 0.1)
 MOVEMENT = {0.0: BARE, 0.005: (0.25, 0.55, 1.0), 0.015: (1.0, 0.85, 0.1), 0.03: (1.0, 0.15, 0.1)}
@@ -33,9 +35,9 @@ def _together(pieces: list[Painted]) -> Painted:
     return Painted(*join([piece[:2] for piece in pieces]), np.concatenate([piece.colours for piece in pieces]))
 
 
-def mask_on_body(character: Character, garment: Any) -> Painted:
+def mask_on_body(character: Character, garment: Object) -> Painted:
     character.require_baked([garment])
-    mask, outfit, pieces = images.pixels(garment.digifit.mask), character.outfit, []
+    mask, outfit, pieces = images.pixels(stored(garment).mask), character.outfit, []
     with space.object_mode(), open_stage(live=True) as stage:
         for part in character.parts:
             shown = displayed.read(stage, part, shrink=False)
@@ -51,7 +53,7 @@ def mask_on_body(character: Character, garment: Any) -> Painted:
     return _together(pieces)
 
 
-def movement(character: Character, outermost: Any) -> tuple[Painted, dict[str, float]]:
+def movement(character: Character, outermost: Object) -> tuple[Painted, dict[str, float]]:
     """The outfit coloured by distance moved, and each layer's largest move in metres.
 
     Layers over `outermost` are left out of the picture, to show what they pushed.

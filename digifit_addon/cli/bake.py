@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Object
 
 from .. import api
 from ..api import DigiFitError, Progress, drain
@@ -13,7 +14,7 @@ from .common import named, noting, open_character, report, require_blend
 from .outcome import BAD_INPUT, SUCCESS, Outcome
 
 
-def _add_sources(body: Any, args: Namespace, failed: dict[str, str]) -> list[Any]:
+def _add_sources(body: Object, args: Namespace, failed: dict[str, str]) -> list[Object]:
     """Add the garments and hair. Returns those that came from files."""
     imported: dict[str, Any] = {}
     for sources, covers in ((args.garments, True), (args.hair, False)):

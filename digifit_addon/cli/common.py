@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
 
 import bpy
+from bpy.types import Object
 
 from .. import api
 from ..api import DigiFitError, Progress
@@ -19,7 +19,7 @@ def require_blend(path: Path) -> None:
         raise DigiFitError('The output "{}" must be a .blend file.', path)
 
 
-def named(name: str) -> Any:
+def named(name: str) -> Object:
     if obj := bpy.data.objects.get((name, None)) or bpy.data.objects.get(name):
         return obj
     by_fold = {obj.name.casefold(): obj.name for obj in bpy.context.scene.objects}
@@ -28,7 +28,7 @@ def named(name: str) -> Any:
     raise DigiFitError('"{}" has no object "{}".{}', Path(bpy.data.filepath).name, name, hint)
 
 
-def body_named(name: str | None) -> Any:
+def body_named(name: str | None) -> Object:
     if name is not None:
         return named(name)
     bodies = api.bodies()
@@ -53,7 +53,7 @@ def noting(failed: dict[str, str], name: str) -> Iterator[None]:
         failed[name] = str(error)
 
 
-def open_character(args: Namespace) -> Any:
+def open_character(args: Namespace) -> Object:
     api.open_blend(args.file)
     body = body_named(args.body)
     if args.method:
@@ -61,7 +61,7 @@ def open_character(args: Namespace) -> Any:
     return body
 
 
-def dress(body: Any, args: Namespace, fitted: bool = True) -> None:
+def dress(body: Object, args: Namespace, fitted: bool = True) -> None:
     if args.saved is not None:
         api.wear_outfit(body, args.saved)
     outfit = api.worn(body) if args.outfit is None else [named(name) for name in args.outfit]

@@ -14,7 +14,7 @@ def main(folder: Path) -> None:
     register()
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     mannequin = drain(scene.create())
-    bpy.context.scene.digifit.body = mannequin.body
+    bpy.context.scene.digifit.body = mannequin.body  # type: ignore[attr-defined]
     scene.stage_lights(bpy.context.scene)
     folder.mkdir(parents=True, exist_ok=True)
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "demo.blend"), compress=True)

@@ -3,10 +3,10 @@
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Mesh, Object, Scene
 
 from .. import api
 from ..blender import arrays, compat, cutting, images, materials, shape_keys
@@ -26,14 +26,14 @@ POSES = {
 
 @dataclass
 class Mannequin:
-    body: Any
-    rig: Any
-    garments: dict[str, Any]
-    standard: Any
-    hair: Any  # made on the standard
+    body: Object
+    rig: Object
+    garments: dict[str, Object]
+    standard: Object
+    hair: Object  # made on the standard
 
 
-def _object(collection: Any, name: str, mesh: Any, colour: tuple[float, ...]) -> Any:
+def _object(collection: Collection, name: str, mesh: Mesh, colour: tuple[float, ...]) -> Object:
     mesh.name = name
     mesh.shade_smooth()
     mesh.materials.append(materials.new_plain(name, (*colour, 1), 0.7))
@@ -42,14 +42,14 @@ def _object(collection: Any, name: str, mesh: Any, colour: tuple[float, ...]) ->
     return obj
 
 
-def _unwrap(mesh: Any) -> None:
+def _unwrap(mesh: Mesh) -> None:
     uv, faces = np.zeros((len(mesh.loops), 2)), arrays.get(mesh.loop_triangle_polygons, "value", dtype=np.int32)
     loops = arrays.triangle_corners(mesh)
     uv[loops] = atlas.generate(arrays.positions(mesh).astype(float), arrays.triangles(mesh), faces)
     arrays.write(mesh, mesh.uv_layers.new(name="UVMap").name, uv, "CORNER")
 
 
-def piece_mesh(piece: wardrobe.Piece, detail: float = 1.0) -> Any:
+def piece_mesh(piece: wardrobe.Piece, detail: float = 1.0) -> Mesh:
     (left, front, _), (right, back, _) = wardrobe.BOUNDS
     box = (left, front, piece.heights[0]), (right, back, piece.heights[1])
     points, quads = shapes.surface(piece.field, *box, piece.spacing / detail)
@@ -59,7 +59,7 @@ def piece_mesh(piece: wardrobe.Piece, detail: float = 1.0) -> Any:
     return mesh
 
 
-def _rig(collection: Any) -> Any:
+def _rig(collection: Collection) -> Object:
     rig = bpy.data.objects.new("Rig", bpy.data.armatures.new("Rig"))
     rig.data.display_type = "STICK"
     collection.objects.link(rig)
@@ -70,13 +70,13 @@ def _rig(collection: Any) -> Any:
         bone.head, bone.tail, bone.parent = limb.start, limb.end, rig.data.edit_bones.get(parent)
     bpy.ops.object.mode_set(mode="OBJECT")
     for frame, pose in POSES.items():
-        for bone in rig.pose.bones:
-            bone.rotation_mode, bone.rotation_euler.x = "XYZ", pose.get(bone.name, 0)
-            bone.keyframe_insert("rotation_euler", index=0, frame=frame)
+        for posed in rig.pose.bones:
+            posed.rotation_mode, posed.rotation_euler.x = "XYZ", pose.get(posed.name, 0)
+            posed.keyframe_insert("rotation_euler", index=0, frame=frame)
     return rig
 
 
-def skin_to(obj: Any, rig: Any) -> None:
+def skin_to(obj: Object, rig: Object) -> None:
     points: Array = arrays.positions(obj.data)
     for name, weights in wardrobe.weights(points).items():
         if weights.any():
@@ -142,11 +142,11 @@ def create() -> Steps[Mannequin]:
     return mannequin
 
 
-def stage_lights(scene: Any) -> None:
+def stage_lights(scene: Scene) -> None:
     camera = scene.camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
-    camera.data.lens, camera.location, camera.rotation_euler = 90, (1.5, -4.6, 1.25), np.radians((85.7, 0, 18))
+    camera.data.lens, camera.location, camera.rotation_euler = 90, (1.5, -4.6, 1.25), (1.4957, 0, 0.3142)
     sun = bpy.data.objects.new("Sun", bpy.data.lights.new("Sun", "SUN"))
-    sun.data.energy, sun.data.angle, sun.rotation_euler = 2.2, 0.6, np.radians((55, 0, -25))
+    sun.data.energy, sun.data.angle, sun.rotation_euler = 2.2, 0.6, (0.96, 0, -0.4363)
     for obj in (camera, sun):
         scene.collection.objects.link(obj)
     scene.world = bpy.data.worlds.new("World")
@@ -168,7 +168,7 @@ def render() -> Array:
     return pixels
 
 
-def before_and_after(body: Any, path: Path) -> None:
+def before_and_after(body: Object, path: Path) -> None:
     views = []
     for outfit in reversed(api.outfits(body).values()):
         for fitted in (False, True):

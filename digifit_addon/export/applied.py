@@ -1,9 +1,9 @@
 """Apply Outfit: the shrink in the vertices, and the hidden parts cut away."""
 
 from pathlib import Path
-from typing import Any
 
 import bpy
+from bpy.types import Object
 
 from ..blender import cutting, space
 from ..blender.stage import open_stage
@@ -12,7 +12,7 @@ from . import models
 from .copies import Copier, loose_hair, to_world
 
 
-def _copies(copier: Copier) -> dict[Any, Any]:
+def _copies(copier: Copier) -> dict[Object, Object]:
     character, copies = copier.character, {}
     copier.stage.view_layer.update()
     character.require_baked(character.worn)
@@ -25,7 +25,7 @@ def _copies(copier: Copier) -> dict[Any, Any]:
     return copies
 
 
-def apply(character: Character) -> list[Any]:
+def apply(character: Character) -> list[Object]:
     with space.object_mode(), open_stage(live=True) as stage:
         copier = Copier(stage, character)
         copies = _copies(copier)
@@ -50,4 +50,4 @@ def export(character: Character, path: Path, kind: str) -> None:
                 continue
             copier.realise(copy)
             to_world(copy)
-        models.write(stage, list(copies.values()), {**copies, **copier.materials}, path, kind)
+        models.write(stage, list(copies.values()), [*copies.items(), *copier.materials.items()], path, kind)

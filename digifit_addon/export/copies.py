@@ -1,13 +1,13 @@
 """Copies of layers that stand on their own: no node group, helper or property of DigiFit."""
 
 from contextlib import nullcontext
-from typing import Any
 
 import numpy as np
+from bpy.types import ID, Material, Modifier, Object
 from mathutils import Matrix
 
 from ..blender import arrays, compat, drivers, realising, shape_keys, space
-from ..blender.stage import Stage
+from ..blender.stage import Block, Stage
 from ..core.geometry import Array, transform, unit
 from ..garments.follow import Follower
 from ..hair import hair, hairline
@@ -23,7 +23,7 @@ from ..store.character import Character
 _TIED = {"SHRINKWRAP", "SURFACE_DEFORM", "MESH_DEFORM"}
 
 
-def loose_hair(character: Character) -> list[Any]:
+def loose_hair(character: Character) -> list[Object]:
     """Fitted hair that renders on the character but is not in its wardrobe."""
     fitted = (obj for part in character.parts for obj in hair.fitted_on(part))
     return [obj for obj in fitted if not state.is_layer(obj) and not obj.hide_render]
@@ -34,17 +34,17 @@ class Copier:
 
     def __init__(self, stage: Stage, character: Character) -> None:
         self.stage, self.character = stage, character
-        self.materials: dict[Any, Any] = {}
-        self.made: list[Any] = []
+        self.materials: dict[Material, Material] = {}
+        self.made: list[ID] = []
 
-    def own(self, block: Any) -> Any:
+    def own(self, block: Block) -> Block:
         self.made.append(self.stage.adopt(block))
         return block
 
     def keep(self) -> None:
         self.stage.owned = [block for block in self.stage.owned if block not in self.made]
 
-    def rest_points(self, obj: Any, stack: list[Any]) -> tuple[Array, Array]:
+    def rest_points(self, obj: Object, stack: list[Modifier]) -> tuple[Array, Array]:
         """Local positions and clip values at rest, with only these modifiers."""
         copy, names = self.stage.copy(obj), {modifier.name for modifier in stack}
         for modifier in copy.modifiers:
@@ -54,7 +54,7 @@ class Copier:
         self.stage.remove(copy)
         return points, clip
 
-    def copy(self, obj: Any, shrunk: bool) -> tuple[Any, Array]:
+    def copy(self, obj: Object, shrunk: bool) -> tuple[Object, Array]:
         """The copy, with the same vertices in the same order, and their clip values."""
         shrink = modifiers.find(obj, layer_nodes.SHRINK)
         tied = [modifier for modifier in modifiers.leading(obj) if modifier.type in _TIED]
@@ -76,14 +76,14 @@ class Copier:
         self._strip(copy)
         return copy, clip
 
-    def realise(self, copy: Any) -> bool:
+    def realise(self, copy: Object) -> bool:
         """Apply Subdivision and the like, which model files cannot hold. False if there were none."""
         if names := [modifier.name for modifier in copy.modifiers if modifiers.shapes_rest(modifier)]:
             realising.realise(self.stage, copy, names)
             self.own(copy.data)
         return bool(names)
 
-    def _strip(self, copy: Any) -> None:
+    def _strip(self, copy: Object) -> None:
         for path in ("hide_viewport", "hide_render"):
             drivers.remove(copy, path)
             setattr(copy, path, False)
@@ -103,7 +103,7 @@ class Copier:
             if slot.link == "OBJECT":
                 slot.material = self._clean(slot.material)
 
-    def _clean(self, material: Any) -> Any:
+    def _clean(self, material: Material) -> Material:
         if material is None or materials.RESTORE not in material:
             return material
         if material not in self.materials:
@@ -112,7 +112,7 @@ class Copier:
             materials.unpatch(clean)
         return self.materials[material]
 
-    def _freeze_hair(self, copy: Any) -> None:
+    def _freeze_hair(self, copy: Object) -> None:
         """Turn the live fit into vertices, a shape key for each of the head's, and weights."""
         character, fit = copy.parent, modifiers.find(copy, HAIR)
         to_parent = arrays.matrix(copy.matrix_parent_inverse @ copy.matrix_basis)
@@ -162,7 +162,7 @@ class Copier:
             copy.modifiers.new("Armature", "ARMATURE").object = rig
 
 
-def to_world(copy: Any) -> Array:
+def to_world(copy: Object) -> Array:
     """Move the rest transform into the mesh, and a bone parent into weights. Returns that transform."""
     matrix, mesh = space.rest_matrix(copy), copy.data
     if copy.parent_type == "BONE" and copy.parent and not modifiers.rig_of(copy):

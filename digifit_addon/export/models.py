@@ -1,11 +1,12 @@
 """Writing objects as GLB or FBX with Blender's own exporters."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import ID, Object
 
 from ..blender import shape_keys, space
 from ..blender.addons import enable
@@ -17,15 +18,15 @@ from ..preview import modifiers
 FORMATS = ("GLB", "FBX")
 
 
-def require_mesh(obj: Any, kind: str) -> None:
+def require_mesh(obj: Object, kind: str) -> None:
     if obj.type != "MESH":
         raise DigiFitError('"{}" is hair curves, which {} cannot hold. Convert it to a mesh.', obj.name, kind)
 
 
 @contextmanager
-def _borrowed_names(copies: Mapping[Any, Any]) -> Iterator[None]:
+def _borrowed_names(copies: Sequence[tuple[ID, ID]]) -> Iterator[None]:
     """Copies take their originals' names for a while, since engines match things by name."""
-    names = [(original, original.name, copy, copy.name) for original, copy in copies.items()]
+    names = [(original, original.name, copy, copy.name) for original, copy in copies]
     try:
         for original, name, copy, _ in names:
             if not original.library:
@@ -39,11 +40,11 @@ def _borrowed_names(copies: Mapping[Any, Any]) -> Iterator[None]:
                 original.name = name
 
 
-def _copy_parents(stage: Stage, objects: Sequence[Any]) -> dict[Any, Any]:
+def _copy_parents(stage: Stage, objects: Sequence[Object]) -> dict[Object, Object]:
     """Exporters pose and reset the rigs they are given, so they get copies."""
-    copies: dict[Any, Any] = {}
+    copies: dict[Object, Object] = {}
 
-    def copy_of(original: Any) -> Any:
+    def copy_of(original: Object) -> Object:
         if original is None or original in objects:
             return original
         if original not in copies:
@@ -63,14 +64,14 @@ def _copy_parents(stage: Stage, objects: Sequence[Any]) -> dict[Any, Any]:
     return copies
 
 
-def reparent(obj: Any, parent: Any) -> None:
+def reparent(obj: Object, parent: Object) -> None:
     kept = obj.parent_type, obj.parent_bone, obj.matrix_parent_inverse.copy()
     obj.parent = parent
     obj.parent_type, obj.parent_bone, obj.matrix_parent_inverse = kept
 
 
-def write(stage: Stage, objects: Sequence[Any], names: Mapping[Any, Any], path: Path, kind: str) -> None:
-    """Export the objects, which must be all that a live stage holds. names maps originals to copies."""
+def write(stage: Stage, objects: Sequence[Object], names: Sequence[tuple[ID, ID]], path: Path, kind: str) -> None:
+    """Export the objects, which must be all that a live stage holds. names pairs originals with copies."""
     for obj in objects:
         if keys := shape_keys.blocks(obj):  # drivers would tie them to objects that stay behind
             values = [key.value for key in keys]
@@ -79,8 +80,8 @@ def write(stage: Stage, objects: Sequence[Any], names: Mapping[Any, Any], path: 
                 key.value = value
     parents = _copy_parents(stage, objects)
     stage.view_layer.update()
-    with files.replacing(path) as draft, _borrowed_names({**names, **parents}), space.same_selection():
-        options = {"filepath": str(draft), "collection": stage.collection.name}
+    with files.replacing(path) as draft, _borrowed_names([*names, *parents.items()]), space.same_selection():
+        options: dict[str, Any] = {"filepath": str(draft), "collection": stage.collection.name}
         try:
             if kind == "GLB":
                 enable("io_scene_gltf2")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
 from ..bake import baking, projection
 from ..blender import images, space
@@ -17,6 +18,7 @@ from ..core.progress import Progress, Steps
 from ..hair import hair, hairline
 from ..read.reading import Reader
 from ..store.character import Character
+from ..store.records import stored
 from . import models, plain_masks, vertex_data
 from .copies import Copier, loose_hair, to_world
 
@@ -41,7 +43,7 @@ class _Package:
     def __init__(self, character: Character, stage: Stage, folder: Path, kind: str) -> None:
         self.character, self.stage, self.folder, self.kind = character, stage, folder, kind
         self.copier = Copier(stage, character)
-        self.copies: dict[Any, Any] = {}
+        self.copies: dict[Object, Object] = {}
 
     def _file(self, name: str, contents: bytes) -> str:
         files.write(self.folder / name, contents)
@@ -59,7 +61,7 @@ class _Package:
 
         model = f"wardrobe.{self.kind.lower()}"
         yield Progress(0.85, "Exporting", model)
-        names = {**self.copies, **self.copier.materials}
+        names = [*self.copies.items(), *self.copier.materials.items()]
         models.write(self.stage, list(self.copies.values()), names, self.folder / model, self.kind)
         manifest = {
             "format": KIND,
@@ -92,65 +94,65 @@ class _Package:
     def _projector(self) -> Projector:
         return Projector(baking.stored_skin([self._reader.read(part, as_body=True) for part in self.character.parts]))
 
-    def _layer(self, number: int, objects: list[Any]) -> dict[str, Any]:
+    def _layer(self, number: int, objects: list[Object]) -> dict[str, object]:
         """Copy the objects of one layer, with their per-vertex data."""
         probes, start = b"", 0
-        stored = vertex_data.stored(objects[0]) if objects[0] in self.character.members else None
+        kept = vertex_data.of(objects[0]) if objects[0] in self.character.members else None
         for obj in objects:
             copy = self.copies[obj] = self.copier.copy(obj, shrunk=False)[0]
             copy[ID_KEY] = number
             vertex_data.paint(obj, copy)
             later = self.copier.realise(copy)
-            if stored is None:
+            if kept is None:
                 to_world(copy)
                 continue
-            data, first, linear = stored, obj.digifit.first_point, space.rest_matrix(obj)[:3, :3]
+            data, first, linear = kept, stored(obj).first_point, space.rest_matrix(obj)[:3, :3]
             if later:  # it has new vertices, which need a projection of their own
                 data, first = projection.of_garment(self.stage, self._projector, self._reader.read(copy)).on_points, 0
-                start = max(start, len(stored["twin"]))
+                start = max(start, len(kept["twin"]))
                 for name in ("twin", "corner0", "corner1", "corner2"):
                     data[name] = data[name] + start
                 start += len(data["twin"])
                 probes += vertex_data.probes(data)
                 linear = space.rest_matrix(copy)[:3, :3]
             elif obj == objects[0]:
-                probes += vertex_data.probes(stored)
+                probes += vertex_data.probes(kept)
             to_world(copy)
             vertex_data.write(obj.name, copy.data, data, first, linear, self.kind)
         name = objects[0].name
         path = self._file(f"probes/{files.stem(number, name)}.bin", probes) if probes else None
         return {"id": number, "name": name, "objects": [obj.name for obj in objects], "probes": path}
 
-    def _garment(self, number: int, obj: Any, sheets: list[plain_masks.Sheet]) -> dict[str, Any]:
+    def _garment(self, number: int, obj: Object, sheets: list[plain_masks.Sheet]) -> dict[str, object]:
         character, stem = self.character, files.stem(number, obj.name)
         member = obj in character.members
-        covers = member and obj.digifit.covers
+        covers = member and stored(obj).covers
         entry: dict[str, Any] = {
             "worn": not member or character.wears(obj),
             "covers": covers,
-            "rigid": not member or obj.digifit.rigid,
-            "gap": round(obj.digifit.gap_mm / 1e3, 6) if member else 0.0,
-            "sag": round(obj.digifit.sag, 6) if member else 0.0,
+            "rigid": not member or stored(obj).rigid,
+            "gap": round(stored(obj).gap_mm / 1e3, 6) if member else 0.0,
+            "sag": round(stored(obj).sag, 6) if member else 0.0,
             "mask": None,
             "normalMap": None,
             "plainMasks": [],
             "hair": None if covers else {"hairline": self._hairline and self._hairline["mean"]},
         }
         if covers:
-            mask, normal = (images.pixels(image)[..., :3] for image in (obj.digifit.mask, obj.digifit.normal_map))
+            mask, normal = (images.pixels(image)[..., :3] for image in (stored(obj).mask, stored(obj).normal_map))
             entry["mask"] = self._file(f"maps/{stem}-mask.png", png.encode(raster.to_bytes(mask)))
             entry["normalMap"] = self._file(f"maps/{stem}-normal.png", png.encode(raster.to_bytes(normal)))
             entry["plainMasks"] = [self._plain_mask(stem, *item, mask) for item in enumerate(sheets)]
         return entry
 
-    def _plain_mask(self, stem: str, number: int, sheet: plain_masks.Sheet, mask: Array) -> dict[str, Any]:
+    def _plain_mask(self, stem: str, number: int, sheet: plain_masks.Sheet, mask: Array) -> dict[str, object]:
         outfit = self.character.outfit
         drawn = png.encode(sheet.draw(mask, outfit["classic"], outfit["margin"]))
         path = self._file(f"plain/{stem}-{files.stem(number, sheet.material)}.png", drawn)
         return {"file": path, "object": sheet.obj, "material": sheet.material, "tile": sheet.tile}
 
     @cached_property
-    def _hairline(self) -> dict[str, Any] | None:
+    def _hairline(self) -> dict[str, object] | None:
         for part in self.character.parts:
             fitted = hair.fitted_on(part)
             indices = hairline.marked(part).tolist() or (list(fitted[0][hair.RECORD]["hairline"]) if fitted else [])

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
 from ..bake.baking import artists_uv_map
 from ..blender import arrays
@@ -33,7 +33,7 @@ class Sheet:
         return pixels.reshape(self.size, self.size, 1)
 
 
-def sheets(part: Any, size: int) -> Iterator[Sheet]:
+def sheets(part: Object, size: int) -> Iterator[Sheet]:
     mesh = part.data
     if not (name := artists_uv_map(mesh)):
         return

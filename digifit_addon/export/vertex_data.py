@@ -1,9 +1,9 @@
 """A layer's projection, written onto its exported copies in the package's axes."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from bpy.types import Mesh, Object
 
 from ..blender import arrays
 from ..core import limits
@@ -11,6 +11,7 @@ from ..core.errors import DigiFitError
 from ..core.geometry import Array, dot, unit
 from ..preview.nodes import layer as layer_nodes
 from ..store import state
+from ..store.records import stored
 
 Stored = dict[str, Array]
 Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]], float)
@@ -18,8 +19,8 @@ _NAMES = ("uv", "height", "body_normal", "tangent", "bitangent", "twin", "weight
 _PAINT = "_DIGIFIT_PAINT"
 
 
-def stored(layer: Any) -> Stored:
-    return {name: arrays.read(layer.digifit.projection.data, name) for name in _NAMES}
+def of(layer: Object) -> Stored:
+    return {name: arrays.read(stored(layer).projection.data, name) for name in _NAMES}
 
 
 def _from_top(uv: Array) -> Array:
@@ -38,7 +39,7 @@ def probes(data: Stored) -> bytes:
     return np.column_stack(columns)[rows].astype("<f4").tobytes()
 
 
-def paint(original: Any, copy: Any) -> None:
+def paint(original: Object, copy: Object) -> None:
     """Keep and hide weights, as an attribute that modifiers can carry along."""
     values = np.zeros((len(copy.data.vertices), 2), np.float32)
     for column, name in enumerate((layer_nodes.KEEP_GROUP, layer_nodes.HIDE_GROUP)):
@@ -47,7 +48,7 @@ def paint(original: Any, copy: Any) -> None:
     arrays.write(copy.data, _PAINT, values)
 
 
-def write(name: str, mesh: Any, data: Stored, first: int, linear: Array, kind: str) -> None:
+def write(name: str, mesh: Mesh, data: Stored, first: int, linear: Array, kind: str) -> None:
     """linear takes the stored directions to the mesh's present space."""
     own = {key: values[first : first + len(mesh.vertices)] for key, values in data.items()}
     tangent, bitangent, normal = (own[key] @ (Y_UP @ linear).T for key in ("tangent", "bitangent", "body_normal"))

@@ -5,9 +5,9 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import bpy
+from bpy.types import Object
 from mathutils import Matrix
 
 from ..blender import space
@@ -28,7 +28,7 @@ def files_in(path: Path) -> list[Path]:
     return found
 
 
-def earlier_copies(path: Path) -> Iterator[Any]:
+def earlier_copies(path: Path) -> Iterator[Object]:
     return (obj for obj in bpy.data.objects if obj.get(SOURCE) == path.name)
 
 
@@ -58,7 +58,7 @@ def _run_importer(path: Path) -> None:
         bpy.ops.import_scene.gltf(filepath=filepath, disable_bone_shape=True)
 
 
-def load(path: Path, body: Any) -> Any:
+def load(path: Path, body: Object) -> Object:
     """The file's meshes as one object, named after the file and moved onto the body's rig."""
     if path.suffix.lower() not in ENDINGS:
         raise DigiFitError('"{}" is not a glTF, FBX or OBJ file.', path)
@@ -89,7 +89,7 @@ def load(path: Path, body: Any) -> Any:
     return garment
 
 
-def _joined(meshes: list[Any]) -> Any:
+def _joined(meshes: list[Object]) -> Object:
     for obj, matrix in [(obj, space.rest_matrix(obj)) for obj in meshes]:
         obj.animation_data_clear()
         obj.parent, obj.matrix_basis = None, Matrix(matrix)

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
+from bpy.types import ID, Object
 
 from ..bake.fingerprint import MISSING, Fingerprints
 from ..preview import materials
 from ..store import state
 from ..store.character import Character
+from ..store.records import stored
 from .follow import Follower
 
 WORN_ATLAS = 0.01  # share of the skin without its own place, past which an artist is told
@@ -40,7 +42,7 @@ class Status:
     warnings: list[Problem]
 
 
-def bounces_needed(worn: Sequence[Any]) -> int:
+def bounces_needed(worn: Sequence[Object]) -> int:
     """Each garment clips a layer, and a ray may cross that going in and coming out."""
     return 2 * len(worn)
 
@@ -55,7 +57,7 @@ def _problems(character: Character, prints: Fingerprints, states: dict[str, str]
     scene = bpy.context.scene
     if scene.render.engine == "CYCLES" and scene.cycles.transparent_max_bounces < bounces_needed(character.worn):
         yield Problem("BOUNCES", scene.name)
-    lost = any(part.digifit.atlas and state.UV_MAP not in part.data.uv_layers for part in character.parts)
+    lost = any(stored(part).atlas and state.UV_MAP not in part.data.uv_layers for part in character.parts)
     if lost or character.settings.atlas_faults > WORN_ATLAS:
         yield Problem("ATLAS", character.body.name)
     for obj in character.members:
@@ -82,7 +84,7 @@ _last: dict[int, Status] = {}
 _current: set[int] = set()
 
 
-def forget(changed: Sequence[Any] | None = None) -> None:
+def forget(changed: Sequence[ID] | None = None) -> None:
     """These data-blocks, or any, may have changed."""
     _current.clear()
     if changed is None:
@@ -91,7 +93,7 @@ def forget(changed: Sequence[Any] | None = None) -> None:
         _shapes.pop(block.session_uid, None)
 
 
-def cached(outfit: Any) -> tuple[Status | None, bool]:
+def cached(outfit: Object) -> tuple[Status | None, bool]:
     """The last status computed, and whether it still holds."""
     return _last.get(outfit.session_uid), outfit.session_uid in _current
 

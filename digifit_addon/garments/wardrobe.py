@@ -1,10 +1,10 @@
 """Adding objects to a character."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object
 
 from ..bake import projection
 from ..blender import space
@@ -18,14 +18,15 @@ from ..read import opacity, validate
 from ..read.reading import Reader, Rest, nearest_to_body
 from ..store import state
 from ..store.character import Character
+from ..store.records import stored
 
 # Added to a garment's height over the skin to give its first place: bottoms, tops, hair, then hats.
 _TOP, _HAIR, _HEADWEAR = 1.0, 2.0, 3.0
 
 
-def _require_free(obj: Any, character: Character | None) -> None:
+def _require_free(obj: Object, character: Character | None) -> None:
     other = Character.find(obj)
-    if other and obj.digifit.is_body:
+    if other and stored(obj).is_body:
         raise DigiFitError('"{}" is a body. Remove DigiFit from it first.', obj.name)
     if other and other.parts and not (character and other.outfit == character.outfit):
         raise DigiFitError('"{}" is a garment of "{}". Remove it there, or duplicate it.', obj.name, other.body.name)
@@ -49,7 +50,7 @@ def _is_hair(rest: Rest, body: Array, up: Array) -> bool:
     )
 
 
-def add_garments(body: Any, character: Character | None, garments: Sequence[Any], covers: bool | None) -> None:
+def add_garments(body: Object, character: Character | None, garments: Sequence[Object], covers: bool | None) -> None:
     parts = character.parts if character else [body]
     if len({*garments, *(character.garments if character else ())}) > limits.MAX_GARMENTS:
         raise DigiFitError('"{}" would have over {} garments, the limit.', body.name, format(limits.MAX_GARMENTS, ","))
@@ -77,17 +78,17 @@ def add_garments(body: Any, character: Character | None, garments: Sequence[Any]
     for garment, loose in zip(garments, looseness, strict=True):
         if garment not in character.members:
             if not state.is_layer(garment):
-                garment.digifit.was_hidden = garment.hide_viewport, garment.hide_render
-            garment.digifit.looseness = loose
+                stored(garment).was_hidden = garment.hide_viewport, garment.hide_render
+            stored(garment).looseness = loose
             shown = not (garment.hide_viewport or garment.hide_render)
             character.add_garment(
                 garment, shown and garment.name in bpy.context.view_layer.objects and garment.visible_get()
             )
-        if garment.digifit.covers != covering[garment]:
-            garment.digifit.covers = covering[garment]
+        if stored(garment).covers != covering[garment]:
+            stored(garment).covers = covering[garment]
 
 
-def add_parts(body: Any, character: Character | None, parts: Sequence[Any]) -> None:
+def add_parts(body: Object, character: Character | None, parts: Sequence[Object]) -> None:
     for obj in (body, *parts):
         validate.layer(obj, "body")
     new = [part for part in dict.fromkeys(parts) if part not in (character.parts if character else [body])]
@@ -106,5 +107,5 @@ def add_parts(body: Any, character: Character | None, parts: Sequence[Any]) -> N
 def forget_atlas(character: Character) -> None:
     """The next bake makes a new atlas, and with it every map."""
     for part in character.parts:
-        part.digifit.atlas = ""
+        stored(part).atlas = ""
     upkeep.tidy()

@@ -1,11 +1,11 @@
 """Fitted hair: a copy of the source, bound to a character's head by a node group."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Mesh, Modifier, Object
 from mathutils import Matrix
 
 from ..blender import arrays, compat, shape_keys, space
@@ -27,20 +27,20 @@ RECORD = "digifit_hair"  # custom property of a fitted object: version, mode, so
 VERSION = 1
 
 
-def is_fitted(obj: Any) -> bool:
+def is_fitted(obj: Object) -> bool:
     return RECORD in obj and modifiers.find(obj, hair_nodes.HAIR) is not None
 
 
-def fitted_on(character: Any) -> list[Any]:
+def fitted_on(character: Object) -> list[Object]:
     return [obj for obj in character.children if is_fitted(obj)]
 
 
-def earlier_fits(fitted: Any) -> list[Any]:
+def earlier_fits(fitted: Object) -> list[Object]:
     source = fitted[RECORD]["source"]
     return [obj for obj in fitted_on(fitted.parent) if obj != fitted and obj[RECORD]["source"] == source]
 
 
-def fit(hair: Any, standard: Any, character: Any, mode: str) -> Any:
+def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
     mode = validate.choice("mode", mode, MODES)
     with space.object_mode():
         _validate(hair, standard, character, mode)
@@ -77,7 +77,7 @@ def fit(hair: Any, standard: Any, character: Any, mode: str) -> Any:
     return fitted
 
 
-def _validate(hair: Any, standard: Any, character: Any, mode: str) -> None:
+def _validate(hair: Object, standard: Object, character: Object, mode: str) -> None:
     validate.surface(hair, "hair", hairline.KINDS)
     validate.surface(standard, "standard head")
     validate.surface(character, "character")
@@ -110,7 +110,7 @@ def _seat(hair: Shape, standard: Shape) -> Array:
     return np.eye(4)
 
 
-def _bind(hair: Array, match: Match, mode: str, own_space: Array) -> tuple[Any, dict[str, Any], Array]:
+def _bind(hair: Array, match: Match, mode: str, own_space: Array) -> tuple[Callable[[], Mesh], dict[str, float], Array]:
     """A maker of the binding mesh, the modifier's inputs, and the matrix from standard to character."""
     standard, character = match.standard, match.character
     samples = standard.samples()
@@ -143,7 +143,7 @@ def _bind(hair: Array, match: Match, mode: str, own_space: Array) -> tuple[Any, 
         "height": (standard.up @ own_space[:3, :3])[None],
     }
 
-    def make_mesh() -> Any:
+    def make_mesh() -> Mesh:
         edges = np.stack([bound.rows + count, bound.columns], axis=1)
         mesh = arrays.new_mesh(".Hair Binding", transform(to_own, np.concatenate([controls, hair])), edges=edges)
         for name, values in on_points.items():
@@ -176,7 +176,7 @@ def _scalp_delta(match: Match, placement: Array, offset: float) -> Array:
 
 
 @contextmanager
-def _without_scalp_key(character: Any) -> Iterator[None]:
+def _without_scalp_key(character: Object) -> Iterator[None]:
     """A new scalp key replaces the old one, so it must start from the head's own shape."""
     keys = [key for key in shape_keys.blocks(character) if key.name == SCALP_KEY and not key.mute]
     try:
@@ -188,7 +188,7 @@ def _without_scalp_key(character: Any) -> Iterator[None]:
             key.mute = False
 
 
-def _set_scalp_key(character: Any, delta: Array) -> None:
+def _set_scalp_key(character: Object, delta: Array) -> None:
     keys = character.data.shape_keys
     if keys is None:
         character.shape_key_add(name="Basis")
@@ -198,7 +198,7 @@ def _set_scalp_key(character: Any, delta: Array) -> None:
     shape_keys.add(character, SCALP_KEY, delta).value = 1.0
 
 
-def _copy(hair: Any, standard: Any, character: Any) -> Any:
+def _copy(hair: Object, standard: Object, character: Object) -> Object:
     fitted = hair.copy()
     fitted.data = hair.data.copy()
     fitted.name = fitted.data.name = f"{hair.name} on {character.name}"
@@ -221,14 +221,14 @@ def _copy(hair: Any, standard: Any, character: Any) -> Any:
     return fitted
 
 
-def _attaches(modifier: Any) -> bool:
+def _attaches(modifier: Modifier) -> bool:
     """Whether it ties the hair to its old head. The fit does that now, and twice would be too much."""
     if modifier.type == "NODES" and modifier.node_group:
         return any(node.bl_idname == "GeometryNodeDeformCurvesOnSurface" for node in modifier.node_group.nodes)
     return modifier.type in {"ARMATURE", "SURFACE_DEFORM", "MESH_DEFORM", "SHRINKWRAP"}
 
 
-def remove(fitted: Any) -> None:
+def remove(fitted: Object) -> None:
     """Delete fitted hair, and the scalp key once no hair needs it."""
     validate.an_object(fitted, "fitted hair", hairline.KINDS)
     if RECORD not in fitted:

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable
 from operator import index as as_index
 from pathlib import Path
-from typing import Any
 
 import bmesh
 import numpy as np
+from bpy.types import Object
 
 from ..blender import arrays, space
 from ..core import files, hairline
@@ -21,7 +21,7 @@ ATTRIBUTE, VERSION_KEY = "digifit_hairline", "digifit_hairline_version"
 KINDS = ("MESH", "CURVES")
 
 
-def marked(obj: Any) -> Array:
+def marked(obj: Object) -> Array:
     """The marked points' indices."""
     if obj.type == "MESH" and obj.mode == "EDIT":
         mesh = bmesh.from_edit_mesh(obj.data)
@@ -33,12 +33,12 @@ def marked(obj: Any) -> Array:
     return np.flatnonzero(arrays.read(obj.data, ATTRIBUTE))
 
 
-def has_marks(obj: Any) -> bool:
+def has_marks(obj: Object) -> bool:
     """Cheap enough for a panel."""
     return bool(obj.type in KINDS and VERSION_KEY in obj.data)
 
 
-def selected(obj: Any) -> list[int]:
+def selected(obj: Object) -> list[int]:
     """The points selected in Edit Mode."""
     if obj.type == "MESH":
         return [index for index, vertex in enumerate(bmesh.from_edit_mesh(obj.data).verts) if vertex.select]
@@ -48,7 +48,7 @@ def selected(obj: Any) -> list[int]:
     return list(np.flatnonzero(arrays.read(obj.data, ".selection")))
 
 
-def select(obj: Any) -> None:
+def select(obj: Object) -> None:
     """Select the marked points, and only those, in Edit Mode."""
     indices = set(marked(obj).tolist())
     if obj.type != "MESH":
@@ -65,7 +65,7 @@ def select(obj: Any) -> None:
     bmesh.update_edit_mesh(obj.data)
 
 
-def mark(obj: Any, vertex_indices: Iterable[int]) -> None:
+def mark(obj: Object, vertex_indices: Iterable[int]) -> None:
     validate.an_object(obj, "object to mark", KINDS)
     state.require_local(obj)
     edited = bmesh.from_edit_mesh(obj.data) if obj.type == "MESH" and obj.mode == "EDIT" else None
@@ -88,7 +88,7 @@ def mark(obj: Any, vertex_indices: Iterable[int]) -> None:
     obj.data[VERSION_KEY] = hairline.VERSION
 
 
-def clear(obj: Any) -> None:
+def clear(obj: Object) -> None:
     validate.an_object(obj, "object to clear", KINDS)
     state.require_local(obj)
     with space.object_mode():
@@ -96,13 +96,13 @@ def clear(obj: Any) -> None:
     obj.data.pop(VERSION_KEY, None)
 
 
-def required(obj: Any) -> Array:
+def required(obj: Object) -> Array:
     if not len(indices := marked(obj)):
         raise DigiFitError('"{}" has no hairline. Select its vertices in Edit Mode and use Mark Hairline.', obj.name)
     return indices
 
 
-def mean(obj: Any) -> Array:
+def mean(obj: Object) -> Array:
     """In the object's own space."""
     indices = required(obj)
     if obj.type == "MESH" and obj.mode == "EDIT":
@@ -111,7 +111,7 @@ def mean(obj: Any) -> Array:
     return arrays.positions(obj.data)[indices].mean(0)
 
 
-def _identity(obj: Any) -> tuple[int, int, str]:
+def _identity(obj: Object) -> tuple[int, int, str]:
     data = obj.data
     if obj.type == "MESH":
         starts, corners = arrays.get(data.polygons, "loop_start", dtype=np.int32), arrays.corner_vertices(data)
@@ -119,17 +119,17 @@ def _identity(obj: Any) -> tuple[int, int, str]:
     return len(data.points), len(data.curves), digest([arrays.get(data.curves, "first_point_index", dtype=np.int32)])
 
 
-def describe(obj: Any) -> hairline.Hairline:
+def describe(obj: Object) -> hairline.Hairline:
     validate.an_object(obj, "object with the hairline", KINDS)
     with space.object_mode():
         return hairline.Hairline(required(obj).tolist(), mean(obj).tolist(), *_identity(obj))
 
 
-def save(obj: Any, path: Path) -> None:
+def save(obj: Object, path: Path) -> None:
     files.write(path, json.dumps(describe(obj).to_json(), indent=1).encode())
 
 
-def load(obj: Any, path: Path) -> None:
+def load(obj: Object, path: Path) -> None:
     validate.an_object(obj, "object to mark", KINDS)
     found = hairline.read(path)
     with space.object_mode():

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
 from ..blender.projector import Projector
 from ..blender.stage import Stage
@@ -39,7 +39,7 @@ class Anchors:
 class Shape:
     """An object's own points at rest, in world space."""
 
-    def __init__(self, stage: Stage, obj: Any, is_head: bool = True) -> None:
+    def __init__(self, stage: Stage, obj: Object, is_head: bool = True) -> None:
         reader = Reader(stage, obj)
         rest, to_world = reader.read(obj, as_body=is_head), np.linalg.inv(reader.from_world)
         self.obj, self.count, self.triangles = obj, rest.count, rest.triangles

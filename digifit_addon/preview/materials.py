@@ -1,9 +1,9 @@
 """The clip group in the artist's materials, and its removal."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
+from bpy.types import Material, Node, Object
 
 from ..blender import builder, compat
 from ..blender.materials import match_viewport, new_plain
@@ -13,15 +13,15 @@ from .nodes import layer
 RESTORE = "digifit_restore"  # custom property: the settings that the material had
 
 
-def is_clip(node: Any) -> bool:
+def is_clip(node: Node) -> bool:
     return bool(node.type == "GROUP" and builder.is_a(node.node_tree, layer.CLIP))
 
 
-def of(obj: Any) -> list[Any]:
+def of(obj: Object) -> list[Material]:
     return [slot.material for slot in obj.material_slots if slot.material]
 
 
-def blank_for(obj: Any) -> Any:
+def blank_for(obj: Object) -> Material | None:
     """A clipping look-alike of Blender's default material, if the object has faces with none."""
     if obj.material_slots and all(slot.material for slot in obj.material_slots):
         return None
@@ -33,11 +33,11 @@ def blank_for(obj: Any) -> Any:
     return blank
 
 
-def all_patched(obj: Any) -> bool:
+def all_patched(obj: Object) -> bool:
     return all(RESTORE in material or not state.is_local(material) for material in of(obj))
 
 
-def patch(material: Any) -> None:
+def patch(material: Material) -> None:
     """Put the clip group before each output. A material that has it is not touched."""
     if not state.is_local(material):
         return
@@ -62,7 +62,7 @@ def patch(material: Any) -> None:
         tree.links.new(node.outputs[0], surface)
 
 
-def unpatch(material: Any) -> None:
+def unpatch(material: Material) -> None:
     tree = material.node_tree
     for node in [node for node in tree.nodes if is_clip(node)]:
         for source in [link.from_socket for link in node.inputs[0].links]:
@@ -77,7 +77,7 @@ def unpatch(material: Any) -> None:
     del material[RESTORE]
 
 
-def unpatch_unused(layers: Iterable[Any]) -> None:
+def unpatch_unused(layers: Iterable[Object]) -> None:
     """Restore every material that none of these objects uses."""
     used = {material for obj in layers for material in of(obj)}
     for material in bpy.data.materials:

@@ -2,9 +2,11 @@
 
 from collections.abc import Container
 from itertools import takewhile
-from typing import Any
+
+from bpy.types import Material, Modifier, NodeTree, Object
 
 from ..blender import builder, compat
+from ..store.records import stored
 from .nodes import layer
 from .nodes.hair import HAIR
 
@@ -20,39 +22,39 @@ _KEEP_VERTICES = (
 )
 
 
-def is_group(modifier: Any, name: str) -> bool:
+def is_group(modifier: Modifier, name: str) -> bool:
     return bool(modifier.type == "NODES" and builder.is_a(modifier.node_group, name))
 
 
-def find(obj: Any, name: str) -> Any:
+def find(obj: Object, name: str) -> Modifier | None:
     return next((modifier for modifier in obj.modifiers if is_group(modifier, name)), None)
 
 
-def is_preview(modifier: Any) -> bool:
+def is_preview(modifier: Modifier) -> bool:
     if modifier.type == "MASK":
         return bool(modifier.vertex_group == layer.CULLED_GROUP)
     return is_group(modifier, layer.SHRINK) or is_group(modifier, layer.CULL)
 
 
-def artists(obj: Any) -> list[Any]:
+def artists(obj: Object) -> list[Modifier]:
     return [modifier for modifier in obj.modifiers if not is_preview(modifier)]
 
 
-def leading(obj: Any) -> list[Any]:
+def leading(obj: Object) -> list[Modifier]:
     """The modifiers that run while the mesh still has its own vertices."""
     return list(takewhile(lambda m: m.type in _KEEP_VERTICES or is_group(m, HAIR), artists(obj)))
 
 
-def shapes_rest(modifier: Any) -> bool:
+def shapes_rest(modifier: Modifier) -> bool:
     """Whether it helps to make the rest shape, as rendered."""
     return bool(modifier.show_render and modifier.type != "ARMATURE" and modifier.type not in SIMULATIONS)
 
 
-def rig_of(obj: Any) -> Any:
+def rig_of(obj: Object) -> Object | None:
     return next((m.object for m in obj.modifiers if m.type == "ARMATURE" and m.object), None)
 
 
-def add(obj: Any, name: str, group: Any) -> Any:
+def add(obj: Object, name: str, group: NodeTree) -> Modifier:
     active = obj.modifiers.active
     modifier = obj.modifiers.new(name, "NODES")
     modifier.node_group, modifier.show_expanded, modifier.show_group_selector = group, False, False
@@ -60,14 +62,14 @@ def add(obj: Any, name: str, group: Any) -> Any:
     return modifier
 
 
-def move(obj: Any, modifier: Any, place: int) -> None:
+def move(obj: Object, modifier: Modifier, place: int) -> None:
     if (now := obj.modifiers.find(modifier.name)) != place:
         obj.modifiers.move(now, place)
 
 
-def install(obj: Any, blank: Any, vertex_parents: Container[Any]) -> None:
+def install(obj: Object, blank: Material, vertex_parents: Container[Object]) -> None:
     """Shrink first and cull last. blank is the material for faces that have none, if any."""
-    data = obj.digifit
+    data = stored(obj)
     shrink = find(obj, layer.SHRINK) or add(obj, layer.SHRINK, layer.shrink())
     placing = [i + 1 for i, m in enumerate(leading(obj)) if m.type in _PLACING]
     first_only = [i + 1 for i, m in enumerate(artists(obj)) if m.type in {"MULTIRES", "SOFT_BODY"}]
@@ -96,6 +98,6 @@ def install(obj: Any, blank: Any, vertex_parents: Container[Any]) -> None:
     compat.set_inputs(cull, {"Mark Only": bool(mask), "Use Blank": bool(blank), **({"Blank": blank} if blank else {})})
 
 
-def uninstall(obj: Any) -> None:
+def uninstall(obj: Object) -> None:
     for modifier in [m for m in obj.modifiers if is_preview(m)]:
         obj.modifiers.remove(modifier)

@@ -1,13 +1,14 @@
 """Hidden, unshrunk doubles of a layer, for whatever takes its shape from that layer."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import bpy
+from bpy.types import Modifier, Object
 from mathutils import Matrix
 
 from ..blender import compat
 from ..store import state
+from ..store.records import stored
 from . import modifiers
 from .nodes.hair import HAIR, HEADS
 
@@ -17,13 +18,13 @@ WHOLE, POSED, REST = "WHOLE", "POSED", "REST"
 _AIMS = {"SHRINKWRAP": "target", "SURFACE_DEFORM": "target", "MESH_DEFORM": "object", "DATA_TRANSFER": "object"}
 
 
-def _stack(source: Any, kind: str) -> list[str]:
+def _stack(source: Object, kind: str) -> list[str]:
     stack = modifiers.artists(source) if kind == WHOLE else modifiers.leading(source)
     left_out = modifiers.SIMULATIONS | ({"ARMATURE"} if kind == REST else set())
     return [modifier.name for modifier in stack if modifier.type not in left_out]
 
 
-def of(source: Any, kind: str) -> Any:
+def of(source: Object, kind: str) -> Object:
     """The double shares the source's mesh, so it follows edits and shape keys, and is its child."""
     old = next((o for o in bpy.data.objects if o.get(KIND) == kind and o.parent == source and not o.library), None)
     names = _stack(source, kind)
@@ -59,7 +60,7 @@ def refresh() -> None:
                 compat.set_inputs(fit, {name: of(obj.parent, double[KIND])})
 
 
-def _aimed() -> Iterator[tuple[Any, str]]:
+def _aimed() -> Iterator[tuple[Modifier, str]]:
     for obj in bpy.data.objects:
         if state.is_local(obj) and state.HELPER not in obj:
             for modifier in obj.modifiers:
@@ -67,16 +68,16 @@ def _aimed() -> Iterator[tuple[Any, str]]:
                     yield modifier, _AIMS[modifier.type]
 
 
-def _source(target: Any) -> Any:
+def _source(target: Object) -> Object:
     return target.parent if KIND in target else target
 
 
-def aims_at_layer(obj: Any) -> bool:
+def aims_at_layer(obj: Object) -> bool:
     targets = (getattr(modifier, _AIMS[modifier.type]) for modifier in obj.modifiers if modifier.type in _AIMS)
-    return any(target and state.is_layer(target) and target.digifit.projection for target in targets)
+    return any(target and state.is_layer(target) and stored(target).projection for target in targets)
 
 
-def redirect(layers: Sequence[Any]) -> None:
+def redirect(layers: Sequence[Object]) -> None:
     """Aim Shrinkwrap, Surface Deform and the like at doubles of these layers."""
     for modifier, field in list(_aimed()):
         if (source := _source(getattr(modifier, field))) in layers:
@@ -85,13 +86,13 @@ def redirect(layers: Sequence[Any]) -> None:
                 setattr(modifier, field, double)
 
 
-def restore_on(obj: Any) -> None:
+def restore_on(obj: Object) -> None:
     for modifier in obj.modifiers:
         if modifier.type in _AIMS and (target := getattr(modifier, _AIMS[modifier.type])):
             setattr(modifier, _AIMS[modifier.type], _source(target))
 
 
-def restore(layers: Sequence[Any]) -> None:
+def restore(layers: Sequence[Object]) -> None:
     for modifier, field in list(_aimed()):
         target = getattr(modifier, field)
         if KIND in target and target.parent in layers:

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 import bpy
+from bpy.types import ID, Object
 
 from ..blender import arrays, builder, compat
 from ..store import state
 from ..store.character import Character, all_layers, all_outfits, layer_key, worn_key
+from ..store.records import settings_of, stored
 from . import materials, modifiers, stand_ins, visibility, wiring
 from .nodes import layer
 
@@ -20,18 +21,18 @@ def repair() -> None:
     _separate_projections()
     stand_ins.refresh()
     for outfit in all_outfits():
-        if not outfit.library and outfit.digifit_outfit.version <= state.FORMAT:
+        if not outfit.library and settings_of(outfit).version <= state.FORMAT:
             wiring.wire(Character(outfit))
     for obj in all_layers():
-        if not obj.digifit.outfit and state.is_local(obj):  # its outfit object was deleted
+        if not stored(obj).outfit and state.is_local(obj):  # its outfit object was deleted
             modifiers.uninstall(obj)
 
 
-def _editable_outfits() -> list[Any]:
-    return [o for o in all_outfits() if state.is_local(o) and o.digifit_outfit.version <= state.FORMAT]
+def _editable_outfits() -> list[Object]:
+    return [o for o in all_outfits() if state.is_local(o) and settings_of(o).version <= state.FORMAT]
 
 
-def _oldest_first(objects: Sequence[Any]) -> list[Any]:
+def _oldest_first(objects: Sequence[Object]) -> list[Object]:
     return sorted(objects, key=lambda obj: obj.session_uid)
 
 
@@ -40,12 +41,12 @@ def _separate_duplicates(character: Character) -> None:
     seen: dict[tuple[bool, int], int] = defaultdict(int)
     generations = defaultdict(list)
     for obj in _oldest_first(character.members):
-        key = obj.digifit.is_body, obj.digifit.slot
+        key = stored(obj).is_body, stored(obj).slot
         if seen[key]:
             generations[seen[key]].append(obj)
         seen[key] += 1
     for copies in generations.values():
-        body = next((obj for obj in copies if obj.digifit.is_body), None)
+        body = next((obj for obj in copies if stored(obj).is_body), None)
         if body is None:
             for obj in copies:
                 character.add_garment(obj, character.wears(obj))
@@ -57,15 +58,15 @@ def _separate_duplicates(character: Character) -> None:
         for collection in filter(state.is_local, body.users_collection):
             collection.objects.link(outfit)
         for obj in copies:
-            obj.digifit.outfit = outfit
+            stored(obj).outfit = outfit
 
 
 def _separate_projections() -> None:
     """Each garment, and each body, has a projection object to itself. Their meshes may be shared."""
-    owners: dict[Any, Any] = {}
-    copies: dict[tuple[Any, Any], Any] = {}
+    owners: dict[Object, Object] = {}
+    copies: dict[tuple[Object, Object], Object] = {}
     for obj in _oldest_first(all_layers()):
-        data = obj.digifit
+        data = stored(obj)
         if not (data.projection and state.is_local(obj)):
             continue
         owner = data.outfit if data.is_body else obj
@@ -74,23 +75,23 @@ def _separate_projections() -> None:
             data.projection = copies[key] = copies.get(key) or data.projection.copy()
 
 
-def forget_maps(obj: Any) -> None:
-    obj.digifit.mask = obj.digifit.normal_map = None
-    obj.digifit.baked = ""
+def forget_maps(obj: Object) -> None:
+    stored(obj).mask = stored(obj).normal_map = None
+    stored(obj).baked = ""
 
 
-def forget(obj: Any) -> None:
-    obj.digifit.outfit = obj.digifit.projection = None
+def forget(obj: Object) -> None:
+    stored(obj).outfit = stored(obj).projection = None
     forget_maps(obj)
     compat.unset(obj, "digifit")
 
 
-def release(objects: Sequence[Any]) -> None:
+def release(objects: Sequence[Object]) -> None:
     """Leave these bodies and garments as they were before DigiFit."""
     stand_ins.restore(objects)
     for obj in objects:
         modifiers.uninstall(obj)
-        if not obj.digifit.is_body:
+        if not stored(obj).is_body:
             visibility.release_visibility(obj)
         forget(obj)
     still_used = {obj.data for obj in all_layers()}
@@ -128,14 +129,14 @@ def tidy() -> None:
         for kind in (bpy.data.meshes, bpy.data.images):
             bpy.data.batch_remove([b for b in kind if state.HELPER in b and not b.users and state.is_local(b)])
     for obj in filter(state.is_local, all_layers()):  # new data takes the names that the old has freed
-        data = obj.digifit
+        data = stored(obj)
         _name(data.mask, f"{obj.name} Mask")
         _name(data.normal_map, f"{obj.name} Normal")
         for block in (data.projection, data.projection.data) if data.projection else ():
             _name(block, f".{obj.name} Projection")
 
 
-def _name(block: Any, name: str) -> None:
+def _name(block: ID, name: str) -> None:
     if block and block.name.startswith(state.UNNAMED):
         block.name = name
 

@@ -1,12 +1,13 @@
 """Garments' visibility, which follows the outfit."""
 
-from typing import Any
+from bpy.types import FCurve, Object
 
 from ..blender import compat, drivers
 from ..store.character import Character, worn_key
+from ..store.records import stored
 
 
-def _is_ours(curve: Any) -> bool:
+def _is_ours(curve: FCurve) -> bool:
     return bool(curve and drivers.target_of(curve)[1].startswith('["worn_'))
 
 
@@ -19,7 +20,7 @@ def show(character: Character) -> None:
     outfit = character.outfit
     animated = {curve.data_path for curve in compat.curves_of(outfit)}
     for garment in character.members:
-        if garment.digifit.is_body or garment.library:
+        if stored(garment).is_body or garment.library:
             continue
         path, off = drivers.custom(worn_key(garment)), not character.wears(garment)
         for field, driven in (("hide_render", True), ("hide_viewport", path in animated)):
@@ -42,8 +43,8 @@ def hold_keys(character: Character) -> None:
                 key.interpolation = "CONSTANT"
 
 
-def release_visibility(garment: Any) -> None:
-    for field, hidden in zip(("hide_viewport", "hide_render"), garment.digifit.was_hidden, strict=True):
+def release_visibility(garment: Object) -> None:
+    for field, hidden in zip(("hide_viewport", "hide_render"), stored(garment).was_hidden, strict=True):
         if _is_ours(drivers.find(garment, field)):
             drivers.remove(garment, field)
         setattr(garment, field, hidden)

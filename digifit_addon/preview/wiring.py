@@ -1,14 +1,14 @@
 """Connects stored data to the live preview. Safe to repeat: it changes only what is wrong."""
 
-from typing import Any
-
 import bpy
 import numpy as np
+from bpy.types import Mesh, Object
 
 from ..blender import arrays, builder, compat, drivers, shape_keys
 from ..core import limits
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
+from ..store.records import OutfitRecord, stored
 from . import materials, modifiers, stand_ins, visibility
 from .nodes import fit
 
@@ -20,14 +20,14 @@ _STEP = limits.MAX_GARMENTS // 10
 def wire(character: Character) -> None:
     if state.is_local(character.outfit):
         layers = [obj for obj in character.members if state.is_local(obj)]
-        garments = [g for g in character.members if not g.digifit.is_body and g.users and character.is_projected(g)]
-        garments.sort(key=lambda garment: garment.digifit.slot)
-        live = [obj for obj in layers if obj in garments or (obj.digifit.is_body and character.is_projected(obj))]
+        garments = [g for g in character.members if not stored(g).is_body and g.users and character.is_projected(g)]
+        garments.sort(key=lambda garment: stored(garment).slot)
+        live = [obj for obj in layers if obj in garments or (stored(obj).is_body and character.is_projected(obj))]
         if live:
             _wire_outfit(character, garments)
         for obj in layers:
             if obj in live:
-                _wire_projection(obj, character.settings, fit.BODY if obj.digifit.is_body else garments.index(obj))
+                _wire_projection(obj, character.settings, fit.BODY if stored(obj).is_body else garments.index(obj))
             else:
                 modifiers.uninstall(obj)
         wire_layers(live)
@@ -35,7 +35,7 @@ def wire(character: Character) -> None:
     visibility.show(character)
 
 
-def wire_layers(layers: list[Any]) -> None:
+def wire_layers(layers: list[Object]) -> None:
     vertex_parents = {obj.parent for obj in bpy.data.objects if obj.parent_type.startswith("VERTEX")}
     for obj in layers:
         for material in materials.of(obj):
@@ -43,13 +43,13 @@ def wire_layers(layers: list[Any]) -> None:
         modifiers.install(obj, materials.blank_for(obj), vertex_parents)
 
 
-def _row(character: Character, garment: Any) -> fit.Row:
-    data = garment.digifit
+def _row(character: Character, garment: Object) -> fit.Row:
+    data = stored(garment)
     mask, normal_map = (data.mask, data.normal_map) if character.has_maps(garment) else (None, None)
-    return fit.Row(mask, normal_map, data.gap_mm / 1e3, data.sag, data.bounds[:3], data.bounds[3:])
+    return fit.Row(mask, normal_map, data.gap_mm / 1e3, data.sag, tuple(data.bounds[:3]), tuple(data.bounds[3:]))
 
 
-def _wire_outfit(character: Character, garments: list[Any]) -> None:
+def _wire_outfit(character: Character, garments: list[Object]) -> None:
     outfit, settings = character.outfit, character.settings
     animation = settings.switches and getattr(settings.switches.data.shape_keys, "animation_data", None)
     if not (settings.nodes and animation and drivers.target_of(animation.drivers[0])[0] == outfit):
@@ -61,13 +61,13 @@ def _wire_outfit(character: Character, garments: list[Any]) -> None:
     if settings.nodes.get(_BUILT_FROM) != built_from:
         fit.build_outfit(settings.nodes, rows)
         settings.nodes[_BUILT_FROM] = built_from
-    slots = repr([garment.digifit.slot for garment in garments])
+    slots = repr([stored(garment).slot for garment in garments])
     if settings.switches.data.get(_BUILT_FROM) != slots:
         _drive_switches(settings.switches, outfit, garments)
         settings.switches.data[_BUILT_FROM] = slots
 
 
-def _drive_switches(switches: Any, outfit: Any, garments: list[Any]) -> None:
+def _drive_switches(switches: Object, outfit: Object, garments: list[Object]) -> None:
     """A shape key for each value moves one vertex, which the outfit group reads.
 
     Drivers on the group itself would make Blender 5.3 run it on every frame, and drivers on
@@ -89,16 +89,16 @@ def _drive_switches(switches: Any, outfit: Any, garments: list[Any]) -> None:
         drive(keys["worn"], vertex, (_STEP, 0, 0), f"worn * layer / {_STEP}", **keys)
 
 
-def new_helper(name: str, mesh: Any) -> Any:
+def new_helper(name: str, mesh: Mesh) -> Object:
     """An object in no scene: Blender evaluates it for the modifiers that read it."""
     obj = bpy.data.objects.new(name, mesh)
     mesh[state.HELPER] = obj[state.HELPER] = obj.hide_viewport = obj.hide_render = True
     return obj
 
 
-def _wire_projection(layer: Any, settings: Any, place: int) -> None:
-    obj, group = layer.digifit.projection, settings.nodes
+def _wire_projection(layer: Object, settings: OutfitRecord, place: int) -> None:
+    obj, group = stored(layer).projection, settings.nodes
     modifier = obj.modifiers[0] if obj.modifiers else modifiers.add(obj, fit.OUTFIT_GROUP, group)
     if modifier.node_group != group:
         modifier.node_group = group
-    compat.set_inputs(modifier, {"Switches": settings.switches, "Place": place, "Rigid": layer.digifit.rigid})
+    compat.set_inputs(modifier, {"Switches": settings.switches, "Place": place, "Rigid": stored(layer).rigid})

@@ -1,9 +1,9 @@
 """Layers as they stand now: posed, in world space, before any face is removed."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from bpy.types import Mesh, Object
 
 from ..blender import arrays
 from ..blender.stage import Stage
@@ -18,17 +18,17 @@ class Displayed:
     points: Array
     triangles: Array  # facing outwards, also under a negative scale
     clip: Array  # per point; positive where hidden
-    mesh: Any  # good until the stage next changes
+    mesh: Mesh  # good until the stage next changes
 
 
-def clip_values(data: Any) -> Array:
+def clip_values(data: Mesh) -> Array:
     """Per point of evaluated data, whether or not it has been shrunk."""
     if layer.CLIP_ATTRIBUTE in data.attributes:
         return arrays.read(data, layer.CLIP_ATTRIBUTE)
     return np.full(len(arrays.positions(data)), UNCLIPPED)
 
 
-def read(stage: Stage, obj: Any, shrink: bool = True) -> Displayed:
+def read(stage: Stage, obj: Object, shrink: bool = True) -> Displayed:
     copy = stage.copy(obj)
     for modifier in copy.modifiers:
         if modifiers.is_preview(modifier):

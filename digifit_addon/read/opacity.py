@@ -1,13 +1,15 @@
 """Which of a garment's triangles hide what is under them, read from its materials."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Image, Material, Mesh, MeshUVLoopLayer, NodeSocket, Object
 
 from ..blender import arrays, compat, images
 from ..core.geometry import Array
 from ..core.raster import scan, texel_of
 from ..preview import materials
+from ..store.records import stored
 
 OPAQUE = 0.95
 _SIZE = 512  # textures are reduced to this, keeping the least alpha of each block
@@ -18,7 +20,7 @@ _OPACITY_INPUTS = ("Alpha", "Opacity")
 class Texture(NamedTuple):
     """Opacity from an image."""
 
-    image: Any
+    image: Image
     alpha: bool  # from its alpha, not its brightness
     uv_map: str | None  # "" for the render UVs; None if its placement is unknown
     inverted: bool
@@ -27,7 +29,7 @@ class Texture(NamedTuple):
 Source = Texture | float
 
 
-def sources(material: Any) -> list[Source]:
+def sources(material: Material) -> list[Source]:
     """Everything that can make a material see-through. What cannot be followed counts as 0."""
     if material is None or not compat.uses_nodes(material):
         return []
@@ -35,7 +37,7 @@ def sources(material: Any) -> list[Source]:
     return _shader(output.inputs["Surface"]) if output else []
 
 
-def _origin(socket: Any) -> Any:
+def _origin(socket: NodeSocket) -> NodeSocket | None:
     """The output that feeds an input, past reroutes and the clip group."""
     while socket.links and not socket.links[0].is_muted:
         node = socket.links[0].from_node
@@ -45,7 +47,7 @@ def _origin(socket: Any) -> Any:
     return None
 
 
-def _shader(socket: Any) -> list[Source]:
+def _shader(socket: NodeSocket) -> list[Source]:
     if (origin := _origin(socket)) is None:
         return []
     node = origin.node
@@ -62,7 +64,7 @@ def _shader(socket: Any) -> list[Source]:
     return [source for source in found if isinstance(source, Texture) or source < OPAQUE]
 
 
-def _value(socket: Any, inverted: bool = False) -> Source:
+def _value(socket: NodeSocket, inverted: bool = False) -> Source:
     origin = _origin(socket)
     if origin is None or origin.node.type == "VALUE":
         value = float((origin or socket).default_value)
@@ -90,16 +92,16 @@ def _solid_texels(texture: Texture) -> Array:
     return solid.ravel()
 
 
-def uv_layer(mesh: Any, texture: Texture) -> Any:
+def uv_layer(mesh: Mesh, texture: Texture) -> MeshUVLoopLayer | None:
     if texture.uv_map is None:
         return None
     return mesh.uv_layers.get(texture.uv_map) or next((m for m in mesh.uv_layers if m.active_render), None)
 
 
-def opaque_triangles(garment: Any, mesh: Any) -> Array:
+def opaque_triangles(garment: Object, mesh: Mesh) -> Array:
     """For the garment's evaluated mesh: true where no part of a triangle can be seen through."""
-    opaque = np.full(len(mesh.loop_triangles), garment.digifit.opacity != "SHEER")
-    if garment.digifit.opacity != "AUTO":
+    opaque = np.full(len(mesh.loop_triangles), stored(garment).opacity != "SHEER")
+    if stored(garment).opacity != "AUTO":
         return opaque
     slot_of = arrays.get(mesh.loop_triangles, "material_index", dtype=np.int32)
     for index, slot in enumerate(garment.material_slots):
@@ -109,7 +111,7 @@ def opaque_triangles(garment: Any, mesh: Any) -> Array:
     return opaque
 
 
-def _textured(texture: Texture, mesh: Any, rows: Array) -> Array:
+def _textured(texture: Texture, mesh: Mesh, rows: Array) -> Array:
     solid, layer = _solid_texels(texture), uv_layer(mesh, texture)
     if layer is None or solid.all():
         return np.full(len(rows), solid.all())

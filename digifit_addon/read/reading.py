@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from bpy.types import Mesh, Modifier, Object
 
 from ..blender import arrays, space
 from ..blender.stage import Stage
@@ -13,6 +13,7 @@ from ..core.errors import DigiFitError
 from ..core.geometry import Array, components, extent, has_area, length, transform, twins
 from ..preview import modifiers
 from ..store import state
+from ..store.records import stored
 from . import opacity, validate
 
 _SUBDIVIDED_TRIANGLES = 400_000  # no further level is read past this
@@ -20,7 +21,7 @@ _SUBDIVIDED_TRIANGLES = 400_000  # no further level is read past this
 
 @dataclass
 class Rest:
-    obj: Any
+    obj: Object
     matrix: Array  # from the object's space to character space
     count: int  # the object's own vertices; any more are a Mirror modifier's
     points: Array
@@ -34,7 +35,7 @@ class Rest:
 class Reader:
     """Reads the layers of one character."""
 
-    def __init__(self, stage: Stage, body: Any) -> None:
+    def __init__(self, stage: Stage, body: Object) -> None:
         self.stage = stage
         with space.rest_pose():
             copy = self._copy(body, [])
@@ -45,12 +46,12 @@ class Reader:
     def up(self) -> Array:
         return self.from_world[:3, 2] / length(self.from_world[:3, 2])
 
-    def _matrix(self, obj: Any, copy: Any) -> Array:
+    def _matrix(self, obj: Object, copy: Object) -> Array:
         evaluated = arrays.matrix(self.stage.evaluated(copy).matrix_world)
         exact = space.rest_matrix(obj)  # in double precision, so that where a character stands leaves no trace
         return exact if np.allclose(evaluated, exact, atol=1e-4) else evaluated
 
-    def _copy(self, obj: Any, stack: Sequence[Any]) -> Any:
+    def _copy(self, obj: Object, stack: Sequence[Modifier]) -> Object:
         copy, names = self.stage.copy(obj), {modifier.name for modifier in stack}
         copy.show_only_shape_key = False
         for modifier in copy.modifiers:
@@ -60,7 +61,7 @@ class Reader:
                 modifier.levels = min(modifier.render_levels, 2, max(0, int(np.log2(room) / 2)))
         return copy
 
-    def read(self, obj: Any, as_body: bool = False) -> Rest:
+    def read(self, obj: Object, as_body: bool = False) -> Rest:
         stack = [m for m in modifiers.artists(obj) if modifiers.shapes_rest(m)]
         cage_stack = [m for m in modifiers.leading(obj) if modifiers.shapes_rest(m)]
         with space.rest_pose():
@@ -78,7 +79,7 @@ class Reader:
                     validate.size(obj.name, mesh)
                     rest.shown = transform(matrix, arrays.positions(mesh)), arrays.triangles(mesh)
                     validate.finite(obj.name, rest.shown[0])
-                if not as_body and state.is_layer(obj) and obj.digifit.covers:
+                if not as_body and state.is_layer(obj) and stored(obj).covers:
                     rest.opaque = opacity.opaque_triangles(obj, mesh)
             self.stage.remove(*copies)
         validate.finite(obj.name, rest.points)
@@ -87,7 +88,7 @@ class Reader:
         return rest
 
 
-def _cage(obj: Any, data: Any, matrix: Array) -> Rest:
+def _cage(obj: Object, data: Mesh, matrix: Array) -> Rest:
     points = transform(matrix, arrays.positions(data))
     if obj.type != "MESH":
         none = np.empty((0, 3), np.int32)
@@ -99,7 +100,7 @@ def _cage(obj: Any, data: Any, matrix: Array) -> Rest:
     return Rest(obj, matrix, len(points), points, triangles, loops, faces, None, np.empty(0, bool))
 
 
-def _drop_masked_pieces(rest: Rest, stack: Sequence[Any]) -> None:
+def _drop_masked_pieces(rest: Rest, stack: Sequence[Modifier]) -> None:
     """Loose pieces that a Mask modifier hides whole, such as MPFB's helpers, are not skin."""
     for mask in stack:
         if mask.type == "MASK" and mask.mode == "VERTEX_GROUP" and mask.vertex_group in rest.obj.vertex_groups:
@@ -110,7 +111,7 @@ def _drop_masked_pieces(rest: Rest, stack: Sequence[Any]) -> None:
             rest.triangles, rest.loops, rest.faces = rest.triangles[kept], rest.loops[kept], rest.faces[kept]
 
 
-def _mirror(rest: Rest, stack: Sequence[Any]) -> None:
+def _mirror(rest: Rest, stack: Sequence[Modifier]) -> None:
     """Add the halves that Mirror modifiers make. They share the corners of the modelled half."""
     for mirror in (modifier for modifier in stack if modifier.type == "MIRROR"):
         plane = rest.matrix

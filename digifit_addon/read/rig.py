@@ -1,9 +1,9 @@
 """A character's armature, as arrays."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
 from ..blender import arrays, space
 from ..core import motion
@@ -12,13 +12,13 @@ from ..preview import modifiers
 from .reading import Rest
 
 
-def bone_weights(obj: Any, rig: Any) -> dict[str, Array]:
+def bone_weights(obj: Object, rig: Object) -> dict[str, Array]:
     weights = arrays.group_weights(obj)
     return {g.name: weights[:, g.index] for g in obj.vertex_groups if g.name in rig.data.bones}
 
 
 class Joints:
-    def __init__(self, rig: Any, parts: Sequence[Rest], from_world: Array) -> None:
+    def __init__(self, rig: Object, parts: Sequence[Rest], from_world: Array) -> None:
         bones = sorted(rig.data.bones, key=lambda bone: len(bone.parent_recursive))
         self.number = {bone.name: index for index, bone in enumerate(bones)}
         self.parents = np.array([self.number[bone.parent.name] if bone.parent else -1 for bone in bones], int)

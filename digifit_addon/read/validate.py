@@ -1,17 +1,18 @@
 """Quick refusals, before any heavy work."""
 
-from typing import Any
-
 import bpy
 import numpy as np
+from bpy.types import Mesh, Object
 
 from ..blender import arrays
 from ..core import limits
 from ..core.errors import DigiFitError
+from ..core.geometry import Array
 from ..store import state
+from ..store.records import stored
 
 
-def an_object(value: Any, role: str, kinds: tuple[str, ...] = ("MESH",)) -> None:
+def an_object(value: object, role: str, kinds: tuple[str, ...] = ("MESH",)) -> None:
     if not isinstance(value, bpy.types.Object):
         raise DigiFitError("The {} must be a Blender object, not {}.", role, repr(value))
     try:
@@ -22,11 +23,11 @@ def an_object(value: Any, role: str, kinds: tuple[str, ...] = ("MESH",)) -> None
         raise DigiFitError('"{}" is not a mesh ({}), so it cannot be the {}.', value.name, kind.title(), role)
 
 
-def triangle_count(mesh: Any) -> int:
+def triangle_count(mesh: Mesh) -> int:
     return len(mesh.loops) - 2 * len(mesh.polygons)
 
 
-def size(name: str, mesh: Any) -> None:
+def size(name: str, mesh: Mesh) -> None:
     if (count := triangle_count(mesh)) > limits.MAX_TRIANGLES:
         raise DigiFitError(
             '"{}" has {} triangles; the limit is {}. Decimate it.',
@@ -36,12 +37,12 @@ def size(name: str, mesh: Any) -> None:
         )
 
 
-def finite(name: str, points: Any) -> None:
+def finite(name: str, points: Array) -> None:
     if not np.isfinite(points).all():
         raise DigiFitError('"{}" has coordinates that are not numbers (NaN or infinite). Delete those vertices.', name)
 
 
-def surface(obj: Any, role: str, kinds: tuple[str, ...] = ("MESH",)) -> None:
+def surface(obj: Object, role: str, kinds: tuple[str, ...] = ("MESH",)) -> None:
     """Something with a shape that can be read."""
     an_object(obj, role, kinds)
     if obj.type == "MESH":
@@ -56,12 +57,12 @@ def surface(obj: Any, role: str, kinds: tuple[str, ...] = ("MESH",)) -> None:
         raise DigiFitError('"{}" has a scale of zero, or a transform that is not a number.', obj.name)
 
 
-def layer(obj: Any, role: str) -> None:
+def layer(obj: Object, role: str) -> None:
     """Something that can be projected: a body object or a garment."""
     surface(obj, role, ("MESH", "CURVES") if role == "garment" else ("MESH",))
     state.require_local(obj)
     if state.is_layer(obj):
-        state.require_readable(obj.name, obj.digifit.version)
+        state.require_readable(obj.name, stored(obj).version)
     if obj.type != "MESH":
         return
     if state.UV_MAP not in obj.data.uv_layers and len(obj.data.uv_layers) >= limits.MAX_UV_MAPS:
@@ -70,14 +71,14 @@ def layer(obj: Any, role: str) -> None:
         raise DigiFitError('"{}" has a Multiresolution modifier, which nothing may precede. Apply it.', obj.name)
 
 
-def number(name: str, value: Any, low: float, high: float) -> None:
+def number(name: str, value: object, low: float, high: float) -> None:
     if isinstance(value, bool) or not isinstance(value, int | float | np.number) or not low <= value <= high:
         raise DigiFitError(
             "{} must be a number from {} to {}, not {}.", name, format(low, "g"), format(high, "g"), repr(value)
         )
 
 
-def choice(name: str, value: Any, options: tuple[str, ...]) -> str:
+def choice(name: str, value: object, options: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value.upper() not in options:
         raise DigiFitError("{} must be one of {}, not {}.", name, ", ".join(options), repr(value))
     return value.upper()

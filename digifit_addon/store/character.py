@@ -1,51 +1,52 @@
 """A character: its body, its garments, and which of them are worn in what order."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import bpy
+from bpy.types import Object
 
 from ..blender import images
 from ..core.errors import DigiFitError
 from . import state
+from .records import SavedOutfit, settings_of, stored
 
 
-def worn_key(garment: Any) -> str:
-    return f"worn_{garment.digifit.slot}"
+def worn_key(garment: Object) -> str:
+    return f"worn_{stored(garment).slot}"
 
 
-def layer_key(garment: Any) -> str:
-    return f"layer_{garment.digifit.slot}"
+def layer_key(garment: Object) -> str:
+    return f"layer_{stored(garment).slot}"
 
 
-def all_layers() -> list[Any]:
+def all_layers() -> list[Object]:
     return [obj for obj in bpy.data.objects if state.is_layer(obj)]
 
 
-def all_outfits() -> list[Any]:
+def all_outfits() -> list[Object]:
     return [obj for obj in bpy.data.objects if state.is_outfit(obj)]
 
 
 class Character:
     """A view of the stored data, good until objects are added, removed or undone."""
 
-    def __init__(self, outfit: Any) -> None:
-        self.outfit, self.settings = outfit, outfit.digifit_outfit
-        self.members = [obj for obj in all_layers() if obj.digifit.outfit == outfit]
-        self.parts = sorted((o for o in self.members if o.digifit.is_body), key=lambda o: o.digifit.slot)
+    def __init__(self, outfit: Object) -> None:
+        self.outfit, self.settings = outfit, settings_of(outfit)
+        self.members = [obj for obj in all_layers() if stored(obj).outfit == outfit]
+        self.parts = sorted((o for o in self.members if stored(o).is_body), key=lambda o: stored(o).slot)
 
     @classmethod
-    def find(cls, obj: Any) -> "Character | None":
+    def find(cls, obj: Object) -> "Character | None":
         """The character that a body, garment or outfit object belongs to."""
         if state.is_outfit(obj):
             return cls(obj)
-        return cls(obj.digifit.outfit) if state.is_layer(obj) and obj.digifit.outfit else None
+        return cls(stored(obj).outfit) if state.is_layer(obj) and stored(obj).outfit else None
 
     @classmethod
-    def create(cls, body: Any) -> "Character":
+    def create(cls, body: Object) -> "Character":
         outfit = bpy.data.objects.new(f"{body.name} Outfit", None)
         outfit.empty_display_size = 0.001
-        outfit.digifit_outfit.version = state.FORMAT
+        settings_of(outfit).version = state.FORMAT
         for key, value in state.LIVE_DEFAULTS.items():
             state.set_live(outfit, key, value)
         next(filter(state.is_local, body.users_collection), bpy.context.scene.collection).objects.link(outfit)
@@ -53,42 +54,42 @@ class Character:
         return cls(outfit)
 
     @property
-    def body(self) -> Any:
+    def body(self) -> Object:
         return self.parts[0]
 
     @property
-    def garments(self) -> list[Any]:
+    def garments(self) -> list[Object]:
         """Innermost first."""
-        garments = (obj for obj in self.members if not obj.digifit.is_body)
-        return sorted(garments, key=lambda obj: (self.outfit.get(layer_key(obj), 0), obj.digifit.slot))
+        garments = (obj for obj in self.members if not stored(obj).is_body)
+        return sorted(garments, key=lambda obj: (self.outfit.get(layer_key(obj), 0), stored(obj).slot))
 
     @property
-    def worn(self) -> list[Any]:
+    def worn(self) -> list[Object]:
         return [garment for garment in self.garments if self.wears(garment)]
 
-    def wears(self, garment: Any) -> bool:
+    def wears(self, garment: Object) -> bool:
         return bool(self.outfit.get(worn_key(garment)) and garment.users)
 
-    def is_projected(self, layer: Any) -> bool:
+    def is_projected(self, layer: Object) -> bool:
         """Whether it has a projection, however old, into this body's atlas."""
-        data = layer.digifit
-        return bool(self.parts and data.projection and data.atlas and data.atlas == self.body.digifit.atlas)
+        data = stored(layer)
+        return bool(self.parts and data.projection and data.atlas and data.atlas == stored(self.body).atlas)
 
-    def has_maps(self, garment: Any) -> bool:
-        data = garment.digifit
+    def has_maps(self, garment: Object) -> bool:
+        data = stored(garment)
         return bool(data.covers and data.mask and data.normal_map) and self.is_projected(garment)
 
-    def require_garments(self, objects: Sequence[Any]) -> None:
+    def require_garments(self, objects: Sequence[Object]) -> None:
         for place, obj in enumerate(objects):
-            if obj not in self.members or obj.digifit.is_body:
+            if obj not in self.members or stored(obj).is_body:
                 raise DigiFitError('"{}" is not a garment of "{}". Add it first.', obj.name, self.body.name)
             if obj in objects[:place]:
                 raise DigiFitError('"{}" is listed twice.', obj.name)
 
-    def require_baked(self, garments: Sequence[Any]) -> None:
+    def require_baked(self, garments: Sequence[Object]) -> None:
         """Their bakes may be old, but must be there and line up with the meshes."""
         for obj in (*self.parts, *garments):
-            data = obj.digifit
+            data = stored(obj)
             needs_maps = data.covers and not data.is_body
             if not self.is_projected(obj) or (
                 needs_maps and not all(map(images.is_present, (data.mask, data.normal_map)))
@@ -97,45 +98,45 @@ class Character:
             if len(obj.data.attributes["position"].data) != data.vertices:
                 raise DigiFitError('"{}" has been edited since it was baked. Bake again.', obj.name)
 
-    def _join(self, obj: Any, slot: int, is_body: bool) -> None:
-        data = obj.digifit
+    def _join(self, obj: Object, slot: int, is_body: bool) -> None:
+        data = stored(obj)
         data.version, data.outfit, data.slot, data.is_body = state.FORMAT, self.outfit, slot, is_body
         if obj not in self.members:
             self.members.append(obj)
 
-    def add_part(self, obj: Any) -> None:
-        self._join(obj, max((part.digifit.slot + 1 for part in self.parts), default=0), True)
+    def add_part(self, obj: Object) -> None:
+        self._join(obj, max((stored(part).slot + 1 for part in self.parts), default=0), True)
         self.parts.append(obj)
 
-    def add_garment(self, obj: Any, worn: bool) -> None:
+    def add_garment(self, obj: Object, worn: bool) -> None:
         """Give it a slot, and a place before the first garment that is looser."""
         order = [garment for garment in self.garments if garment != obj]
         self._join(obj, self.settings.next_slot, False)
         self.settings.next_slot += 1
-        looser = (i for i, other in enumerate(order) if other.digifit.looseness > obj.digifit.looseness)
+        looser = (i for i, other in enumerate(order) if stored(other).looseness > stored(obj).looseness)
         order.insert(next(looser, len(order)), obj)
         state.set_live(self.outfit, worn_key(obj), worn)
         self.outfit.id_properties_ui(worn_key(obj)).update(description="Wear this garment")
         self.set_order(order)
 
-    def hand_over(self, old: Any, new: Any) -> None:
+    def hand_over(self, old: Object, new: Object) -> None:
         """Give a garment the place, keyframes and settings of one that is about to be deleted."""
-        old.digifit.slot, new.digifit.slot = new.digifit.slot, old.digifit.slot
+        stored(old).slot, stored(new).slot = stored(new).slot, stored(old).slot
         for setting in ("rigid", "gap_mm", "opacity"):
-            setattr(new.digifit, setting, getattr(old.digifit, setting))
+            setattr(stored(new), setting, getattr(stored(old), setting))
 
-    def set_order(self, garments: Sequence[Any]) -> None:
+    def set_order(self, garments: Sequence[Object]) -> None:
         """Order these garments among themselves; the others keep their places."""
         chosen, queue = set(garments), iter(garments)
         for layer, garment in enumerate(self.garments, start=1):
             state.set_live(self.outfit, layer_key(next(queue) if garment in chosen else garment), layer)
 
-    def wear(self, garments: Sequence[Any]) -> None:
+    def wear(self, garments: Sequence[Object]) -> None:
         self.set_order(garments)
         chosen = set(garments)
         for garment in self.garments:
             state.set_live(self.outfit, worn_key(garment), garment in chosen)
 
-    def saved_garments(self, saved: Any) -> list[Any]:
-        by_slot = {str(garment.digifit.slot): garment for garment in self.garments}
+    def saved_garments(self, saved: SavedOutfit) -> list[Object]:
+        by_slot = {str(stored(garment).slot): garment for garment in self.garments}
         return [by_slot[slot] for slot in saved.slots.split() if slot in by_slot]

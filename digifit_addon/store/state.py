@@ -4,10 +4,11 @@ Garments point at their character's outfit object, never the other way round. So
 garment really deletes it, and appending one does not bring the whole wardrobe along.
 """
 
-from typing import Any
+from bpy.types import ID, Object
 
 from ..core import encoding
 from ..core.errors import DigiFitError
+from .records import settings_of, stored
 
 FORMAT = 1
 UV_MAP, NORMAL_ATTRIBUTE = "digifit_uv1", "digifit_normal"
@@ -24,7 +25,7 @@ LIVE_DEFAULTS = {
 }
 
 
-def set_live(outfit: Any, key: str, value: Any) -> None:
+def set_live(outfit: Object, key: str, value: object) -> None:
     if key not in outfit:
         outfit[key] = value
         outfit.property_overridable_library_set(f'["{key}"]', True)
@@ -34,20 +35,20 @@ def set_live(outfit: Any, key: str, value: Any) -> None:
     outfit.update_tag()
 
 
-def is_layer(obj: Any) -> bool:
+def is_layer(obj: Object) -> bool:
     # Asked first, since merely reading a property group leaves it on the object.
-    return bool(obj.is_property_set("digifit") and obj.digifit.version)
+    return bool(obj.is_property_set("digifit") and stored(obj).version)
 
 
-def is_outfit(obj: Any) -> bool:
-    return bool(obj.is_property_set("digifit_outfit") and obj.digifit_outfit.version)
+def is_outfit(obj: Object) -> bool:
+    return bool(obj.is_property_set("digifit_outfit") and settings_of(obj).version)
 
 
-def is_local(block: Any) -> bool:
+def is_local(block: ID) -> bool:
     return not (block.library or block.override_library)
 
 
-def require_local(obj: Any) -> None:
+def require_local(obj: Object) -> None:
     if not all(is_local(block) for block in (obj, obj.data) if block):
         raise DigiFitError('"{}" is linked from another file. Do this in that file, or make it local.', obj.name)
 

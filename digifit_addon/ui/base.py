@@ -1,10 +1,15 @@
 """What all operators share: reasons for being greyed out, errors as reports, and progress."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import ClassVar, Literal
 
 import bpy
 from bpy.app.translations import pgettext_iface, pgettext_tip
+from bpy.types import (
+    Context,
+    Event,
+    Object,
+)
 
 from .. import api
 from ..api import (
@@ -13,37 +18,36 @@ from ..api import (
     Steps,
     drain,
 )
-from .properties import active_garment, character_of
+from .properties import active_garment, body_of, character_of, picks
 
-Need = Callable[[Any], str]  # gives the reason why not, or ""
-
-
-def has_body(context: Any) -> str:
-    return "" if context.scene.digifit.body else "Pick the body first"
+Need = Callable[[Context], str]  # gives the reason why not, or ""
+Result = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
 
 
-def has_character(context: Any) -> str:
+def has_body(context: Context) -> str:
+    return "" if picks(context).body else "Pick the body first"
+
+
+def has_character(context: Context) -> str:
     return has_body(context) or ("" if character_of(context) else "Add some garments first")
 
 
-def has_garments(context: Any) -> str:
+def has_garments(context: Context) -> str:
     character = character_of(context)
     return has_body(context) or ("" if character and character.garments else "Add some garments first")
 
 
-def has_active(context: Any) -> str:
+def has_active(context: Context) -> str:
     return has_garments(context) or ("" if active_garment(context) else "Click a garment in the list first")
 
 
-def is_baked(context: Any) -> str:
+def is_baked(context: Context) -> str:
     character = character_of(context)
     return has_garments(context) or ("" if character and character.is_projected(character.body) else "Bake first")
 
 
-def is_local(context: Any) -> str:
-    return has_body(context) or (
-        "" if api.is_local(context.scene.digifit.body) else "The body is linked from another file"
-    )
+def is_local(context: Context) -> str:
+    return has_body(context) or ("" if api.is_local(body_of(context)) else "The body is linked from another file")
 
 
 def redraw() -> None:
@@ -53,32 +57,31 @@ def redraw() -> None:
                 area.tag_redraw()
 
 
-class Action:
-    """Mixed into an operator, which sets `needs` and defines `act`."""
+class Action(bpy.types.Operator):
+    """An operator sets `needs` and defines `act`."""
 
-    bl_options: ClassVar[set[str]] = {"UNDO"}
+    bl_options = {"UNDO"}
     needs: ClassVar[tuple[Need, ...]] = ()
-    report: Callable[[set[str], str], None]
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         for need in cls.needs:
             if reason := need(context):
-                cls.poll_message_set(pgettext_tip(reason))  # type: ignore[attr-defined]
+                cls.poll_message_set(pgettext_tip(reason))
                 return False
         return True
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         raise NotImplementedError
 
-    def say(self, text: str, **values: Any) -> None:
+    def say(self, text: str, **values: object) -> None:
         self.report({"INFO"}, pgettext_tip(text).format(**values))
 
-    def refuse(self, error: DigiFitError) -> set[str]:
+    def refuse(self, error: DigiFitError) -> Result:
         self.report({"ERROR"}, error.translated(pgettext_tip))
         return {"CANCELLED"}
 
-    def execute(self, context: Any) -> set[str]:
+    def execute(self, context: Context) -> Result:
         try:
             self.act(context)
         except DigiFitError as error:
@@ -92,16 +95,16 @@ class Job(Action):
 
     progress: ClassVar[Progress | None] = None
 
-    def steps(self, context: Any) -> Steps[None]:
+    def steps(self, context: Context) -> Steps[None]:
         raise NotImplementedError
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         drain(self.steps(context))
 
-    def invoke(self, context: Any, _event: Any) -> set[str]:
+    def invoke(self, context: Context, _event: Event) -> Result:
         return self.start(context)
 
-    def start(self, context: Any) -> set[str]:
+    def start(self, context: Context) -> Result:
         if bpy.app.background:
             return Action.execute(self, context)
         self._steps = self.steps(bpy.context)
@@ -109,7 +112,7 @@ class Job(Action):
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: Any) -> set[str]:
+    def modal(self, context: Context, event: Event) -> Result:
         if event.type == "ESC":
             self.cancel(context)
             self.say("Cancelled: nothing was changed")
@@ -129,7 +132,7 @@ class Job(Action):
         redraw()
         return {"RUNNING_MODAL"}
 
-    def cancel(self, context: Any) -> None:
+    def cancel(self, context: Context) -> None:
         context.window_manager.event_timer_remove(self._timer)
         if context.workspace:
             context.workspace.status_text_set(None)
@@ -142,7 +145,7 @@ def progress_text(progress: Progress) -> str:
     return f"{pgettext_iface(progress.verb)} {progress.subject}"
 
 
-def named(name: str) -> Any:
+def named(name: str) -> Object:
     if name not in bpy.data.objects:
         raise DigiFitError('There is no object "{}".', name)
     return bpy.data.objects[name]

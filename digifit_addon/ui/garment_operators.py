@@ -1,27 +1,33 @@
 """Operators for the wardrobe and its bake."""
 
-from typing import Any
+from collections.abc import Iterable
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.types import (
+    Context,
+    Event,
+    Object,
+)
 
 from .. import api
 from ..api import (
     DigiFitError,
     Steps,
+    stored,
 )
 from ..demo import scene as demo
-from .base import Action, Job, has_active, has_body, has_character, has_garments, is_local, named
-from .properties import active_garment, character_of
+from .base import Action, Job, Result, has_active, has_body, has_character, has_garments, is_local, named
+from .properties import active_garment, body_of, character_of, picks
 
 
-def _candidates(context: Any, objects: Any) -> list[Any]:
+def _candidates(context: Context, objects: Iterable[Object]) -> list[Object]:
     character = character_of(context)
-    members = {context.scene.digifit.body, *(character.members if character else ())}
+    members = {picks(context).body, *(character.members if character else ())}
     return [obj for obj in objects if obj.type in {"MESH", "CURVES"} and obj not in members and not api.is_helper(obj)]
 
 
-def _has_selection(context: Any) -> str:
+def _has_selection(context: Context) -> str:
     return (
         ""
         if _candidates(context, context.selected_objects)
@@ -29,14 +35,14 @@ def _has_selection(context: Any) -> str:
     )
 
 
-def _add(action: Action, context: Any, objects: list[Any]) -> None:
-    body = context.scene.digifit.body
+def _add(action: Action, context: Context, objects: list[Object]) -> None:
+    body = picks(context).body
     api.add_garments(body, objects, covers=None)
-    context.scene.digifit.slot = objects[-1].digifit.slot
+    picks(context).slot = stored(objects[-1]).slot
     action.say("Added {count} to the wardrobe", count=len(objects))
 
 
-class DIGIFIT_OT_use_active(Action, bpy.types.Operator):
+class DIGIFIT_OT_use_active(Action):
     """Make the active object the body"""
 
     bl_idname, bl_label = "digifit.use_active", "Use Active Object"
@@ -44,41 +50,41 @@ class DIGIFIT_OT_use_active(Action, bpy.types.Operator):
         lambda context: "" if getattr(context.object, "type", "") == "MESH" else "Click the body in the viewport first",
     )
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         owner = api.body_of(context.object)
-        context.scene.digifit.body = owner or context.object
+        picks(context).body = owner or context.object
 
 
-class DIGIFIT_OT_demo(Job, bpy.types.Operator):
+class DIGIFIT_OT_demo(Job):
     """Add a mannequin with clashing garments and hair, and fit them"""
 
     bl_idname, bl_label = "digifit.demo", "Create Demo Character"
     needs = (lambda context: "" if context.mode == "OBJECT" else "Switch to Object Mode first",)
 
-    def steps(self, context: Any) -> Steps[None]:
+    def steps(self, context: Context) -> Steps[None]:
         mannequin = yield from demo.create()
-        settings = context.scene.digifit
+        settings = picks(context)
         settings.body, settings.hair, settings.standard = mannequin.body, mannequin.hair, mannequin.standard
 
 
-class DIGIFIT_OT_add_selected(Action, bpy.types.Operator):
+class DIGIFIT_OT_add_selected(Action):
     """Add the selected objects to the wardrobe"""
 
     bl_idname, bl_label = "digifit.add_selected", "Add Selected"
     needs = (is_local, _has_selection)
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         _add(self, context, _candidates(context, context.selected_objects))
 
 
-class DIGIFIT_OT_add_collection(Action, bpy.types.Operator):
+class DIGIFIT_OT_add_collection(Action):
     """Add every mesh in a collection to the wardrobe"""
 
     bl_idname, bl_label = "digifit.add_collection", "Add Collection"
     needs = (is_local,)
     collection: StringProperty(name="Collection", options={"SKIP_SAVE"})
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         collection = bpy.data.collections.get(self.collection) if self.collection else context.scene.collection
         if not (objects := _candidates(context, collection.all_objects if collection else ())):
             raise DigiFitError('"{}" has no new garments in it.', collection.name if collection else self.collection)
@@ -90,7 +96,7 @@ class DIGIFIT_MT_collections(bpy.types.Menu):
 
     bl_label = "Add Collection"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         root = context.scene.collection
         for collection in (root, *root.children_recursive):
             text = f"{collection.name} ({len(_candidates(context, collection.all_objects))})"
@@ -100,17 +106,17 @@ class DIGIFIT_MT_collections(bpy.types.Menu):
             button.collection = "" if collection == root else collection.name
 
 
-class DIGIFIT_OT_remove_garment(Action, bpy.types.Operator):
+class DIGIFIT_OT_remove_garment(Action):
     """Take the highlighted garment out of the wardrobe. Its object stays in the scene"""
 
     bl_idname, bl_label = "digifit.remove_garment", "Remove Garment"
     needs = (has_active, is_local)
 
-    def act(self, context: Any) -> None:
-        api.remove_garment(context.scene.digifit.body, active_garment(context))
+    def act(self, context: Context) -> None:
+        api.remove_garment(body_of(context), active_garment(context))
 
 
-class DIGIFIT_OT_move_garment(Action, bpy.types.Operator):
+class DIGIFIT_OT_move_garment(Action):
     """Move the highlighted garment outwards (up) or inwards (down). Shift-click to pass the next worn garment"""
 
     bl_idname, bl_label = "digifit.move_garment", "Move Garment"
@@ -118,12 +124,12 @@ class DIGIFIT_OT_move_garment(Action, bpy.types.Operator):
     outwards: BoolProperty(name="Outwards", default=True)
     past_worn: BoolProperty(name="Past Worn", options={"SKIP_SAVE"})
 
-    def invoke(self, context: Any, event: Any) -> set[str]:
+    def invoke(self, context: Context, event: Event) -> Result:
         self.past_worn = event.shift
         return self.execute(context)
 
-    def act(self, context: Any) -> None:
-        body, garment = context.scene.digifit.body, active_garment(context)
+    def act(self, context: Context) -> None:
+        body, garment = body_of(context), active_garment(context)
         order, stops = api.garments(body), api.worn(body) if self.past_worn else api.garments(body)
         place = order.index(garment)
         ahead = range(place + 1, len(order)) if self.outwards else range(place - 1, -1, -1)
@@ -131,101 +137,101 @@ class DIGIFIT_OT_move_garment(Action, bpy.types.Operator):
         api.reorder(body, order)
 
 
-class DIGIFIT_OT_project(Job, bpy.types.Operator):
+class DIGIFIT_OT_project(Job):
     """Store the body's UV and normal on each garment. Bake does this too"""
 
     bl_idname, bl_label = "digifit.project", "Project"
     needs = (has_garments, is_local)
 
-    def steps(self, context: Any) -> Steps[None]:
-        result = yield from api.bake_steps(context.scene.digifit.body, maps=False)
+    def steps(self, context: Context) -> Steps[None]:
+        result = yield from api.bake_steps(body_of(context), maps=False)
         self.say("Projected {done}; {rest} up to date", done=len(result.baked), rest=len(result.unchanged))
 
 
-class DIGIFIT_OT_bake(Job, bpy.types.Operator):
+class DIGIFIT_OT_bake(Job):
     """Bake the garments that are new or out of date"""
 
     bl_idname, bl_label = "digifit.bake", "Bake"
     needs = (has_garments, is_local)
     force: BoolProperty(name="Everything", description="Bake even what is up to date", options={"SKIP_SAVE"})
 
-    def steps(self, context: Any) -> Steps[None]:
-        result = yield from api.bake_steps(context.scene.digifit.body, force=self.force)
+    def steps(self, context: Context) -> Steps[None]:
+        result = yield from api.bake_steps(body_of(context), force=self.force)
         self.say("Baked {done}; {rest} up to date", done=len(result.baked), rest=len(result.unchanged))
 
 
-class DIGIFIT_OT_rebuild_atlas(Job, bpy.types.Operator):
+class DIGIFIT_OT_rebuild_atlas(Job):
     """Lay the body out afresh and bake every garment again"""
 
     bl_idname, bl_label = "digifit.rebuild_atlas", "Rebuild Atlas"
     needs = (has_garments, is_local)
 
-    def steps(self, context: Any) -> Steps[None]:
-        yield from api.bake_steps(context.scene.digifit.body, new_atlas=True)
+    def steps(self, context: Context) -> Steps[None]:
+        yield from api.bake_steps(body_of(context), new_atlas=True)
 
 
-class DIGIFIT_OT_follow_body(Action, bpy.types.Operator):
+class DIGIFIT_OT_follow_body(Action):
     """Give the garment the body's weights and shape keys, where it has none of its own"""
 
     bl_idname, bl_label = "digifit.follow_body", "Follow Body"
     needs = (has_garments, is_local)
     garment: StringProperty(options={"SKIP_SAVE", "HIDDEN"})
 
-    def act(self, context: Any) -> None:
-        api.follow_body(context.scene.digifit.body, named(self.garment) if self.garment else active_garment(context))
+    def act(self, context: Context) -> None:
+        api.follow_body(body_of(context), named(self.garment) if self.garment else active_garment(context))
 
 
-class DIGIFIT_OT_apply_mirror(Action, bpy.types.Operator):
+class DIGIFIT_OT_apply_mirror(Action):
     """Apply the Mirror modifier, keeping shape keys, so that each half fits by itself"""
 
     bl_idname, bl_label = "digifit.apply_mirror", "Apply Mirror"
     needs = (is_local,)
     garment: StringProperty(options={"HIDDEN"})
 
-    def act(self, _context: Any) -> None:
+    def act(self, _context: Context) -> None:
         api.apply_mirror(named(self.garment))
 
 
-class DIGIFIT_OT_fix_bounces(Action, bpy.types.Operator):
+class DIGIFIT_OT_fix_bounces(Action):
     """Raise Cycles' transparent bounces, so that clipped layers do not render black"""
 
     bl_idname, bl_label = "digifit.fix_bounces", "Raise Bounces"
     needs = (has_character,)
 
-    def act(self, context: Any) -> None:
-        api.raise_bounces(context.scene.digifit.body)
+    def act(self, context: Context) -> None:
+        api.raise_bounces(body_of(context))
 
 
-class DIGIFIT_OT_add_body_parts(Action, bpy.types.Operator):
+class DIGIFIT_OT_add_body_parts(Action):
     """Make the selected objects, such as a separate head, part of the body"""
 
     bl_idname, bl_label = "digifit.add_body_parts", "Add Selected to Body"
     needs = (is_local, _has_selection)
 
-    def act(self, context: Any) -> None:
-        api.add_body_parts(context.scene.digifit.body, _candidates(context, context.selected_objects))
+    def act(self, context: Context) -> None:
+        api.add_body_parts(body_of(context), _candidates(context, context.selected_objects))
 
 
-class DIGIFIT_OT_remove_body_part(Action, bpy.types.Operator):
+class DIGIFIT_OT_remove_body_part(Action):
     """Take this object out of the body"""
 
     bl_idname, bl_label = "digifit.remove_body_part", "Remove from Body"
     needs = (has_character, is_local)
     part: StringProperty(options={"HIDDEN"})
 
-    def act(self, context: Any) -> None:
-        api.remove_body_part(context.scene.digifit.body, named(self.part))
+    def act(self, context: Context) -> None:
+        api.remove_body_part(body_of(context), named(self.part))
 
 
-class DIGIFIT_OT_paint(Action, bpy.types.Operator):
+class DIGIFIT_OT_paint(Action):
     """Paint on the body where it is always kept, such as a tail, or always hidden under clothes"""
 
     bl_idname, bl_label = "digifit.paint", "Paint"
-    needs = (is_local, lambda context: "" if context.scene.digifit.body.visible_get() else "Show the body first")
+    needs = (is_local, lambda context: "" if picks(context).body.visible_get() else "Show the body first")
     group: EnumProperty(name="Group", items=[("KEEP", "Paint Keep", ""), ("HIDE", "Paint Hide", "")])
 
-    def act(self, context: Any) -> None:
-        body, name = context.scene.digifit.body, api.KEEP_GROUP if self.group == "KEEP" else api.HIDE_GROUP
+    def act(self, context: Context) -> None:
+        body, name = body_of(context), api.KEEP_GROUP if self.group == "KEEP" else api.HIDE_GROUP
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         body.vertex_groups.active = body.vertex_groups.get(name) or body.vertex_groups.new(name=name)
@@ -233,21 +239,21 @@ class DIGIFIT_OT_paint(Action, bpy.types.Operator):
         bpy.ops.object.mode_set(mode="WEIGHT_PAINT")
 
 
-class DIGIFIT_OT_remove(Action, bpy.types.Operator):
+class DIGIFIT_OT_remove(Action):
     """Take DigiFit off this character, leaving its objects and materials as they were"""
 
     bl_idname, bl_label = "digifit.remove", "Remove DigiFit"
     needs = (
         has_body,
-        lambda context: "" if api.is_layer(context.scene.digifit.body) else "There is nothing to remove",
+        lambda context: "" if api.is_layer(body_of(context)) else "There is nothing to remove",
         is_local,
     )
 
-    def invoke(self, context: Any, event: Any) -> set[str]:
+    def invoke(self, context: Context, event: Event) -> Result:
         return set(context.window_manager.invoke_confirm(self, event))
 
-    def act(self, context: Any) -> None:
-        api.remove(context.scene.digifit.body)
+    def act(self, context: Context) -> None:
+        api.remove(body_of(context))
 
 
 CLASSES = (

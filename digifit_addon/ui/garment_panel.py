@@ -1,22 +1,21 @@
 """The highlighted garment's settings."""
 
-from typing import Any
+from bpy.types import Context
 
-import bpy
-
+from ..api import stored
 from .properties import active_garment
 from .widgets import Section, labelled, note
 
 
-class DIGIFIT_PT_garment(Section, bpy.types.Panel):
+class DIGIFIT_PT_garment(Section):
     bl_label = "Garment"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout, garment = self.layout, active_garment(context)
         if garment is None:
             note(layout, "Click a garment in the list first")
             return
-        data = garment.digifit
+        data = stored(garment)
         layout.label(text=garment.name, icon="MOD_CLOTH", translate=False)
         row = layout.row()
         row.prop(data, "covers")

@@ -1,17 +1,18 @@
 """Hairlines and fitted hair."""
 
-from typing import Any
-
-import bpy
 from bpy.props import StringProperty
+from bpy.types import (
+    Context,
+)
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from .. import api
 from .base import Action, Job, has_body, named
+from .properties import body_of, picks
 from .widgets import Section, labelled, next_step, note
 
 
-def _has_object(context: Any) -> str:
+def _has_object(context: Context) -> str:
     return (
         ""
         if context.object and context.object.type in {"MESH", "CURVES"}
@@ -19,16 +20,16 @@ def _has_object(context: Any) -> str:
     )
 
 
-def _is_editing(context: Any) -> str:
+def _is_editing(context: Context) -> str:
     return _has_object(context) or ("" if context.object.mode == "EDIT" else "Enter Edit Mode on the head first")
 
 
-def _has_marks(context: Any) -> str:
+def _has_marks(context: Context) -> str:
     return _has_object(context) or ("" if api.has_hairline(context.object) else "This object has no hairline")
 
 
-def ready_to_fit(context: Any) -> str:
-    settings = context.scene.digifit
+def ready_to_fit(context: Context) -> str:
+    settings = picks(context)
     if not settings.hair:
         return "Pick the hair first"
     if not settings.standard:
@@ -36,38 +37,38 @@ def ready_to_fit(context: Any) -> str:
     return has_body(context) if api.has_hairline(settings.standard) else "Mark the hairline on the standard head"
 
 
-class DIGIFIT_OT_mark_hairline(Action, bpy.types.Operator):
+class DIGIFIT_OT_mark_hairline(Action):
     """Make the selected vertices this object's hairline"""
 
     bl_idname, bl_label = "digifit.mark_hairline", "Mark Hairline"
     needs = (_is_editing,)
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         self.say("Marked {count} vertices", count=api.mark_selected_hairline(context.object))
 
 
-class DIGIFIT_OT_select_hairline(Action, bpy.types.Operator):
+class DIGIFIT_OT_select_hairline(Action):
     """Select the marked vertices"""
 
     bl_idname, bl_label = "digifit.select_hairline", "Select Hairline"
     needs = (_has_marks, _is_editing)
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         context.tool_settings.mesh_select_mode = True, False, False
         api.select_hairline(context.object)
 
 
-class DIGIFIT_OT_clear_hairline(Action, bpy.types.Operator):
+class DIGIFIT_OT_clear_hairline(Action):
     """Forget this object's hairline"""
 
     bl_idname, bl_label = "digifit.clear_hairline", "Clear Hairline"
     needs = (_has_marks,)
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         api.clear_hairline(context.object)
 
 
-class DIGIFIT_OT_save_hairline(Action, bpy.types.Operator, ExportHelper):
+class DIGIFIT_OT_save_hairline(ExportHelper, Action):  # type: ignore[misc]
     """Save this object's hairline to a file"""
 
     bl_idname, bl_label, filename_ext = "digifit.save_hairline", "Save Hairline", ".json"
@@ -75,64 +76,64 @@ class DIGIFIT_OT_save_hairline(Action, bpy.types.Operator, ExportHelper):
     needs = (_has_marks,)
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
-    def act(self, context: Any) -> None:
-        api.save_hairline(context.object, self.filepath)
+    def act(self, context: Context) -> None:
+        api.save_hairline(context.object, self.filepath)  # type: ignore[attr-defined]
 
 
-class DIGIFIT_OT_load_hairline(Action, bpy.types.Operator, ImportHelper):
+class DIGIFIT_OT_load_hairline(ImportHelper, Action):  # type: ignore[misc]
     """Load this object's hairline from a file"""
 
     bl_idname, bl_label = "digifit.load_hairline", "Load Hairline"
     needs = (_has_object,)
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
-    def act(self, context: Any) -> None:
-        api.load_hairline(context.object, self.filepath)
+    def act(self, context: Context) -> None:
+        api.load_hairline(context.object, self.filepath)  # type: ignore[attr-defined]
 
 
-class DIGIFIT_OT_fit_hair(Action, bpy.types.Operator):
+class DIGIFIT_OT_fit_hair(Action):
     """Put a live copy of the hair on the body's head"""
 
     bl_idname, bl_label = "digifit.fit_hair", "Fit Hair"
     needs = (ready_to_fit,)
 
-    def act(self, context: Any) -> None:
-        settings = context.scene.digifit
+    def act(self, context: Context) -> None:
+        settings = picks(context)
         head = next(filter(api.has_hairline, api.body_parts(settings.body)), settings.body)
         fitted = api.refit_hair(settings.hair, settings.standard, head, settings.hair_mode)
         self.say('Made "{name}"', name=fitted.name)
 
 
-class DIGIFIT_OT_tuck_hair(Action, bpy.types.Operator):
+class DIGIFIT_OT_tuck_hair(Action):
     """Add this hair to the wardrobe, so that hats and hoods tuck it in"""
 
     bl_idname, bl_label = "digifit.tuck_hair", "Add to Wardrobe"
     needs = (has_body,)
     hair: StringProperty(options={"HIDDEN"})
 
-    def act(self, context: Any) -> None:
-        api.add_garment(context.scene.digifit.body, named(self.hair), covers=False)
+    def act(self, context: Context) -> None:
+        api.add_garment(body_of(context), named(self.hair), covers=False)
 
 
-class DIGIFIT_OT_remove_hair(Action, bpy.types.Operator):
+class DIGIFIT_OT_remove_hair(Action):
     """Delete this fitted hair. Its source stays"""
 
     bl_idname, bl_label = "digifit.remove_hair", "Remove Hair"
     hair: StringProperty(options={"HIDDEN"})
 
-    def act(self, _context: Any) -> None:
+    def act(self, _context: Context) -> None:
         api.remove_hair(named(self.hair))
 
 
-class DIGIFIT_PT_hair(Section, bpy.types.Panel):
+class DIGIFIT_PT_hair(Section):
     bl_label = "Hair"
 
     @classmethod
-    def poll(cls, _context: Any) -> bool:
+    def poll(cls, _context: Context) -> bool:
         return not Job.progress
 
-    def draw(self, context: Any) -> None:
-        layout, settings, obj = self.layout, context.scene.digifit, context.object
+    def draw(self, context: Context) -> None:
+        layout, settings, obj = self.layout, picks(context), context.object
         labelled(layout, settings, "hair", "Hair")
         labelled(layout, settings, "standard", "Made On")
         layout.row().prop(settings, "hair_mode", expand=True)

@@ -1,21 +1,22 @@
 """Checking an outfit, and the views that explain it."""
 
-from typing import Any
-
-import bpy
+from bpy.types import (
+    Context,
+)
 
 from .. import api
+from ..api import stored
 from . import views
 from .base import Action, has_active, has_character, is_baked
-from .properties import active_garment, character_of
+from .properties import active_garment, body_of, character_of
 from .widgets import Section, note
 
 _MOST_PAIRS = 5
 
 
-def _has_mask(context: Any) -> str:
+def _has_mask(context: Context) -> str:
     character, garment = character_of(context), active_garment(context)
-    if not garment.digifit.covers:
+    if not stored(garment).covers:
         return "This garment covers nothing, so it has no mask"
     return "" if character and character.has_maps(garment) else "Bake first"
 
@@ -26,53 +27,53 @@ class _Look(Action):
     bl_options = {"INTERNAL"}
 
 
-class DIGIFIT_OT_check(_Look, bpy.types.Operator):
+class DIGIFIT_OT_check(_Look):
     """Look at the outfit from all round, and mark pokes in red and holes in magenta"""
 
     bl_idname, bl_label = "digifit.check", "Check Outfit"
     needs = (has_character,)
 
-    def act(self, context: Any) -> None:
-        views.show_check(api.check(context.scene.digifit.body))
+    def act(self, context: Context) -> None:
+        views.show_check(api.check(body_of(context)))
 
 
-class DIGIFIT_OT_show_mask(_Look, bpy.types.Operator):
+class DIGIFIT_OT_show_mask(_Look):
     """Show on the body what the highlighted garment covers and clips"""
 
     bl_idname, bl_label = "digifit.show_mask", "Show Mask"
     needs = (has_active, _has_mask)
 
-    def act(self, context: Any) -> None:
-        views.show_mask(context.scene.digifit.body, active_garment(context))
+    def act(self, context: Context) -> None:
+        views.show_mask(body_of(context), active_garment(context))
 
 
-class DIGIFIT_OT_show_movement(_Look, bpy.types.Operator):
+class DIGIFIT_OT_show_movement(_Look):
     """Colour the outfit, up to the highlighted garment, by how far each vertex was moved"""
 
     bl_idname, bl_label = "digifit.show_movement", "Show Movement"
     needs = (is_baked,)
 
-    def act(self, context: Any) -> None:
-        views.show_movement(context.scene.digifit.body, active_garment(context))
+    def act(self, context: Context) -> None:
+        views.show_movement(body_of(context), active_garment(context))
 
 
-class DIGIFIT_OT_close_view(_Look, bpy.types.Operator):
+class DIGIFIT_OT_close_view(_Look):
     """Remove the colours from the viewport"""
 
     bl_idname, bl_label = "digifit.close_view", "Close View"
 
-    def act(self, _context: Any) -> None:
+    def act(self, _context: Context) -> None:
         views.close()
 
 
-class DIGIFIT_PT_check(Section, bpy.types.Panel):
+class DIGIFIT_PT_check(Section):
     bl_label = "Inspect"
 
-    def draw_header_preset(self, _context: Any) -> None:
+    def draw_header_preset(self, _context: Context) -> None:
         if views.current:  # within reach even when this panel is folded
             self.layout.operator("digifit.close_view", text="", icon="X", emboss=False)
 
-    def draw(self, _context: Any) -> None:
+    def draw(self, _context: Context) -> None:
         column, view = self.layout.column(align=True), views.current
         column.operator("digifit.check", icon="VIEWZOOM")
         column.operator("digifit.show_mask", icon="MOD_MASK")

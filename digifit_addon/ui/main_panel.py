@@ -1,10 +1,10 @@
 """The body, the garment list, and the next thing to do."""
 
 from itertools import groupby
-from typing import Any
 
 import bpy
 from bpy.app.translations import pgettext_iface
+from bpy.types import Context, Object, UILayout
 
 from .. import api
 from ..api import (
@@ -13,10 +13,11 @@ from ..api import (
     STALE,
     UNBAKED,
     Character,
+    stored,
     worn_key,
 )
 from .base import Job, progress_text
-from .properties import character_of
+from .properties import character_of, picks
 from .widgets import Tab, next_step, note, status_of
 
 STATES = {
@@ -40,7 +41,7 @@ _MOST_WARNINGS = 2  # of one kind
 class DIGIFIT_UL_garments(bpy.types.UIList):
     """Lists the file's objects, filtered down to this character's garments."""
 
-    def filter_items(self, context: Any, data: Any, name: str) -> tuple[list[int], list[int]]:
+    def filter_items(self, context: Context, data: object, name: str) -> tuple[list[int], list[int]]:
         objects, character = list(getattr(data, name)), character_of(context)
         rank = {garment: place for place, garment in enumerate(reversed(character.garments if character else []))}
         others = iter(range(len(rank), len(objects)))
@@ -48,13 +49,20 @@ class DIGIFIT_UL_garments(bpy.types.UIList):
         flags = [self.bitflag_filter_item * (obj in rank and wanted in obj.name.casefold()) for obj in objects]
         return flags, [rank[obj] if obj in rank else next(others) for obj in objects]
 
-    def draw_filter(self, _context: Any, layout: Any) -> None:
+    def draw_filter(self, _context: Context, layout: UILayout) -> None:
         layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
 
-    def draw_item(
-        self, _context: Any, layout: Any, _data: Any, garment: Any, _icon: int, _owner: Any, _prop: str
+    def draw_item(  # type: ignore[override]
+        self,
+        _context: Context,
+        layout: UILayout,
+        _data: object,
+        garment: Object,
+        _icon: int,
+        _owner: object,
+        _prop: str,
     ) -> None:
-        outfit, row = garment.digifit.outfit, layout.row(align=True)
+        outfit, row = stored(garment).outfit, layout.row(align=True)
         if worn_key(garment) in outfit:
             row.prop(outfit, f'["{worn_key(garment)}"]', text="")
         row.prop(garment, "name", text="", emboss=False)
@@ -66,11 +74,11 @@ class DIGIFIT_UL_garments(bpy.types.UIList):
             end.label(text=text, icon=icon)
 
 
-class DIGIFIT_PT_main(Tab, bpy.types.Panel):
+class DIGIFIT_PT_main(Tab):
     bl_label = "DigiFit"
 
-    def draw(self, context: Any) -> None:
-        layout, settings = self.layout, context.scene.digifit
+    def draw(self, context: Context) -> None:
+        layout, settings = self.layout, picks(context)
         if Job.progress:
             next_step(layout, True).progress(
                 factor=Job.progress.fraction, text=progress_text(Job.progress), translate=False
@@ -93,12 +101,12 @@ class DIGIFIT_PT_main(Tab, bpy.types.Panel):
             next_step(layout, True).operator("digifit.add_selected", icon="ADD")
             layout.menu("DIGIFIT_MT_collections", icon="OUTLINER_COLLECTION")
 
-    def _wardrobe(self, context: Any, character: Character) -> None:
+    def _wardrobe(self, context: Context, character: Character) -> None:
         layout, known = self.layout, status_of(character)
         layout.label(text="Outermost on top")
         row = layout.row()
         rows = min(max(len(character.garments), 7), 10)
-        row.template_list("DIGIFIT_UL_garments", "", bpy.data, "objects", context.scene.digifit, "row", rows=rows)
+        row.template_list("DIGIFIT_UL_garments", "", bpy.data, "objects", picks(context), "row", rows=rows)
         side = row.column(align=True)
         side.operator("digifit.add_selected", text="", icon="ADD")
         side.operator("digifit.remove_garment", text="", icon="REMOVE")

@@ -1,47 +1,71 @@
 """What the panel remembers for each scene."""
 
-from typing import Any
+from typing import Protocol, cast
 
 import bpy
 from bpy.props import EnumProperty, IntProperty, PointerProperty
+from bpy.types import (
+    Context,
+    Object,
+)
 
 from .. import api
 from ..api import (
     Character,
+    stored,
 )
 
 
-def _can_be_head(_self: Any, obj: Any) -> bool:
+def _can_be_head(_self: object, obj: Object) -> bool:
     return bool(obj.type == "MESH" and obj.name in bpy.context.scene.objects)
 
 
-def _can_be_body(self: Any, obj: Any) -> bool:
-    return _can_be_head(self, obj) and not (api.is_layer(obj) and not obj.digifit.is_body)
+def _can_be_body(self: object, obj: Object) -> bool:
+    return _can_be_head(self, obj) and not (api.is_layer(obj) and not stored(obj).is_body)
 
 
-def _can_be_hair(_self: Any, obj: Any) -> bool:
+def _can_be_hair(_self: object, obj: Object) -> bool:
     return obj.type in {"MESH", "CURVES"} and not api.is_helper(obj)
 
 
-def character_of(context: Any) -> Character | None:
-    body = context.scene.digifit.body
+class Picks(Protocol):
+    """DigiFitScene as plain types."""
+
+    body: Object | None
+    slot: int
+    hair: Object | None
+    standard: Object | None
+    hair_mode: str
+
+
+def picks(context: Context) -> Picks:
+    return cast(Picks, context.scene.digifit)  # type: ignore[attr-defined]
+
+
+def body_of(context: Context) -> Object:
+    """The picked body, for an operator whose poll has made sure of one."""
+    return picks(context).body
+
+
+def character_of(context: Context) -> Character | None:
+    body = picks(context).body
     return api.character_of(body) if body else None
 
 
-def active_garment(context: Any) -> Any:
+def active_garment(context: Context) -> Object | None:
     character = character_of(context)
     garments = character.garments if character else []
-    return next((garment for garment in garments if garment.digifit.slot == context.scene.digifit.slot), None)
+    return next((garment for garment in garments if stored(garment).slot == picks(context).slot), None)
 
 
-def _get_row(_self: Any) -> int:
+def _get_row(_self: object) -> int:
     garment = active_garment(bpy.context)
     return list(bpy.data.objects).index(garment) if garment else -1
 
 
-def _set_row(self: Any, row: int) -> None:
+def _set_row(self: Picks, row: int) -> None:
     if 0 <= row < len(bpy.data.objects) and api.is_layer(bpy.data.objects[row]):
-        self.slot = bpy.data.objects[row].digifit.slot
+        self.slot = stored(bpy.data.objects[row]).slot
 
 
 class DigiFitScene(bpy.types.PropertyGroup):

@@ -1,22 +1,22 @@
 """The character's settings."""
 
-from typing import Any
-
-import bpy
+from bpy.types import (
+    Context,
+)
 
 from .base import Job
-from .properties import character_of
+from .properties import body_of, character_of, picks
 from .widgets import Section
 
 
-class DIGIFIT_PT_settings(Section, bpy.types.Panel):
+class DIGIFIT_PT_settings(Section):
     bl_label = "Settings"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
-        return not Job.progress and bool(context.scene.digifit.body)
+    def poll(cls, context: Context) -> bool:
+        return not Job.progress and bool(body_of(context))
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout, character = self.layout, character_of(context)
         if character:
             settings = character.settings
@@ -27,7 +27,7 @@ class DIGIFIT_PT_settings(Section, bpy.types.Panel):
                 column.prop(settings, name)
             layout.prop(settings, "resolution")
             for part in character.parts:
-                if part != context.scene.digifit.body:
+                if part != picks(context).body:
                     row = layout.row()
                     row.label(text=part.name, icon="MESH_DATA", translate=False)
                     row.operator("digifit.remove_body_part", text="", icon="X", emboss=False).part = part.name

@@ -1,12 +1,12 @@
 """Overlays in the viewport: a check's faults, a mask, movement, and the hairline's mean."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import bpy
 import gpu
 import numpy as np
 from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Object, Scene
 from gpu_extras.batch import batch_for_shader
 from mathutils import Vector
 
@@ -28,12 +28,12 @@ class View:
     mask_of: str = ""
     moves: dict[str, float] = field(default_factory=dict)
     surface: Painted | None = None
-    batch: Any = None
+    batch: gpu.types.GPUBatch | None = None
 
 
 current: View | None = None
 _hairline_means: dict[int, Array | None] = {}
-_drawing: list[Any] = []
+_drawing: list[object] = []
 
 
 def _show(view: View) -> None:
@@ -51,11 +51,11 @@ def show_check(result: CheckResult) -> None:
     _show(View(check=result))
 
 
-def show_mask(body: Any, garment: Any) -> None:
+def show_mask(body: Object, garment: Object) -> None:
     _show(View(mask_of=garment.name, surface=api.paint_mask(body, garment)))
 
 
-def show_movement(body: Any, outermost: Any) -> None:
+def show_movement(body: Object, outermost: Object) -> None:
     surface, moves = api.paint_movement(body, outermost)
     _show(View(moves=moves, surface=surface))
 
@@ -65,7 +65,7 @@ def _draw_surface(view: View, surface: Painted) -> None:
     if view.batch is None:
         colours = np.c_[surface.shaded(), np.ones(len(surface.points))]
         data = {"pos": surface.points.astype(np.float32), "color": colours.astype(np.float32)}
-        view.batch = batch_for_shader(shader, "TRIS", data, indices=np.ascontiguousarray(surface.triangles, np.int32))
+        view.batch = batch_for_shader(shader, "TRIS", data, indices=surface.triangles.tolist())
     gpu.state.active_framebuffer_get().clear(depth=1.0)  # so that it shows through the garments
     gpu.state.depth_test_set("LESS_EQUAL")
     gpu.state.depth_mask_set(True)
@@ -104,13 +104,13 @@ def _draw() -> None:
 
 
 @persistent
-def _updated(_scene: Any, depsgraph: Any) -> None:
+def _updated(_scene: Scene, depsgraph: Depsgraph) -> None:
     if not api.is_busy() and any(u.is_updated_geometry or u.is_updated_transform for u in depsgraph.updates):
         _outdated()
 
 
 @persistent
-def _outdated(*_: Any) -> None:
+def _outdated(*_: object) -> None:
     _hairline_means.clear()
     close()
 

@@ -2,10 +2,10 @@
 
 import unicodedata
 from collections.abc import Iterator
-from typing import Any
 
 import bpy
 from bpy.app.translations import pgettext_iface
+from bpy.types import Context, UILayout
 
 from .. import api
 from ..api import (
@@ -18,9 +18,8 @@ from .properties import character_of
 _QUIET = 0.3  # seconds between a change and the look at what it outdated
 
 
-class Tab:
+class Tab(bpy.types.Panel):
     bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "DigiFit"
-    layout: Any
 
 
 def _wrapped(text: str, width: float) -> Iterator[str]:
@@ -35,7 +34,7 @@ def _wrapped(text: str, width: float) -> Iterator[str]:
     yield line
 
 
-def note(layout: Any, text: str, icon: str = "NONE", **values: Any) -> None:
+def note(layout: UILayout, text: str, icon: str = "NONE", **values: object) -> None:
     """Translated text that wraps. Names go in as values, so they are neither translated nor formatted."""
     context = bpy.context
     room = context.region.width / (context.preferences.system.ui_scale or 1) - (62 if icon == "NONE" else 86)
@@ -45,7 +44,7 @@ def note(layout: Any, text: str, icon: str = "NONE", **values: Any) -> None:
         column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon, translate=False)
 
 
-def next_step(layout: Any, is_next: bool) -> Any:
+def next_step(layout: UILayout, is_next: bool) -> UILayout:
     """A row whose buttons are large if they are the thing to do now."""
     row = layout.row(align=True)
     row.scale_y = 1.5 if is_next else 1.0
@@ -82,11 +81,11 @@ class Section(Tab):
     bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         return not Job.progress and not has_garments(context)
 
 
-def labelled(layout: Any, owner: Any, name: str, text: str) -> None:
+def labelled(layout: UILayout, owner: object, name: str, text: str) -> None:
     split = layout.split(factor=0.36)
     split.label(text=text)
     split.prop(owner, name, text="")

@@ -5,9 +5,11 @@ pose. Blender therefore keeps the result from frame to frame.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ...blender.builder import Node, Tree, Value, build, shared
+from bpy.types import Image, NodeTree
+
+from ...blender.builder import Node, Operand, Tree, Value, build, shared
 from ...core import encoding
 
 OUTFIT_GROUP = "DigiFit Outfit"
@@ -19,8 +21,8 @@ UNCLIPPED = -1.0
 class Row(NamedTuple):
     """One garment. Without maps it covers nothing."""
 
-    mask: Any
-    normal: Any
+    mask: Image
+    normal: Image
     gap: float
     sag: float
     low: tuple[float, ...]
@@ -107,7 +109,7 @@ def classic_step(t: Tree) -> None:
     t.output("Geometry", "Geometry", t.store_together(points, offset=offset, coverage=coverage))
 
 
-def build_outfit(group: Any, rows: Sequence[Row]) -> None:
+def build_outfit(group: NodeTree, rows: Sequence[Row]) -> None:
     """Fill a character's own group. It reads what is worn from the vertices of the switches mesh.
 
     There, x of vertex i is the layer of row i (0: not worn), and y of the first few are SETTINGS.
@@ -129,7 +131,7 @@ def build_outfit(group: Any, rows: Sequence[Row]) -> None:
         over = t.node("GeometryNodeSortElements", over, Sort_Weight=layer)[0]
         count = t.count(over)
 
-        def column(number: Value, kind: str, items: Sequence[Any], label: str) -> Value:
+        def column(number: Value, kind: str, items: Sequence[Operand], label: str) -> Value:
             return t.pick(kind, t.sample(over, t.attribute("place", "INT"), number), items, label=label)
 
         def adapt(geometry: Value, number: Value) -> Value:
