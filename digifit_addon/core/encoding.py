@@ -7,6 +7,8 @@ EMPTY_MASK = (0.0, 0.0, 1.0)
 FLAT_NORMAL = (0.5, 0.5, 1.0)
 SHEER_COVERAGE = 0.48  # under Classic's threshold, so sheer cloth shrinks but does not clip
 
+UNCLIPPED = -1.0  # the clip value of what nothing is worn over
+
 CLASSIC_DEPTH = 0.01
 CLASSIC_THRESHOLD = 0.5
 

@@ -7,10 +7,10 @@ from bpy.types import Mesh, Object
 
 from ..blender import arrays
 from ..blender.stage import Stage
+from ..core.encoding import UNCLIPPED
 from ..core.geometry import Array, transform
 from ..preview import modifiers
 from ..preview.nodes import layer
-from ..preview.nodes.fit import UNCLIPPED
 
 
 @dataclass

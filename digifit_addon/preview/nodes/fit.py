@@ -11,11 +11,11 @@ from bpy.types import Image, NodeTree
 
 from ...blender.builder import Node, Operand, Tree, Value, build, shared
 from ...core import encoding
+from ...core.encoding import UNCLIPPED
 
 OUTFIT_GROUP = "DigiFit Outfit"
 SETTINGS = ("shrink", "clip", "classic", "gap", "margin")
 BODY = -1  # the Place input of the body; garments count from 0
-UNCLIPPED = -1.0
 
 
 class Row(NamedTuple):

@@ -1,8 +1,7 @@
 """What runs on the artist's own objects and materials. It only applies what the fit found."""
 
 from ...blender.builder import Tree, shared
-from ...core.encoding import PAINT_REACH
-from .fit import UNCLIPPED
+from ...core.encoding import PAINT_REACH, UNCLIPPED
 
 SHRINK, CULL, CLIP = "DigiFit Shrink", "DigiFit Cull", "DigiFit Clip"
 CLIP_ATTRIBUTE = "digifit_clip"  # positive where the surface is hidden
