@@ -104,12 +104,18 @@ def configure(
     slope: float | None = None,
     margin: float | None = None,
     resolution: int | None = None,
+    push: bool | None = None,
 ) -> None:
-    """Change a character's settings. Slope and resolution take effect at the next bake."""
+    """Change a character's settings. Slope and resolution take effect at the next bake.
+
+    With push=False, loose cloth follows its weights alone, as it will in an engine.
+    """
     character = given.find(body)
     live: dict[str, float] = {}
     if method is not None:
         live["classic"] = validate.choice("method", method, state.METHODS) == "CLASSIC"
+    if push is not None:
+        live["push"] = bool(push)
     for name, value in (("gap", gap), ("margin", margin)):
         if value is not None:
             validate.number(name, value, 0, 0.05)

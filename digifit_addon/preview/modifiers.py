@@ -30,10 +30,15 @@ def find(obj: Object, name: str) -> Modifier | None:
     return next((modifier for modifier in obj.modifiers if is_group(modifier, name)), None)
 
 
+def moves(modifier: Modifier) -> bool:
+    """Whether it is one of DigiFit's that move vertices, and remove none."""
+    return is_group(modifier, layer.SHRINK) or is_group(modifier, layer.PUSH)
+
+
 def is_preview(modifier: Modifier) -> bool:
     if modifier.type == "MASK":
         return bool(modifier.vertex_group == layer.CULLED_GROUP)
-    return is_group(modifier, layer.SHRINK) or is_group(modifier, layer.CULL)
+    return moves(modifier) or is_group(modifier, layer.CULL)
 
 
 def artists(obj: Object) -> list[Modifier]:

@@ -3,7 +3,7 @@
 from ...blender.builder import Tree, shared
 from ...core.encoding import PAINT_REACH, UNCLIPPED
 
-SHRINK, CULL, CLIP = "DigiFit Shrink", "DigiFit Cull", "DigiFit Clip"
+SHRINK, PUSH, CULL, CLIP = "DigiFit Shrink", "DigiFit Push", "DigiFit Cull", "DigiFit Clip"
 CLIP_ATTRIBUTE = "digifit_clip"  # positive where the surface is hidden
 KEEP_GROUP, HIDE_GROUP = "DigiFit Keep", "DigiFit Hide"
 CULLED_GROUP = "DigiFit Culled"
