@@ -3,25 +3,18 @@
 from collections.abc import Sequence
 
 import bpy
-import numpy as np
 from bpy.types import Object
 
-from ..bake import projection
 from ..blender import space
 from ..blender.stage import open_stage
 from ..core import limits
 from ..core.errors import DigiFitError
-from ..core.geometry import Array, dot, vertex_normals
-from ..hair import hair
-from ..preview import materials, upkeep
-from ..read import opacity, validate
-from ..read.reading import Reader, Rest, nearest_to_body
+from ..preview import upkeep
+from ..read import validate
 from ..store import state
 from ..store.character import Character
 from ..store.records import stored
-
-# Added to a garment's height over the skin to give its first place: bottoms, tops, hair, then hats.
-_TOP, _HAIR, _HEADWEAR = 1.0, 2.0, 3.0
+from . import ordering
 
 
 def _require_free(obj: Object, character: Character | None) -> None:
@@ -30,24 +23,6 @@ def _require_free(obj: Object, character: Character | None) -> None:
         raise DigiFitError('"{}" is a body. Remove DigiFit from it first.', obj.name)
     if other and other.parts and not (character and other.outfit == character.outfit):
         raise DigiFitError('"{}" is a garment of "{}". Remove it there, or duplicate it.', obj.name, other.body.name)
-
-
-def _looseness(rest: Rest, near: Array, away: Array, points: Array, normals: Array, up: Array, covers: bool) -> float:
-    heights = points @ up
-    low, high = (np.percentile(rest.points @ up, (0, 100)) - heights.min()) / max(np.ptp(heights), 1e-6)
-    kind = _HAIR if not covers else _HEADWEAR if low > 0.84 else _TOP if high > 0.72 else 0
-    return float(np.median(dot(away, normals[near]))) + kind
-
-
-def _is_hair(rest: Rest, body: Array, up: Array) -> bool:
-    """Curves, fitted hair, or see-through cards that reach the crown."""
-    obj = rest.obj
-    if obj.type != "MESH" or hair.is_fitted(obj):
-        return True
-    sources = (source for material in materials.of(obj) for source in opacity.sources(material))
-    return bool((rest.points @ up).max() > (body @ up).max() - 0.02) and any(
-        isinstance(s, opacity.Texture) for s in sources
-    )
 
 
 def add_garments(body: Object, character: Character | None, garments: Sequence[Object], covers: bool | None) -> None:
@@ -63,29 +38,22 @@ def add_garments(body: Object, character: Character | None, garments: Sequence[O
         if garment.type != "MESH" and covers:
             raise DigiFitError('"{}" is hair curves, which cover nothing. Add it with Covers off.', garment.name)
         _require_free(garment, character)
-    covering = {}
     with space.object_mode(), open_stage() as stage:
-        reader = Reader(stage, parts[0])
-        points, triangles = projection.joined([reader.read(part, as_body=True) for part in parts])
-        normals, looseness = vertex_normals(points, triangles), []
-        for garment in garments:
-            rest = reader.read(garment)
-            near, away = nearest_to_body(rest, points, body.name)
-            covering[garment] = not _is_hair(rest, points, reader.up) if covers is None else bool(covers)
-            looseness.append(_looseness(rest, near, away, points, normals, reader.up, covering[garment]))
+        plan = ordering.plan(stage, parts, character.garments if character else [], garments, covers)
 
     character = character or Character.create(body)
-    for garment, loose in zip(garments, looseness, strict=True):
+    for garment in garments:
         if garment not in character.members:
             if not state.is_layer(garment):
                 stored(garment).was_hidden = garment.hide_viewport, garment.hide_render
-            stored(garment).looseness = loose
+            stored(garment).looseness = plan.ranks[garment]
             shown = not (garment.hide_viewport or garment.hide_render)
             character.add_garment(
                 garment, shown and garment.name in bpy.context.view_layer.objects and garment.visible_get()
             )
-        if stored(garment).covers != covering[garment]:
-            stored(garment).covers = covering[garment]
+        if stored(garment).covers != plan.covers[garment]:
+            stored(garment).covers = plan.covers[garment]
+    character.set_order(plan.order)
 
 
 def add_parts(body: Object, character: Character | None, parts: Sequence[Object]) -> None:
