@@ -15,13 +15,13 @@ from ..store.records import stored
 from . import given
 from .wardrobe import add_garment, garments
 
-__all__ = ["GARMENT_ENDINGS", "garment_files", "import_garment", "open_blend", "save_blend"]
+__all__ = ["GARMENT_ENDINGS", "garment_files", "import_garment", "import_warnings", "open_blend", "save_blend"]
 
 
 def import_garment(body: Object, file: str | os.PathLike[str], covers: bool = True) -> Object:
     """Add a glTF, FBX or OBJ file as one garment. It replaces an earlier import of that file."""
     path = given.path(file)
-    earlier = list(importing.earlier_copies(path))
+    earlier = [garment for garment in garments(body) if importing.came_from(garment, path)]
     garment = importing.load(path, body)
     try:
         add_garment(body, garment, covers)
@@ -29,22 +29,26 @@ def import_garment(body: Object, file: str | os.PathLike[str], covers: bool = Tr
         bpy.data.objects.remove(garment)
         raise DigiFitError('"{}": {}', path, error) from None
     for old in earlier:
-        if old in garments(body):
-            Character(stored(old).outfit).hand_over(old, garment)
+        Character(stored(old).outfit).hand_over(old, garment)
         bpy.data.objects.remove(old)
-    garment.name = path.stem
+    importing.name_after(garment, path)
     return garment
+
+
+def import_warnings(garment: Object) -> list[DigiFitError]:
+    """What was odd about the file that a garment came from."""
+    return importing.warnings(garment)
 
 
 def garment_files(source: str | os.PathLike[str]) -> list[Path]:
     """The file itself, or the garment files in a folder."""
-    return importing.files_in(Path(source))
+    return importing.files_in(given.path(source))
 
 
 def open_blend(file: str | os.PathLike[str]) -> None:
-    blend_files.open_file(Path(file))
+    blend_files.open_file(given.path(file))
 
 
 def save_blend(file: str | os.PathLike[str]) -> None:
     """Save a copy of the open file. A failure leaves the old one whole."""
-    blend_files.save(Path(file))
+    blend_files.save(given.path(file))

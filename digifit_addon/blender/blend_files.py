@@ -1,5 +1,6 @@
 """Opening and saving .blend files."""
 
+import os
 from pathlib import Path
 
 import bpy
@@ -9,7 +10,7 @@ from ..core.errors import DigiFitError
 
 
 def open_file(path: Path) -> None:
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
         raise DigiFitError('"{}" is not a file.', path)
     try:
         bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=False, use_scripts=False)

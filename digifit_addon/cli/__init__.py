@@ -2,13 +2,15 @@
 
 import ctypes
 import importlib
+import io
 import json
 import os
 import sys
 import traceback
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from itertools import pairwise
 
 from .arguments import parser
 from .outcome import BAD_INPUT, INTERNAL_ERROR, Outcome
@@ -21,7 +23,8 @@ def _chatter_to_stderr() -> Iterator[None]:
     kept = os.dup(1)
     os.dup2(2, 1)
     try:
-        yield
+        with redirect_stdout(sys.stderr):
+            yield
     finally:
         sys.stdout.flush()
         (ctypes.CDLL("ucrtbase") if os.name == "nt" else ctypes.CDLL(None)).fflush(None)
@@ -30,24 +33,36 @@ def _chatter_to_stderr() -> Iterator[None]:
 
 
 def _run(args: Namespace) -> Outcome:
-    from .. import api, register  # these bring in bpy, which --help does not need
+    from .. import register  # these bring in bpy, which --help does not need
+    from .common import locate, noting
 
     register()
-    try:
+    failed: dict[str, str] = {}
+    with noting(failed, args.verb):
+        locate(args)
         outcome: Outcome = importlib.import_module(f".{args.verb.replace('-', '_')}", __name__).run(args)
-    except api.DigiFitError as error:
-        return Outcome(BAD_INPUT, errors=[str(error)])
-    return outcome
+        return outcome
+    return Outcome(BAD_INPUT, errors=[*failed.values()])
+
+
+def _empty_arguments(words: Sequence[str]) -> list[str]:
+    """As an unset shell variable leaves them. As a path, one would mean the current folder."""
+    spelled = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    return [f'The argument after "{before}" is empty.' for before, word in pairwise(spelled) if not word]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # its encoding may lack the letters of a name
+            stream.reconfigure(errors="backslashreplace")
+    words = sys.argv[1:] if argv is None else argv
     try:
-        args = parser().parse_args(argv)
+        args = parser().parse_args(words)
     except SystemExit as stop:
         return int(stop.code or 0)
     with _chatter_to_stderr():
         try:
-            outcome = _run(args)
+            outcome = Outcome(BAD_INPUT, errors=empty) if (empty := _empty_arguments(words)) else _run(args)
         except Exception as error:
             traceback.print_exc()
             outcome = Outcome(INTERNAL_ERROR, errors=[f"Unexpected {type(error).__name__}: {error}"])

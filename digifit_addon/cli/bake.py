@@ -2,30 +2,28 @@
 
 from argparse import Namespace
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
 
-import bpy
 from bpy.types import Object
 
 from .. import api
 from ..api import DigiFitError, Progress, drain
-from .common import named, noting, open_character, report, require_blend
+from .common import find, located, named, noting, open_character, report, require_blend
 from .outcome import BAD_INPUT, SUCCESS, Outcome
 
 
 def _add_sources(body: Object, args: Namespace, failed: dict[str, str]) -> list[Object]:
     """Add the garments and hair. Returns those that came from files."""
-    imported: dict[str, Any] = {}
+    imported: dict[str, Object] = {}
     for sources, covers in ((args.garments, True), (args.hair, False)):
         for source in sources:
             with noting(failed, source):
-                if source in bpy.data.objects or not Path(source).exists():
-                    if source not in bpy.data.objects and Path(source).suffix.lower() in api.GARMENT_ENDINGS:
+                place = located(args, source)
+                if find(source) or not place.exists():
+                    if not find(source) and place.suffix.lower() in api.GARMENT_ENDINGS:
                         raise DigiFitError('"{}" does not exist.', source)
                     api.add_garment(body, named(source), covers)
                     continue
-                for path in api.garment_files(source):
+                for path in api.garment_files(place):
                     with noting(failed, str(path)):
                         if path.name in imported:
                             raise DigiFitError('"{}" has the same name as another garment file. Rename one.', path)
@@ -62,7 +60,8 @@ def run(args: Namespace) -> Outcome:
         api.reuse_maps(body, kept)
     result = drain(api.bake_steps(body, force=args.force, keep_going=True), report)
     failed |= result.failed
-    warnings = [str(warning) for warning in api.status(body).warnings]
+    warnings = [str(warning) for garment in imported for warning in api.import_warnings(garment)]
+    warnings += map(str, api.status(body).warnings)
     api.save_blend(args.output)
     data = {"baked": result.baked, "unchanged": result.unchanged, "failed": failed, "warnings": warnings}
     lines = [

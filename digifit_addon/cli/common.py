@@ -19,8 +19,27 @@ def require_blend(path: Path) -> None:
         raise DigiFitError('The output "{}" must be a .blend file.', path)
 
 
+def located(args: Namespace, path: str | Path) -> Path:
+    """As in Blender, // stands for the folder of the .blend file."""
+    return args.file.absolute().parent / str(path)[2:] if str(path).startswith("//") else Path(path)
+
+
+def locate(args: Namespace) -> None:
+    """Spell every path as it will be used, so that messages say where files really are."""
+    if str(args.file).startswith("//"):  # no file is open yet, so this one is the system's
+        args.file = args.file.resolve()
+    for name, value in vars(args).items():
+        if isinstance(value, Path):
+            setattr(args, name, located(args, value))
+
+
+def find(name: str) -> Object | None:
+    """A local object before a linked one. Blender's own look-up fails on text that is not UTF-8."""
+    return min((obj for obj in bpy.data.objects if obj.name == name), key=lambda obj: bool(obj.library), default=None)
+
+
 def named(name: str) -> Object:
-    if obj := bpy.data.objects.get((name, None)) or bpy.data.objects.get(name):
+    if obj := find(name):
         return obj
     by_fold = {obj.name.casefold(): obj.name for obj in bpy.context.scene.objects}
     close = get_close_matches(name.casefold(), by_fold, 1)
@@ -51,6 +70,10 @@ def noting(failed: dict[str, str], name: str) -> Iterator[None]:
         yield
     except DigiFitError as error:
         failed[name] = str(error)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        failed[name] = f'"{error.filename}": {error.strerror}.'
 
 
 def open_character(args: Namespace) -> Object:
@@ -63,6 +86,6 @@ def open_character(args: Namespace) -> Object:
 
 def dress(body: Object, args: Namespace, fitted: bool = True) -> None:
     if args.saved is not None:
-        api.wear_outfit(body, args.saved)
+        api.wear_outfit(body, args.saved.encode(errors="replace").decode())
     outfit = api.worn(body) if args.outfit is None else [named(name) for name in args.outfit]
     api.wear(body, outfit, shrink=fitted, clip=fitted)

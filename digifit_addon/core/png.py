@@ -19,8 +19,13 @@ def encode(pixels: Array, wide: bool = False) -> bytes:
     rows = np.concatenate([rows[:1], rows[1:] - rows[:-1]])  # filter 2: less the row above
     if wide:
         rows = (rows.astype(np.uint16) * 257).view(np.uint8)
-    filtered = np.concatenate([np.full((height, 1), 2, np.uint8), rows], axis=1)
-    header = struct.pack(">IIBBBBB", width, height, 16 if wide else 8, {1: 0, 3: 2}[channels], 0, 0, 0)
+    return from_rows(rows, 2, width, 16 if wide else 8, channels)
+
+
+def from_rows(rows: Array, row_filter: int, width: int, depth: int, channels: int) -> bytes:
+    """rows holds the bytes of each row, top first, with that PNG filter already applied."""
+    filtered = np.concatenate([np.full((len(rows), 1), row_filter, np.uint8), rows], axis=1)
+    header = struct.pack(">IIBBBBB", width, len(rows), depth, {1: 0, 3: 2}[channels], 0, 0, 0)
     packer = zlib.compressobj(strategy=zlib.Z_RLE)
     data = packer.compress(filtered.data) + packer.flush()
     return b"\x89PNG\r\n\x1a\n" + _chunk(b"IHDR", header) + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")

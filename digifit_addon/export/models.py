@@ -9,7 +9,7 @@ import bpy
 from bpy.types import ID, Object
 
 from ..blender import shape_keys, space
-from ..blender.addons import enable
+from ..blender.addons import cause, enable
 from ..blender.stage import Stage
 from ..core import files
 from ..core.errors import DigiFitError
@@ -100,4 +100,4 @@ def write(stage: Stage, objects: Sequence[Object], names: Sequence[tuple[ID, ID]
                     embed_textures=True,
                 )
         except RuntimeError as error:
-            raise DigiFitError('"{}" could not be exported: {}', path, str(error).strip().splitlines()[-1]) from error
+            raise DigiFitError('"{}" could not be exported: {}', path, cause(error)) from error

@@ -3,20 +3,25 @@
 import codecs
 import os
 import re
-from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 import bpy
+import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from ..blender import space
-from ..blender.addons import enable
+from ..blender import arrays, space
+from ..blender.addons import cause, enable
+from ..core import files, limits
 from ..core.errors import DigiFitError
+from ..core.geometry import extent, transform
 from ..preview import modifiers
 
 ENDINGS = (".glb", ".gltf", ".fbx", ".obj")
 SOURCE = "digifit_source"  # custom property: the name of the file that a garment came from
+_UNUSED = "digifit_unused_vertices"
+_LONGEST_NAME = 59  # bytes, which leaves room for a number
 
 
 def files_in(path: Path) -> list[Path]:
@@ -28,13 +33,29 @@ def files_in(path: Path) -> list[Path]:
     return found
 
 
-def earlier_copies(path: Path) -> Iterator[Object]:
-    return (obj for obj in bpy.data.objects if obj.get(SOURCE) == path.name)
+def came_from(garment: Object, path: Path) -> bool:
+    return bool(garment.get(SOURCE) == files.as_text(path.name))
 
 
-def _refuse_misread_obj(path: Path) -> None:
-    """Blender garbles UTF-16 and skips a line that begins with a byte order mark, without a word about either."""
-    names = re.findall(rb"^mtllib[ \t]+(.+?)\s*$", path.read_bytes(), re.MULTILINE)
+def name_after(garment: Object, path: Path) -> None:
+    """Blender 4.2 would take the name from an object that has it."""
+    stem = files.as_text(path.stem).encode()[:_LONGEST_NAME].decode(errors="ignore")
+    taken = {obj.name for obj in bpy.data.objects if obj != garment}
+    garment.name = next(name for n in count() if (name := f"{stem}.{n:03}" if n else stem) not in taken)
+
+
+def warnings(garment: Object) -> list[DigiFitError]:
+    if unused := garment.get(_UNUSED):
+        return [DigiFitError('"{}" has {} vertices that no face uses. Was it cut short?', garment[SOURCE], unused)]
+    return []
+
+
+def _refuse_misread_obj(path: Path, text: bytes) -> None:
+    """Blender garbles UTF-16, decimal commas and a line that begins with a byte order mark, all without a word."""
+    if comma := re.search(rb"^[ \t]*v[tn]?[ \t][^#\n]*?(\S*\d,\d\S*)", text, re.MULTILINE):
+        line, number = text.count(b"\n", 0, comma.start()) + 1, comma[1].decode(errors="replace")
+        raise DigiFitError('"{}" has a decimal comma in line {} ({}). Save it with decimal points.', path, line, number)
+    names = re.findall(rb"^mtllib[ \t]+(.+?)\s*$", text, re.MULTILINE)
     for file in filter(Path.is_file, [path, *(path.parent / os.fsdecode(name) for name in names)]):
         with file.open("rb") as stream:
             first = stream.readline()
@@ -45,17 +66,32 @@ def _refuse_misread_obj(path: Path) -> None:
             )
 
 
-def _run_importer(path: Path) -> None:
+def _run_importer(path: Path) -> int:
+    """Returns how many vertices an OBJ file lists, since Blender drops those that no face uses."""
     ending, filepath = path.suffix.lower(), str(path.absolute())
     if ending == ".obj":
-        _refuse_misread_obj(path)
+        _refuse_misread_obj(path, text := path.read_bytes())
         bpy.ops.wm.obj_import(filepath=filepath)
-    elif ending == ".fbx":
+        return len(re.findall(rb"^[ \t]*v[ \t]", text, re.MULTILINE))
+    if ending == ".fbx":
         enable("io_scene_fbx")
         bpy.ops.import_scene.fbx(filepath=filepath, use_anim=False)
     else:
         enable("io_scene_gltf2")
         bpy.ops.import_scene.gltf(filepath=filepath, disable_bone_shape=True)
+    return 0
+
+
+def _gltf_scale(meshes: list[Object], body: Object) -> float:
+    """glTF is in metres. The importer trusts the scene's unit, which may not be the one that the body is in."""
+    size, own = (
+        max(extent(transform(space.rest_matrix(o), arrays.positions(o.data))) for o in objects)
+        for objects in ([body], meshes)
+    )
+    unit = bpy.context.scene.unit_settings.scale_length
+    scale = unit / space.metres_per_unit(size)
+    # Blender's own exporter writes a scene's units as if they were metres.
+    return float(unit if own * scale > limits.MAX_SIZE_RATIO * size else scale)
 
 
 def load(path: Path, body: Object) -> Object:
@@ -66,17 +102,25 @@ def load(path: Path, body: Object) -> Object:
     timing, garment = (scene.render.fps, scene.render.fps_base), None
     try:
         try:
-            _run_importer(path)
+            listed = _run_importer(path)
         except (RuntimeError, OSError) as error:
-            raise DigiFitError('"{}" cannot be imported: {}', path, str(error).strip().splitlines()[-1]) from None
+            raise DigiFitError('"{}" cannot be imported: {}', path, cause(error)) from None
         meshes = [obj for obj in bpy.data.objects if obj not in before and obj.type == "MESH" and obj.data.polygons]
         if not meshes:
             raise DigiFitError('"{}" has no mesh with faces in it.', path)
+        if path.suffix.lower() in (".glb", ".gltf"):
+            scale = Matrix.Scale(_gltf_scale(meshes, body), 4)
+            for root in [obj for obj in bpy.data.objects if obj not in before and not obj.parent]:
+                root.animation_data_clear()
+                root.matrix_basis = scale @ root.matrix_basis
         garment = _joined(meshes)
     finally:
         scene.render.fps, scene.render.fps_base = timing
         bpy.data.batch_remove([obj for obj in bpy.data.objects if obj not in before and obj != garment])
-    garment.name, garment[SOURCE] = path.stem, path.name
+    name_after(garment, path)
+    garment[SOURCE] = files.as_text(path.name)
+    if (unused := listed - len(np.unique(arrays.corner_vertices(garment.data)))) > 0:
+        garment[_UNUSED] = unused
     rig = modifiers.rig_of(body)
     for modifier in [modifier for modifier in garment.modifiers if modifier.type == "ARMATURE"]:
         if rig and garment.vertex_groups and all(group.name in rig.data.bones for group in garment.vertex_groups):

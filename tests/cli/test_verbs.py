@@ -9,21 +9,6 @@ from digifit_addon import api, cli
 from digifit_addon.blender import addons
 from digifit_addon.core.geometry import length
 
-
-@pytest.fixture
-def digifit(capfd, tmp_path, monkeypatch, quick_checks):
-    """Run a command in tmp_path with --json, and give its result."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words, code=0):
-        capfd.readouterr()
-        assert cli.main([*map(str, words), "--json"]) == code
-        printed = capfd.readouterr()
-        return {**json.loads(printed.out.splitlines()[-1]), "stderr": printed.err}
-
-    return run
-
-
 BAKE = ("--body", "Body", "--resolution", "256", "--output", "out.blend")
 
 

@@ -1,6 +1,10 @@
 import bpy
+import numpy as np
 import pytest
+from support import describe, duplicate, points, select
 
+from digifit_addon import api
+from digifit_addon.blender import addons
 from digifit_addon.core.errors import DigiFitError
 from digifit_addon.garments import importing
 
@@ -45,3 +49,47 @@ def test_a_gltf_with_a_byte_order_mark_names_the_cause(tmp_path, body):
     path.write_text('{"asset": {"version": "2.0"}}', "utf-8-sig")
     with pytest.raises(DigiFitError, match=r"Cloth\.gltf.*BOM"):
         importing.load(path, body)
+
+
+def test_an_obj_with_decimal_commas_is_refused(tmp_path, body):
+    (tmp_path / "Cloth.obj").write_text(MESH.replace("1.5", "1,5"))
+    with pytest.raises(DigiFitError, match=r'Cloth\.obj" has a decimal comma in line 2 \(1,5\)'):
+        importing.load(tmp_path / "Cloth.obj", body)
+
+
+def test_an_obj_that_was_cut_short_is_named(tmp_path, body):
+    path = tmp_path / "Cloth.obj"
+    path.write_text(MESH)
+    assert not api.import_warnings(importing.load(path, body))
+    path.write_text(MESH[:-4])
+    assert '"Cloth.obj" has 1 vertices that no face uses' in str(*api.import_warnings(importing.load(path, body)))
+    path.write_text(MESH[:20])
+    with pytest.raises(DigiFitError, match=r'Cloth\.obj" has no mesh with faces'):
+        importing.load(path, body)
+
+
+def as_glb(path, *objects):
+    addons.enable("io_scene_gltf2")
+    select(*objects)
+    bpy.ops.export_scene.gltf(filepath=str(path), use_selection=True, export_animations=False)
+    return path
+
+
+def test_a_file_named_like_another_characters_garment_leaves_it_alone(plain, tmp_path):
+    path, other = as_glb(tmp_path / "Cap.glb", plain["Hat"]), duplicate(plain.body, "Other")
+    theirs = api.import_garment(other, path)
+    before = describe(theirs)
+    for _ in range(2):
+        ours = api.import_garment(plain.body, path)
+    assert (api.garments(other), theirs.name, describe(theirs)) == ([theirs], "Cap", before)
+    assert (api.garments(plain.body), ours.name) == ([ours], "Cap.001")
+
+
+@pytest.mark.parametrize(("unit", "in_metres"), [(0.01, True), (1, True), (0.01, False)])
+def test_gltf_comes_into_a_scene_in_centimetres_at_the_right_size(plain, tmp_path, unit, in_metres):
+    path = as_glb(tmp_path / "Top.glb", *plain.all("Vest", "Rig"))
+    plain["Rig"].scale, bpy.context.scene.unit_settings.scale_length = (100,) * 3, unit
+    if not in_metres:
+        as_glb(path, *plain.all("Vest", "Rig"))
+    found, wanted = points(api.import_garment(plain.body, path)), points(plain["Vest"])
+    assert np.allclose([found.min(0), found.max(0)], [wanted.min(0), wanted.max(0)], atol=0.01)

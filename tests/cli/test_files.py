@@ -1,0 +1,164 @@
+"""Files and the command line, as people really meet them."""
+
+import io
+import os
+import signal
+import stat
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import bpy
+import pytest
+from support import ROOT, Scene, needs_wheel, run, select
+
+from digifit_addon import api, cli
+from digifit_addon.core import files
+
+resource = pytest.importorskip("resource")
+
+
+@contextmanager
+def disk_of(size):
+    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+
+
+def listing(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*"))
+
+
+@pytest.mark.parametrize(
+    ("verb", "output"),
+    [
+        ("bake", "a.blend"),
+        *(
+            pytest.param(*row, marks=pytest.mark.once)
+            for row in (("apply", "a.glb"), ("apply", "a.fbx"), ("export", "."))
+        ),
+    ],
+)
+def test_a_full_disk_leaves_the_old_file(digifit, baked_file, tmp_path, verb, output):
+    old = tmp_path / ("wardrobe.json" if verb == "export" else output)
+    old.write_text("old")
+    with disk_of(100_000):
+        result = digifit(verb, baked_file, "-o", output, code=2)
+    assert "File too large" in result["errors"][0]
+    assert (listing(tmp_path), old.read_text()) == ([old.name], "old")
+
+
+def test_read_only_outputs_are_refused(tmp_path):
+    (tmp_path / "b").write_text("old")
+    (tmp_path / "b").chmod(0o444)
+    with pytest.raises(api.DigiFitError, match='b" is read-only'):
+        files.write(tmp_path / "b", b"new")
+    with pytest.raises(api.DigiFitError, match='b" is read-only'), files.filling(tmp_path, last="b") as draft:
+        for name in "ab":
+            (draft / name).write_text("new")
+    assert (listing(tmp_path), (tmp_path / "b").read_text()) == (["b"], "old")
+
+
+def test_links_are_written_through_and_permissions_kept(empty, tmp_path):
+    real, link = tmp_path / "store" / "real.blend", tmp_path / "link.blend"
+    files.write(real, b"old")
+    real.chmod(0o640)
+    link.symlink_to(real)
+    api.save_blend(link)
+    assert link.is_symlink()
+    assert (stat.S_IMODE(real.stat().st_mode), real.stat().st_size > 1000) == (0o640, True)
+    with files.filling(tmp_path, last="link.blend") as draft:
+        (draft / "link.blend").write_text("new")
+    assert (link.is_symlink(), real.read_text()) == (True, "new")
+
+
+def test_new_files_and_folders_take_ordinary_permissions(tmp_path):
+    (tmp_path / "usual").mkdir()
+    (tmp_path / "usual" / "a").touch()
+    with files.filling(tmp_path / "ours", last="a") as draft:
+        files.write(draft / "a", b"")
+    for name in ("", "a"):
+        assert (tmp_path / "ours" / name).stat().st_mode == (tmp_path / "usual" / name).stat().st_mode
+
+
+def test_only_our_earlier_files_are_deleted(tmp_path):
+    folder = tmp_path / "package"
+    for name in ("package/maps/old.png", "package/again", "package/mine.txt", "outside"):
+        files.write(tmp_path / name, b"old")
+    earlier = ["maps/old.png", "again", "gone", "../outside", str(tmp_path / "outside"), "", "\0"]
+    with files.filling(folder, "again", earlier) as draft:
+        (draft / "again").write_text("new")
+    assert listing(tmp_path) == ["outside", "package", "package/again", "package/mine.txt"]
+
+
+def test_two_runs_with_one_process_id_do_not_collide(tmp_path):
+    with files.replacing(tmp_path / "a.glb") as first:
+        first.write_text("a")
+        files.write(tmp_path / "b.glb", b"b")
+    with files.filling(tmp_path / "new", "c") as first, files.filling(tmp_path / "new", "d") as second:
+        (first / "c").write_text("c")
+        (second / "d").write_text("d")
+    assert [path.read_text() for path in sorted(tmp_path.rglob("*")) if path.is_file()] == list("abcd")
+
+
+@needs_wheel
+def test_the_next_run_clears_a_killed_runs_drafts(tmp_path):
+    script = """
+import os, pathlib
+from digifit_addon.core import files
+with files.replacing(pathlib.Path(os.environ["OUT"], "a")) as one, files.filling(one.parent / "b", "c") as two:
+    one.write_text("half")
+    (two / "c").write_text("half")
+    os.kill(os.getpid(), 9)
+"""
+    run([sys.executable, "-c", script], code=-9, cwd=ROOT, env={"OUT": str(tmp_path)})
+    assert len(listing(tmp_path)) == 5
+    files.write(tmp_path / "d", b"")
+    assert listing(tmp_path) == ["d"]
+
+
+@pytest.mark.parametrize(
+    "words", [("export", "-o", ""), ("export", "--output="), ("bake", "-o", "a.blend", "--garments", "")]
+)
+def test_an_empty_argument_is_refused(digifit, baked_file, tmp_path, words):
+    assert "is empty" in digifit(words[0], baked_file, *words[1:], code=2)["errors"][0]
+    assert not listing(tmp_path)
+    for verb in (api.garment_files, api.save_blend, api.open_blend):
+        with pytest.raises(api.DigiFitError, match="not a file path"):
+            verb("")
+
+
+@pytest.mark.parametrize("ending", ["blend", pytest.param("glb", marks=pytest.mark.once)])
+def test_two_slashes_mean_the_blend_files_folder(digifit, baked, tmp_path, ending):
+    (tmp_path / "scenes").mkdir()
+    baked.save("scenes/in.blend")
+    written = digifit("apply", "scenes/in.blend", "--outfit", "-o", f"//out/a.{ending}")["output"]
+    assert Path(written) == tmp_path / "scenes" / "out" / f"a.{ending}"
+    assert Path(written).is_file()
+
+
+def test_awkward_names_do_not_stop_the_other_garments(digifit, plain, tmp_path):
+    select(plain["Hat"])
+    bpy.ops.wm.obj_export(filepath=str(tmp_path / "hat.obj"), export_selected_objects=True, export_materials=False)
+    latin, long = os.fsdecode(b"B\xe9ret.obj"), "x" * 300
+    (tmp_path / "hat.obj").rename(latin)
+    plain.save("in.blend")
+    words = ("--body", "Body", "--resolution", "64", "--garments", latin, f"{long}.obj", latin[:-4], "Boots")
+    result = digifit("bake", "in.blend", *words, "-o", f"{latin}.blend", code=2)
+    assert sorted(result["baked"]) == ["Boots", "B\ufffdret"]
+    assert ["too long" in result["errors"][0], "has no object" in result["errors"][1]] == [True, True]
+    assert len(api.garments(Scene(f"{latin}.blend").body)) == 2
+    for words in (("bake", f"{latin}.blend", "-o", f"{long}.blend"), ("check", f"{long}.blend")):
+        assert long in digifit(*words, code=2)["errors"][0]
+
+
+def test_names_survive_an_output_in_cp1252(monkeypatch, tmp_path):
+    stream = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    monkeypatch.setattr(sys, "stdout", stream)
+    monkeypatch.setattr(sys, "stderr", stream)
+    assert cli.main(["check", str(tmp_path / "背心.blend")]) == 2
+    assert rb"\u80cc\u5fc3.blend" in stream.buffer.getvalue()
