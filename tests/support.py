@@ -13,7 +13,7 @@ import pytest
 from mathutils import Vector
 
 from digifit_addon import api
-from digifit_addon.blender import arrays, compat, shape_keys
+from digifit_addon.blender import arrays, compat, shape_keys, vertex_groups
 from digifit_addon.core.geometry import area_vectors, length, transform
 from digifit_addon.demo import scene as demo
 from digifit_addon.demo import wardrobe
@@ -139,6 +139,21 @@ def duplicate(obj, name, own_data=True):
     return copy
 
 
+def own_rig(garment, extra=None):
+    """Put a garment on an unanimated copy of its armature, with extra bones: {name: parent}."""
+    own = duplicate(garment.modifiers["Armature"].object, "Own Rig")
+    own.animation_data_clear()
+    garment.parent = garment.modifiers["Armature"].object = own
+    select(own)
+    bpy.ops.object.mode_set(mode="EDIT")
+    for name, parent in (extra or {}).items():
+        bone = own.data.edit_bones.new(name)
+        bone.parent = own.data.edit_bones[parent]
+        bone.head, bone.tail = (bone.parent.tail + Vector((0, -0.1, drop)) for drop in (0, -0.1))
+    bpy.ops.object.mode_set(mode="OBJECT")
+    return own
+
+
 def keep_only(obj, wanted):
     """Delete the faces whose centres fail the test."""
     with editing(obj) as mesh:
@@ -170,7 +185,7 @@ def describe(obj):
         "uv": [(m.name, m.active, m.active_render, arrays.read(mesh, m.name).tobytes()) for m in mesh.uv_layers],
         "colours": (mesh.attributes.active_color_name, mesh.attributes.default_color_name),
         "keys": [(key.name, shape_keys.points(key).tobytes()) for key in shape_keys.blocks(obj)],
-        "groups": (obj.vertex_groups.keys(), arrays.group_weights(obj).tobytes()),
+        "groups": (obj.vertex_groups.keys(), vertex_groups.read(obj).dense().tobytes()),
         "modifiers": [(m.name, m.type, getattr(getattr(m, "target", None), "name", "")) for m in obj.modifiers],
         "materials": [slot.name for slot in obj.material_slots],
         "hidden": (obj.hide_viewport, obj.hide_render),

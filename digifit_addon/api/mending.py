@@ -39,13 +39,14 @@ def status(body: Object) -> Status:
 
 
 def follow_body(body: Object, garment: Object) -> None:
-    """Give a garment the body's weights and shape keys, where it has none of its own."""
+    """Give a garment the body's weights and shape keys, where it has none of its own, and put it on its rig."""
     character = given.character(body)
     given.garments(character, [garment])
     with space.object_mode():
         was_baked = Fingerprints(character).state(garment) == BAKED
         project(body, [garment])
-        Follower(character).give(garment)
+        with stage.open_stage() as opened:
+            Follower(character).give(opened, garment)
         (bake if was_baked else project)(body, [garment])
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from bpy.types import Modifier, Object
 from numpy.typing import ArrayLike
 
-from ..blender import arrays, compat, images, space
+from ..blender import arrays, compat, images, space, vertex_groups
 from ..core.digest import digest
 from ..core.geometry import Array
 from ..preview import modifiers
-from ..read import opacity, rig
+from ..read import opacity
 from ..store import state
 from ..store.character import Character
 from ..store.records import stored
@@ -60,7 +60,9 @@ def _shape(obj: Object) -> Iterator[object]:
     for modifier in filter(modifiers.shapes_rest, modifiers.artists(obj)):
         yield from _settings(modifier)
     if obj.type == "MESH" and (armature := modifiers.rig_of(obj)):
-        yield _rounded(sum((weights**2 for weights in rig.bone_weights(obj, armature).values()), np.zeros(1)))
+        weights = vertex_groups.read(obj).only(armature.data.bones.keys())
+        named = any(name in armature.data.bones for name in obj.vertex_groups.keys())  # noqa: SIM118
+        yield _rounded(np.bincount(weights.vertex, weights.value**2, weights.count) if named else np.zeros(1))
 
 
 def _opacity(obj: Object) -> Iterator[object]:

@@ -11,6 +11,7 @@ from mathutils import Matrix
 from numpy.typing import DTypeLike
 
 from ..core.geometry import Array
+from . import vertex_groups
 
 Geometry: TypeAlias = Mesh | Curves
 Items: TypeAlias = "bpy.types.bpy_prop_collection[Any]"
@@ -104,26 +105,15 @@ def matrix(value: Matrix) -> Array:
     return np.array(value, np.float64)
 
 
-def group_weights(obj: Object) -> Array:
-    """Weights (vertices, groups)."""
-    vertices = obj.data.vertices
-    weights = np.zeros((len(vertices), len(obj.vertex_groups)), np.float32)
-    for vertex in vertices:
-        for item in vertex.groups:
-            if item.group < weights.shape[1]:
-                weights[vertex.index, item.group] = item.weight
-    return weights
-
-
 def group(obj: Object, name: str) -> Array:
     """The weights of one vertex group."""
-    return group_weights(obj)[:, obj.vertex_groups[name].index]
+    return vertex_groups.read(obj).column(name)
 
 
 def add_group(obj: Object, name: str, weights: Array) -> None:
-    target = obj.vertex_groups.get(name) or obj.vertex_groups.new(name=name)
-    for index in np.flatnonzero(weights > 1e-4).tolist():
-        target.add((index,), float(weights[index]), "REPLACE")
+    if name not in obj.vertex_groups:
+        obj.vertex_groups.new(name=name)
+    vertex_groups.write(obj, vertex_groups.Weights.from_dense([name], weights[:, None]))
 
 
 def new_mesh(name: str, points: Array, faces: Array | None = None, edges: Array | None = None) -> Mesh:

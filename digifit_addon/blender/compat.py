@@ -1,10 +1,10 @@
 """Every difference between Blender 4.2 and 5.3 that DigiFit meets, node options aside."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import bpy
-from bpy.types import ID, AnimData, FCurve, Material, Modifier, NlaStrip, World
+from bpy.types import ID, AnimData, Constraint, FCurve, Material, Modifier, NlaStrip, Object, World
 
 EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
 DELETE_KEEPS_CUSTOM_NORMALS = bpy.app.version >= (4, 5)
@@ -46,6 +46,28 @@ def input_property(modifier: Modifier, name: str) -> tuple[object, str]:
     return modifier, f'["{identifier}"]'
 
 
+def inputs_of(modifier: Modifier) -> dict[str, object]:
+    """All of a Geometry Nodes modifier's inputs, by label. Other modifiers have none."""
+    items = modifier.node_group.interface.items_tree if modifier.type == "NODES" and modifier.node_group else ()
+    return {item.name: get_input(modifier, item.name) for item in items if getattr(item, "in_out", "") == "INPUT"}
+
+
+def object_fields(user: Modifier | Constraint) -> list[str]:
+    """The properties through which it reads an object now."""
+    pointers = (prop.identifier for prop in user.bl_rna.properties if prop.type == "POINTER" and not prop.is_readonly)
+    return [name for name in pointers if isinstance(getattr(user, name), bpy.types.Object)]
+
+
+def replace_objects(user: Modifier | Constraint, replacement: Callable[[Object], Object]) -> None:
+    for name in object_fields(user):
+        setattr(user, name, replacement(getattr(user, name)))
+    if isinstance(user, bpy.types.Modifier):
+        read = {name: value for name, value in inputs_of(user).items() if isinstance(value, bpy.types.Object)}
+        set_inputs(user, {name: replacement(obj) for name, obj in read.items()})
+    for item in getattr(user, "targets", ()):  # of an Armature constraint
+        item.target = item.target and replacement(item.target)
+
+
 def uses_nodes(material: Material) -> bool:
     return bool(bpy.app.version >= (5, 0) or material.use_nodes)
 
@@ -71,6 +93,13 @@ def curves_of(owner: ID) -> list[FCurve]:
             bags = (strip.channelbag(user.action_slot) for layer in user.action.layers for strip in layer.strips)
             curves += [curve for bag in bags if bag for curve in bag.fcurves]
     return curves
+
+
+def drop_keyframes(data: AnimData) -> None:
+    data.use_tweak_mode = False
+    data.action = None
+    for track in list(data.nla_tracks):
+        data.nla_tracks.remove(track)
 
 
 def unset(owner: ID, name: str) -> None:

@@ -2,8 +2,7 @@
 
 from typing import cast
 
-import bpy
-from bpy.types import ID, FCurve, ShapeKey
+from bpy.types import ID, DriverTarget, FCurve, ShapeKey
 
 
 def drive(owner: ID | ShapeKey, field: str, source: ID, expression: str, /, **paths: str) -> None:
@@ -30,13 +29,8 @@ def target_of(curve: FCurve) -> tuple[ID | None, str]:
     return None, ""
 
 
-def retarget(old: ID, new: ID) -> None:
-    """Make every driver that reads one data-block read another."""
-    for user in bpy.data.user_map(subset=[old])[old]:
-        for curve in user.animation_data.drivers if getattr(user, "animation_data", None) else ():
-            for target in (target for variable in curve.driver.variables for target in variable.targets):
-                if target.id == old:
-                    target.id = new
+def targets(curve: FCurve) -> list[DriverTarget]:
+    return [target for variable in curve.driver.variables for target in variable.targets]
 
 
 def remove(block: ID, path: str) -> None:

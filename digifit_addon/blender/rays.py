@@ -27,8 +27,17 @@ def nearest(t: Tree) -> None:
     t.output("Geometry", "Geometry", t.store(points, "vector", found["Position"]))
 
 
+def _nearest_index(t: Tree, domain: str) -> None:
+    points, target = t.input("Geometry", "Geometry"), t.geometry_of(t.input("Target", "Object"))
+    found = t.node("GeometryNodeSampleNearest", target, domain=domain)
+    t.output("Geometry", "Geometry", t.store(points, "index", found[0]))
+
+
 @shared("DigiFit Nearest Vertex")
 def nearest_vertex(t: Tree) -> None:
-    points, target = t.input("Geometry", "Geometry"), t.geometry_of(t.input("Target", "Object"))
-    found = t.node("GeometryNodeSampleNearest", target, domain="POINT")
-    t.output("Geometry", "Geometry", t.store(points, "index", found[0]))
+    _nearest_index(t, "POINT")
+
+
+@shared("DigiFit Nearest Face")
+def nearest_face(t: Tree) -> None:
+    _nearest_index(t, "FACE")

@@ -1,17 +1,24 @@
-"""Shape keys as arrays."""
+"""Shape keys as arrays, evaluated as Blender does. `resting.key_values` takes the pose out of their values."""
 
+from collections.abc import Mapping
 from typing import cast
 
 import bpy
+import numpy as np
 from bpy.types import Key, Object, ShapeKey
 
 from ..core.geometry import Array
-from . import arrays, drivers
+from . import arrays, drivers, vertex_groups
 
 
 def blocks(obj: Object) -> list[ShapeKey]:
     keys = getattr(obj.data, "shape_keys", None)
     return list(keys.key_blocks) if keys else []
+
+
+def sliders(obj: Object) -> list[ShapeKey]:
+    """The keys that a value mixes in: not the basis, nor absolute keys, which play one after another."""
+    return blocks(obj)[1:] if blocks(obj) and obj.data.shape_keys.use_relative else []
 
 
 def points(key: ShapeKey) -> Array:
@@ -23,7 +30,31 @@ def basis(obj: Object) -> Array:
 
 
 def deltas(obj: Object) -> dict[str, Array]:
-    return {key.name: points(key) - points(key.relative_key) for key in blocks(obj)[1:]}
+    """How each key moves the points at a value of 1: from its relative key, within its vertex group."""
+    found = {key.name: points(key) - points(key.relative_key) for key in sliders(obj)}
+    if limited := [key for key in sliders(obj) if key.vertex_group in obj.vertex_groups]:
+        weights = vertex_groups.read(obj)
+        for key in limited:
+            found[key.name] *= weights.column(key.vertex_group)[:, None]
+    return found
+
+
+def values(obj: Object) -> dict[str, float]:
+    """How much of each key shows now: nothing of a muted one."""
+    return {key.name: 0.0 if key.mute else key.value for key in sliders(obj)}
+
+
+def mix(deltas: Mapping[str, Array], values: Mapping[str, float]) -> Array:
+    """The move that these deltas make together."""
+    return sum((delta * values[name] for name, delta in deltas.items() if values[name]), np.zeros(3, np.float32))
+
+
+def flatten(obj: Object) -> None:
+    """Make each key the basis plus its delta, which is all that a model file can hold. For copies only."""
+    start, moves = basis(obj), deltas(obj)
+    for key in sliders(obj):
+        arrays.put(key.points, "co", start + moves[key.name])
+        key.relative_key, key.vertex_group = blocks(obj)[0], ""
 
 
 def add(obj: Object, name: str, delta: Array) -> ShapeKey:
@@ -35,17 +66,15 @@ def add(obj: Object, name: str, delta: Array) -> ShapeKey:
     return key
 
 
-def match(key: ShapeKey, source: ShapeKey) -> None:
+def tie(key: ShapeKey, source: ShapeKey) -> None:
+    """Make a key show as much as another object's key does."""
     key.slider_min, key.slider_max = source.slider_min, source.slider_max
     key.value, key.mute = source.value, source.mute
-
-
-def tie(key: ShapeKey, source: ShapeKey) -> None:
-    """Make a key's value follow another object's key."""
-    match(key, source)
     # Through the mesh: Blender reports an error on appending a garment that reads the keys directly.
-    path = f'shape_keys.key_blocks["{bpy.utils.escape_identifier(source.name)}"].value'
-    drivers.drive(key, "value", cast(Key, source.id_data).user, "value", value=path)
+    path = f'shape_keys.key_blocks["{bpy.utils.escape_identifier(source.name)}"]'
+    mesh = cast(Key, source.id_data).user
+    drivers.drive(key, "value", mesh, "value", value=f"{path}.value")
+    drivers.drive(key, "mute", mesh, "mute", mute=f"{path}.mute")
 
 
 def displace(obj: Object, offsets: Array) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import ID, Collection, Mesh, NodeTree, Object, ViewLayer
 
 from ..core.geometry import Array, length
-from . import arrays, builder, compat, rays
+from . import arrays, builder, compat, rays, unkeyed
 
 NAME = ".DigiFit Stage"
 Block = TypeVar("Block", bound=ID)
@@ -30,11 +30,12 @@ class Stage:
         self.collection.objects.link(self.adopt(obj))
         return obj
 
-    def copy(self, original: Object) -> Object:
-        """A visible, unanimated copy that shares the original's data and belongs to no character."""
+    def copy(self, original: Object, animated: bool = False) -> Object:
+        """A visible copy that shares the original's data and belongs to no character."""
         obj = original.copy()
         obj.name = NAME
-        obj.animation_data_clear()
+        if not animated:
+            obj.animation_data_clear()
         compat.unset(obj, "digifit")
         obj.hide_viewport = obj.hide_render = False
         return self.add(obj)
@@ -70,6 +71,7 @@ def is_open() -> bool:
 @contextmanager
 def open_stage(live: bool = False) -> Iterator[Stage]:
     """A live stage is part of the current scene: slower, but it sees poses that have no keyframe."""
+    moved = unkeyed.values()  # evaluating anything that is animated writes its keyed values back
     if live:
         collection = bpy.data.collections.new(NAME)
         bpy.context.scene.collection.children.link(collection)
@@ -87,6 +89,7 @@ def open_stage(live: bool = False) -> Iterator[Stage]:
         else:
             bpy.data.scenes.remove(scene)
         builder.remove_unused()
+        unkeyed.restore(moved)
 
 
 class Surface:
@@ -123,6 +126,9 @@ class Surface:
 
     def nearest_vertex(self, points: Array) -> Array:
         return self._ask(rays.nearest_vertex(), points, ("index",))[0]
+
+    def nearest_triangle(self, points: Array) -> Array:
+        return self._ask(rays.nearest_face(), points, ("index",))[0]
 
     def distance(self, points: Array) -> Array:
         return length(self.nearest(points) - points)

@@ -70,7 +70,7 @@ class Copier:
         for modifier in tied:
             copy.modifiers.remove(copy.modifiers[modifier.name])
         if any(modifier.type != "SHRINKWRAP" for modifier in tied) and self.character.is_projected(obj):
-            Follower(self.character).give(copy)
+            Follower(self.character).give(self.stage, copy)
         if hair.is_fitted(copy):
             self._freeze_hair(copy)
         self._strip(copy)
@@ -156,8 +156,9 @@ class Copier:
         if (rig := modifiers.rig_of(character)) and not modifiers.rig_of(copy):
             shape = Shape(self.stage, character)
             anchors = shape.anchors(transform(shape.matrix, mixed))
-            for name, weights in bone_weights(character, rig).items():
-                if (carried := anchors.on(weights)).any():
+            weights = bone_weights(character, rig)
+            for name in weights.names:
+                if (carried := anchors.on(weights.column(name))).any():
                     arrays.add_group(copy, name, carried)
             copy.modifiers.new("Armature", "ARMATURE").object = rig
 

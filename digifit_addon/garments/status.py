@@ -75,7 +75,7 @@ def _problems(character: Character, prints: Fingerprints, states: dict[str, str]
         if follower and prints.is_projected(garment):
             if follower.lacks_weights(garment):
                 yield Problem("WEIGHTS", garment.name)
-            elif follower.lacking_keys(garment):
+            elif follower.lacks_keys(garment):
                 yield Problem("KEYS", garment.name)
 
 

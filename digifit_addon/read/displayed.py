@@ -32,7 +32,7 @@ def read(stage: Stage, obj: Object, shrink: bool = True) -> Displayed:
     copy = stage.copy(obj)
     for modifier in copy.modifiers:
         if modifiers.is_preview(modifier):
-            modifier.show_viewport = shrink and modifiers.is_group(modifier, layer.SHRINK)
+            modifier.show_viewport = shrink and modifiers.moves(modifier)
     evaluated = stage.evaluated(copy)
     mesh, matrix = evaluated.data, arrays.matrix(evaluated.matrix_world)
     points, triangles = transform(matrix, arrays.positions(mesh)), arrays.triangles(mesh)

@@ -1,12 +1,13 @@
 """Meshes at rest, in character space, whatever their pose, mode, transform or visibility."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 from bpy.types import Mesh, Modifier, Object
 
-from ..blender import arrays, space
+from ..blender import arrays, resting, space
 from ..blender.stage import Stage
 from ..core import limits
 from ..core.errors import DigiFitError
@@ -37,10 +38,8 @@ class Reader:
 
     def __init__(self, stage: Stage, body: Object) -> None:
         self.stage = stage
-        with space.rest_pose():
-            copy = self._copy(body, [])
+        with resting.copy(stage, body) as copy:
             self.from_world = space.from_world(body, self._matrix(body, copy))
-            stage.remove(copy)
 
     @property
     def up(self) -> Array:
@@ -51,37 +50,38 @@ class Reader:
         exact = space.rest_matrix(obj)  # in double precision, so that where a character stands leaves no trace
         return exact if np.allclose(evaluated, exact, atol=1e-4) else evaluated
 
-    def _copy(self, obj: Object, stack: Sequence[Modifier]) -> Object:
-        copy, names = self.stage.copy(obj), {modifier.name for modifier in stack}
-        copy.show_only_shape_key = False
-        for modifier in copy.modifiers:
-            modifier.show_viewport = modifier.name in names
-            if modifier.type == "SUBSURF":
-                room = _SUBDIVIDED_TRIANGLES / validate.triangle_count(obj.data)
-                modifier.levels = min(modifier.render_levels, 2, max(0, int(np.log2(room) / 2)))
-        return copy
+    @contextmanager
+    def _copy(self, obj: Object, stack: Sequence[Modifier]) -> Iterator[Object]:
+        with resting.copy(self.stage, obj, {modifier.name for modifier in stack}) as copy:
+            for modifier in copy.modifiers:
+                if modifier.type == "SUBSURF":
+                    room = _SUBDIVIDED_TRIANGLES / validate.triangle_count(obj.data)
+                    modifier.levels = min(modifier.render_levels, 2, max(0, int(np.log2(room) / 2)))
+            yield copy
 
     def read(self, obj: Object, as_body: bool = False) -> Rest:
         stack = [m for m in modifiers.artists(obj) if modifiers.shapes_rest(m)]
         cage_stack = [m for m in modifiers.leading(obj) if modifiers.shapes_rest(m)]
-        with space.rest_pose():
-            copies = [self._copy(obj, cage_stack)]
-            matrix = self.from_world @ self._matrix(obj, copies[0])
-            mesh = self.stage.evaluated(copies[0]).data
+        with self._copy(obj, stack) as copy:
+            later = copy.modifiers[len(cage_stack) :]
+            for modifier in later:
+                modifier.show_viewport = False
+            matrix = self.from_world @ self._matrix(obj, copy)
+            mesh = self.stage.evaluated(copy).data
             rest = _cage(obj, mesh, matrix)
             if obj.type == "MESH":
                 if as_body:
                     _drop_masked_pieces(rest, stack)
                 _mirror(rest, stack)
-                if len(stack) > len(cage_stack):
-                    copies.append(self._copy(obj, stack))
-                    mesh = self.stage.evaluated(copies[1]).data
+                if later:
+                    for modifier in later:
+                        modifier.show_viewport = True
+                    mesh = self.stage.evaluated(copy).data
                     validate.size(obj.name, mesh)
                     rest.shown = transform(matrix, arrays.positions(mesh)), arrays.triangles(mesh)
                     validate.finite(obj.name, rest.shown[0])
                 if not as_body and state.is_layer(obj) and stored(obj).covers:
                     rest.opaque = opacity.opaque_triangles(obj, mesh)
-            self.stage.remove(*copies)
         validate.finite(obj.name, rest.points)
         if obj.type == "MESH" and not has_area(rest.points, rest.triangles).any():
             raise DigiFitError('"{}" is empty: none of its faces has any area.', obj.name)

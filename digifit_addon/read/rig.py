@@ -5,21 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Object
 
-from ..blender import arrays, space
+from ..blender import space, vertex_groups
+from ..blender.vertex_groups import Weights
 from ..core import motion
 from ..core.geometry import Array, blend, transform
 from ..preview import modifiers
 from .reading import Rest
 
 
-def bone_weights(obj: Object, rig: Object) -> dict[str, Array]:
-    weights = arrays.group_weights(obj)
-    return {g.name: weights[:, g.index] for g in obj.vertex_groups if g.name in rig.data.bones}
+def bone_weights(obj: Object, rig: Object) -> Weights:
+    """The weights by which this rig's bones deform the object."""
+    return vertex_groups.read(obj).only({bone.name for bone in rig.data.bones if bone.use_deform})
 
 
 class Joints:
     def __init__(self, rig: Object, parts: Sequence[Rest], from_world: Array) -> None:
-        bones = sorted(rig.data.bones, key=lambda bone: len(bone.parent_recursive))
+        # Most bones of a control rig move no skin.
+        moving = {name for part in parts for name in bone_weights(part.obj, rig).names}
+        moving |= {parent.name for name in moving for parent in rig.data.bones[name].parent_recursive}
+        bones = sorted((b for b in rig.data.bones if b.name in moving), key=lambda bone: len(bone.parent_recursive))
+        self.rig = rig
         self.number = {bone.name: index for index, bone in enumerate(bones)}
         self.parents = np.array([self.number[bone.parent.name] if bone.parent else -1 for bone in bones], int)
         heads = np.array([bone.head_local for bone in bones]).reshape(-1, 3)
@@ -31,12 +36,18 @@ class Joints:
         rig = next(filter(None, (modifiers.rig_of(part.obj) for part in parts)), None)
         return cls(rig, parts, from_world) if rig else None
 
+    def _joint(self, name: str) -> int:
+        """The nearest joint at or above a bone, such as the hips for a skirt's own bones. -1 if none."""
+        bone = self.rig.data.bones.get(name)
+        line = (bone, *bone.parent_recursive) if bone else ()
+        return next((self.number[bone.name] for bone in line if bone.name in self.number), -1)
+
     def _carried(self, rest: Rest) -> Array:
         weights = np.zeros((len(rest.points), len(self.number)), np.float32)
         if rig := modifiers.rig_of(rest.obj):
-            for name, values in bone_weights(rest.obj, rig).items():
-                if name in self.number:
-                    weights[: rest.count, self.number[name]] = values
+            own = bone_weights(rest.obj, rig)
+            joint = np.array([self._joint(name) for name in own.names], int)[own.group]
+            np.add.at(weights, (own.vertex[joint >= 0], joint[joint >= 0]), own.value[joint >= 0])
         return motion.subtree_weights(weights, self.parents)
 
     def drift(self, rest: Rest, anchors: Array, weights: Array) -> Array:

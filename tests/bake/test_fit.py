@@ -20,7 +20,7 @@ from support import (
 )
 
 from digifit_addon import api
-from digifit_addon.blender import arrays, compat, images, projector, stage
+from digifit_addon.blender import arrays, compat, images, projector, stage, vertex_groups
 from digifit_addon.core import raster
 from digifit_addon.core.geometry import length
 from digifit_addon.core.skin import Skin
@@ -140,9 +140,9 @@ def test_skirts_leave_room_for_a_stride(plain, monkeypatch):
     skirt = plain["Skirt"]
     for group in skirt.vertex_groups:
         if group.name.startswith("Thigh"):
-            weights = arrays.group_weights(skirt)[:, group.index]
+            weights = vertex_groups.read(skirt).dense()[:, group.index]
             arrays.add_group(skirt, group.name, weights * 0.6)
-            arrays.add_group(skirt, "Hips", arrays.group_weights(skirt)[:, 0] + weights * 0.4)
+            arrays.add_group(skirt, "Hips", vertex_groups.read(skirt).dense()[:, 0] + weights * 0.4)
     plain.dress("Trousers", "Skirt")
     with_room = stride()
     monkeypatch.setattr("digifit_addon.core.motion.SWING", 0.0)

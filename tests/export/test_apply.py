@@ -18,7 +18,7 @@ from support import (
 )
 
 from digifit_addon import api
-from digifit_addon.blender import addons, arrays, cutting, shape_keys
+from digifit_addon.blender import addons, arrays, cutting, shape_keys, vertex_groups
 from digifit_addon.core.geometry import length
 
 
@@ -86,7 +86,7 @@ def test_copies_carry_nothing_of_digifit_and_originals_are_untouched(baked):
         assert not copy.is_property_set("digifit")
         assert copy.modifiers.keys() == ["Armature"]
         assert copy.data.uv_layers.keys() == ["UVMap"]
-        assert np.allclose(arrays.group_weights(copy).sum(1), 1, atol=0.01)
+        assert np.allclose(vertex_groups.read(copy).dense().sum(1), 1, atol=0.01)
     mesh = copies[0].data
     on_head = arrays.positions(mesh)[arrays.corner_vertices(mesh), 2] > 1.55
     assert np.median(arrays.get(mesh.corner_normals, "vector", 3)[on_head] @ (0.6, -0.8, 0)) > 0.999

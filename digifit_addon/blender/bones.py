@@ -1,0 +1,96 @@
+"""Bringing a garment's own bones, such as a skirt's or a cape's, to another armature."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+
+import bpy
+import numpy as np
+from bpy.types import Armature, Bone, Object
+
+from ..core.errors import DigiFitError
+from ..core.geometry import Array, extent, length, transform
+from . import arrays, space
+
+_SAME_PLACE = 0.005  # of the rig's height
+
+
+def _plain(name: str) -> str:
+    """Without the namespace and letter case that exporters change."""
+    return name.rpartition(":")[2].casefold()
+
+
+def _heads(rig: Object) -> Array:
+    return transform(space.rest_matrix(rig), arrays.get(rig.data.bones, "head_local", 3))
+
+
+def counterparts(source: Object, rig: Object) -> dict[str, str]:
+    """For bones of source, the rig's bone of the same name, or else a spare one in the same place."""
+    bones, by_name = rig.data.bones, {_plain(name): name for name in rig.data.bones.keys()}  # noqa: SIM118
+    found = {name: name if name in bones else by_name.get(_plain(name)) for name in source.data.bones.keys()}  # noqa: SIM118
+    found = {name: other for name, other in found.items() if other}
+    heads = _heads(rig)
+    spare = np.array([bone.use_deform and bone.name not in found.values() for bone in bones], bool)
+    for bone, head in zip(source.data.bones, _heads(source), strict=True):
+        if bone.name not in found and spare.any():
+            distance = np.where(spare, length(heads - head), np.inf)
+            if distance.min() <= _SAME_PLACE * extent(heads):
+                found[bone.name], spare[distance.argmin()] = bones[int(distance.argmin())].name, False
+    return found
+
+
+def adopt(
+    rig: Object,
+    source: Object,
+    names: Collection[str],
+    move: Callable[[Array], Array] | None = None,
+    same: dict[str, str] | None = None,
+) -> dict[str, str]:
+    """Add those of these bones of source that the rig lacks, with the parents that join them to it.
+
+    Returns the rig's name for each of names that it now has: bones that hang on nothing of the rig are left out.
+    move takes the new bones' ends (N, 3) to their places, in world space. same replaces `counterparts`.
+    """
+    known = dict(counterparts(source, rig) if same is None else same)
+    new: dict[str, Bone] = {}
+    for name in (name for name in names if name in source.data.bones):
+        line = [source.data.bones[name], *source.data.bones[name].parent_recursive]
+        joined = next((place for place, bone in enumerate(line) if bone.name in known), 0)
+        new |= {bone.name: bone for bone in reversed(line[:joined])}
+    if new:
+        if rig.data.library or rig.data.override_library:
+            raise DigiFitError(
+                '"{}" is linked from another file, so it cannot take the bone "{}".', rig.name, next(iter(new))
+            )
+        to_world, to_rig = space.rest_matrix(source), np.linalg.inv(space.rest_matrix(rig))
+        ends = transform(to_world, np.array([(b.head_local, b.tail_local) for b in new.values()]).reshape(-1, 3))
+        ends = transform(to_rig, move(ends) if move else ends).reshape(-1, 2, 3)
+        with _editing(rig.data):
+            for bone, (head, tail) in zip(new.values(), ends, strict=True):
+                made = rig.data.edit_bones.new(bone.name)
+                made.head, made.tail, made.parent = head, tail, rig.data.edit_bones[known[bone.parent.name]]
+                made.align_roll((to_rig @ to_world @ arrays.matrix(bone.matrix_local))[:3, 2])
+                made.use_deform, known[bone.name] = bone.use_deform, made.name
+    return {name: known[name] for name in names if name in known}
+
+
+@contextmanager
+def _editing(armature: Armature) -> Iterator[None]:
+    """Edit Mode, through an object of our own: the rig itself may be hidden, or in Pose Mode."""
+    if armature.is_editmode:
+        yield
+        return
+    handle, objects = bpy.data.objects.new(armature.name, armature), bpy.context.view_layer.objects
+    with space.object_mode(), space.same_selection():
+        bpy.context.scene.collection.objects.link(handle)
+        try:
+            for obj in list(objects.selected):
+                obj.select_set(False)
+            objects.active = handle
+            with bpy.context.temp_override(active_object=handle, object=handle):
+                bpy.ops.object.mode_set(mode="EDIT")
+                try:
+                    yield
+                finally:
+                    bpy.ops.object.mode_set(mode="OBJECT")
+        finally:
+            bpy.data.objects.remove(handle)
