@@ -1,23 +1,74 @@
-"""Applied copies of an outfit."""
+"""Applied copies of an outfit, in the file or as a model for a game."""
 
 import os
+from collections.abc import Iterable
 
-from bpy.types import Object
+import bpy
+from bpy.types import Action, Object
 
+from ..core.errors import DigiFitError
 from ..export import applied, models
+from ..export.report import ExportReport
 from ..read import validate
+from ..store.character import Character
 from . import given
+from .wearing import wear
 
-__all__ = ["apply", "export_applied"]
+__all__ = ["MODEL_FORMATS", "ExportReport", "apply", "apply_in_place", "export_applied"]
+
+MODEL_FORMATS = models.FORMATS
+Actions = Iterable[Action | str]
 
 
-def apply(body: Object) -> list[Object]:
-    """Plain copies of the outfit, body first, in a new collection. The originals stay as they are."""
-    return applied.apply(given.character(body))
+def _action(action: Action | str) -> Action:
+    found = next((own for own in bpy.data.actions if action in (own, own.name)), None)
+    if found is None:
+        raise DigiFitError('There is no action "{}".', action)
+    return found
 
 
-def export_applied(body: Object, path: str | os.PathLike[str]) -> None:
-    """Write the applied outfit as a .glb or .fbx file."""
+def _options(merge: bool, influences: int | None, toggles: bool, actions: Actions) -> applied.Options:
+    if influences is not None:
+        validate.number("influences", influences, 1, 32)
+    listed = [actions] if isinstance(actions, str | Action) else actions or ()
+    return applied.Options(bool(merge), influences and int(influences), bool(toggles), [*map(_action, listed)])
+
+
+def apply(
+    body: Object, merge: bool = False, influences: int | None = None, toggles: bool = False, actions: Actions = ()
+) -> list[Object]:
+    """Plain copies of the outfit, body first, in a new collection. The originals stay as they are.
+
+    merge gives one mesh, and influences limits the bones on a vertex. toggles keeps the layers whole, with shape
+    keys in place of the shrink.
+    """
+    copies, _ = applied.apply(given.character(body), _options(merge, influences, toggles, actions), stand_alone=False)
+    return list(dict.fromkeys(copies.values()))
+
+
+def apply_in_place(
+    body: Object, merge: bool = False, influences: int | None = None, toggles: bool = False, actions: Actions = ()
+) -> tuple[list[Object], ExportReport]:
+    """`apply`, and then take the outfit off and hide the other originals."""
+    character: Character = given.character(body)
+    given.require_switchable(character)
+    copies, report = applied.apply(character, _options(merge, influences, toggles, actions), stand_alone=True)
+    hidden = [obj for obj in copies if obj not in character.garments and not obj.library]
+    wear(body, [])
+    for obj in hidden:
+        obj.hide_viewport = obj.hide_render = True
+    return list(dict.fromkeys(copies.values())), report
+
+
+def export_applied(
+    body: Object,
+    path: str | os.PathLike[str],
+    merge: bool = False,
+    influences: int | None = None,
+    toggles: bool = False,
+    actions: Actions = (),
+) -> ExportReport:
+    """Write the applied outfit as a .glb or .fbx file. The options are those of `apply`."""
     target = given.path(path)
     kind = validate.choice(f'The ending of "{target.name}"', target.suffix[1:], models.FORMATS)
-    applied.export(given.character(body), target, kind)
+    return applied.export(given.character(body), target, kind, _options(merge, influences, toggles, actions))

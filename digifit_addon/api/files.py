@@ -22,12 +22,14 @@ def import_garment(body: Object, file: str | os.PathLike[str], covers: bool = Tr
     """Add a glTF, FBX or OBJ file as one garment. It replaces an earlier import of that file."""
     path = given.path(file)
     earlier = [garment for garment in garments(body) if importing.came_from(garment, path)]
-    garment = importing.load(path, body)
-    try:
-        add_garment(body, garment, covers)
-    except DigiFitError as error:
-        bpy.data.objects.remove(garment)
-        raise DigiFitError('"{}": {}', path, error) from None
+
+    def add(garment: Object) -> None:
+        try:
+            add_garment(body, garment, covers)
+        except DigiFitError as error:
+            raise DigiFitError('"{}": {}', path, error) from None
+
+    garment = importing.load(path, body, add)
     for old in earlier:
         Character(stored(old).outfit).hand_over(old, garment)
         bpy.data.objects.remove(old)

@@ -8,6 +8,7 @@ from bpy.types import ID, AnimData, Constraint, FCurve, Material, Modifier, NlaS
 
 EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
 DELETE_KEEPS_CUSTOM_NORMALS = bpy.app.version >= (4, 5)
+ACTIONS_HAVE_SLOTS = bpy.app.version >= (4, 4)
 _INPUTS_ARE_PROPERTIES = bpy.app.version >= (5, 2)
 
 

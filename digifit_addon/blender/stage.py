@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import bpy
 import numpy as np
-from bpy.types import ID, Collection, Mesh, NodeTree, Object, ViewLayer
+from bpy.types import ID, Collection, Mesh, NodeTree, Object, Scene, ViewLayer
 
 from ..core.geometry import Array, length
 from . import arrays, builder, compat, rays, unkeyed
@@ -19,6 +19,10 @@ class Stage:
     def __init__(self, collection: Collection, view_layer: ViewLayer) -> None:
         self.collection, self.view_layer = collection, view_layer
         self.owned: list[ID] = []
+
+    @property
+    def scene(self) -> Scene:
+        return cast(Scene, self.view_layer.id_data)
 
     def adopt(self, block: Block) -> Block:
         """Have a data-block deleted with the stage."""

@@ -10,14 +10,14 @@ from .outcome import SUCCESS, Outcome
 def run(args: Namespace) -> Outcome:
     body = open_character(args)
     dress(body, args)
-    objects = []
+    options, objects = (args.merge, args.influences, args.toggles, args.actions), []
     if args.output.suffix.lower() == ".blend":
-        objects = [copy.name for copy in api.apply(body)]
-        api.wear(body, [])
-        for part in api.body_parts(body):
-            if not part.library:
-                part.hide_viewport = part.hide_render = True
+        copies, report = api.apply_in_place(body, *options)
+        objects = [copy.name for copy in copies]
         api.save_blend(args.output)
     else:
-        api.export_applied(body, args.output)
-    return Outcome(SUCCESS, [f"Wrote {args.output}"], {"objects": objects, "output": str(args.output)})
+        report = api.export_applied(body, args.output, *options)
+    counts = zip(report.before._fields, report.before, report.after, strict=True)
+    lines = [f"{name.title()}: {before:,} -> {after:,}" for name, before, after in counts]
+    lines += [*(f"Warning: {warning}" for warning in report.warnings), f"Wrote {args.output}"]
+    return Outcome(SUCCESS, lines, {"objects": objects, **report.to_json(), "output": str(args.output)})

@@ -1,32 +1,57 @@
 """Copies of layers that stand on their own: no node group, helper or property of DigiFit."""
 
-from contextlib import nullcontext
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 from bpy.types import ID, Material, Modifier, Object
 from mathutils import Matrix
 
-from ..blender import arrays, compat, drivers, realising, shape_keys, space
-from ..blender.stage import Block, Stage
-from ..core.geometry import Array, transform, unit
-from ..garments.follow import Follower
+from ..bake import baking
+from ..bake.fingerprint import BAKED, Fingerprints
+from ..blender import arrays, compat, drivers, realising, resting, shape_keys, space
+from ..blender.stage import Stage
+from ..core.encoding import UNCLIPPED
+from ..core.errors import DigiFitError
+from ..core.geometry import Array, extent, length, transform, unit
+from ..core.progress import drain
+from ..garments.follow import Donor
+from ..garments.importing import hang_on
+from ..garments.weighting import Ties
 from ..hair import hair, hairline
 from ..hair.heads import Shape
 from ..preview import materials, modifiers, stand_ins, upkeep
 from ..preview.nodes import layer as layer_nodes
 from ..preview.nodes.hair import HAIR
 from ..read import displayed
-from ..read.rig import bone_weights
 from ..store import state
 from ..store.character import Character
+from .companions import APPLIED
+from .companions import of as companions
 
 _TIED = {"SHRINKWRAP", "SURFACE_DEFORM", "MESH_DEFORM"}
+_OURS = "digifit"  # begins the names of our custom properties, attributes and vertex groups, in any letter case
 
 
 def loose_hair(character: Character) -> list[Object]:
     """Fitted hair that renders on the character but is not in its wardrobe."""
-    fitted = (obj for part in character.parts for obj in hair.fitted_on(part))
-    return [obj for obj in fitted if not state.is_layer(obj) and not obj.hide_render]
+    return [obj for obj in companions(character) if hair.is_fitted(obj)]
+
+
+def require_fresh(character: Character, garments: Sequence[Object]) -> None:
+    """They must have been baked. Bakes that are out of date are done again, so no export holds stale maps."""
+    character.require_baked(garments)
+    prints = Fingerprints(character)
+    stale = [garment for garment in garments if prints.state(garment) != BAKED]
+    for obj in (*stale, *(character.parts if stale else ())):
+        if not state.is_local(obj):
+            raise DigiFitError('"{}" is out of date. Bake it in the file that it is linked from.', stale[0].name)
+    if stale:
+        drain(baking.bake(character, stale))
+
+
+def _is_ours(name: str) -> bool:
+    return name.lstrip(".").lower().startswith(_OURS)
 
 
 class Copier:
@@ -35,53 +60,74 @@ class Copier:
     def __init__(self, stage: Stage, character: Character) -> None:
         self.stage, self.character = stage, character
         self.materials: dict[Material, Material] = {}
-        self.made: list[ID] = []
 
-    def own(self, block: Block) -> Block:
-        self.made.append(self.stage.adopt(block))
-        return block
+    @cached_property
+    def metres(self) -> float:
+        """Per Blender unit."""
+        body = self.character.body
+        return space.metres_per_unit(extent(transform(space.rest_matrix(body), arrays.positions(body.data))))
 
-    def keep(self) -> None:
-        self.stage.owned = [block for block in self.stage.owned if block not in self.made]
+    def keep(self, copies: Collection[Object]) -> None:
+        """Let these outlive the stage, with their meshes and materials."""
+        kept = {*copies, *(copy.data for copy in copies), *self.materials.values()}
+        self.stage.owned = [block for block in self.stage.owned if block not in kept]
 
     def rest_points(self, obj: Object, stack: list[Modifier]) -> tuple[Array, Array]:
         """Local positions and clip values at rest, with only these modifiers."""
-        copy, names = self.stage.copy(obj), {modifier.name for modifier in stack}
-        for modifier in copy.modifiers:
-            modifier.show_viewport = modifier.name in names
-        data = self.stage.evaluated(copy).data
-        points, clip = arrays.positions(data), displayed.clip_values(data)
-        self.stage.remove(copy)
-        return points, clip
+        with resting.copy(self.stage, obj, {modifier.name for modifier in stack}) as copy:
+            data = self.stage.evaluated(copy).data
+            return arrays.positions(data), displayed.clip_values(data)
 
     def copy(self, obj: Object, shrunk: bool) -> tuple[Object, Array]:
         """The copy, with the same vertices in the same order, and their clip values."""
         shrink = modifiers.find(obj, layer_nodes.SHRINK)
-        tied = [modifier for modifier in modifiers.leading(obj) if modifier.type in _TIED]
-        with space.rest_pose() if tied else nullcontext():
-            points, clip = self.rest_points(obj, [*tied, *([shrink] if shrink and shrunk else [])])
-            offsets = points - self.rest_points(obj, [])[0]
+        tied = [m for m in modifiers.leading(obj) if m.type in _TIED and m.show_render]
         copy = self.stage.add(obj.copy())
-        self.made.append(copy)
-        copy.data = self.own(obj.data.copy())
-        copy.use_fake_user = copy.data.use_fake_user = False
+        copy.data = self.stage.adopt(obj.data.copy())
+        copy.use_fake_user = copy.data.use_fake_user = copy.show_only_shape_key = False
         modifiers.uninstall(copy)
-        shape_keys.displace(copy, offsets)
+        clip = np.full(len(arrays.positions(obj.data)), UNCLIPPED)
+        if stack := [*tied, *([shrink] if shrink and shrunk else [])]:
+            points, clip = self.rest_points(obj, stack)
+            shape_keys.displace(copy, points - self.rest_points(obj, [])[0])
         for modifier in tied:
             copy.modifiers.remove(copy.modifiers[modifier.name])
-        if any(modifier.type != "SHRINKWRAP" for modifier in tied) and self.character.is_projected(obj):
-            Follower(self.character).give(self.stage, copy)
         if hair.is_fitted(copy):
             self._freeze_hair(copy)
+        elif copy.type == "MESH" and any(modifier.type != "SHRINKWRAP" for modifier in tied):
+            self._follow(copy, self.character.body, keys=True)
+        self._plain_keys(copy)
         self._strip(copy)
         return copy, clip
 
     def realise(self, copy: Object) -> bool:
         """Apply Subdivision and the like, which model files cannot hold. False if there were none."""
         if names := [modifier.name for modifier in copy.modifiers if modifiers.shapes_rest(modifier)]:
-            realising.realise(self.stage, copy, names)
-            self.own(copy.data)
+            realising.realise(self.stage, copy, names, replace=True)
         return bool(names)
+
+    def _follow(self, copy: Object, body: Object, keys: bool) -> None:
+        """Weights and keys in place of a modifier that tied it to the body, which no engine has."""
+        skin, donor = Shape(self.stage, body), Donor([body])
+        world = transform(space.rest_matrix(copy), self.rest_points(copy, [])[0])
+        anchors, points = skin.anchors(world), transform(donor.from_world, world)
+        heights = length(points - transform(donor.from_world, anchors.on(skin.points)))
+        ties = Ties(points, arrays.triangles(copy.data), anchors.vertices % skin.count, anchors.weights, heights)
+        if not modifiers.rig_of(copy):
+            donor.give_weights(copy, ties)
+        if keys:
+            donor.give_keys(self.stage, copy, ties)
+
+    def _plain_keys(self, copy: Object) -> None:
+        """Each key relative to the basis and unmasked, and DigiFit's own in the vertices."""
+        shape_keys.flatten(copy)
+        if ours := [key for key in shape_keys.sliders(copy) if _is_ours(key.name)]:
+            deltas, values = shape_keys.deltas(copy), shape_keys.values(copy)
+            shape_keys.displace(copy, shape_keys.mix({key.name: deltas[key.name] for key in ours}, values))
+            for key in ours:
+                key.driver_remove("value")
+                key.driver_remove("mute")
+                copy.shape_key_remove(key)
 
     def _strip(self, copy: Object) -> None:
         for path in ("hide_viewport", "hide_render"):
@@ -89,28 +135,27 @@ class Copier:
             setattr(copy, path, False)
         if state.is_layer(copy):
             upkeep.forget(copy)
-        copy.pop(hair.RECORD, None)
         hairline.clear(copy)
         stand_ins.restore_on(copy)
-        for name in (state.UV_MAP, state.NORMAL_ATTRIBUTE):
+        for block in (copy, copy.data):
+            _forget_properties(block)
+        for group in [group for group in copy.vertex_groups if _is_ours(group.name)]:
+            copy.vertex_groups.remove(group)
+        for name in [attribute.name for attribute in copy.data.attributes if _is_ours(attribute.name)]:
             arrays.discard(copy.data, name)
-        for name in (layer_nodes.CULLED_GROUP, layer_nodes.KEEP_GROUP, layer_nodes.HIDE_GROUP):
-            if copy.type == "MESH" and name in copy.vertex_groups:
-                copy.vertex_groups.remove(copy.vertex_groups[name])
         for index, material in enumerate(copy.data.materials):
             copy.data.materials[index] = self._clean(material)
         for slot in copy.material_slots:
             if slot.link == "OBJECT":
                 slot.material = self._clean(slot.material)
 
-    def _clean(self, material: Material) -> Material:
-        if material is None or materials.RESTORE not in material:
-            return material
-        if material not in self.materials:
-            clean = self.materials[material] = self.own(material.copy())
-            clean.name, clean.use_fake_user = f"{material.name} Applied", False
-            materials.unpatch(clean)
-        return self.materials[material]
+    def _clean(self, material: Material | None) -> Material | None:
+        if material and material not in self.materials:
+            clean = self.materials[material] = self.stage.adopt(material.copy())
+            clean.name, clean.use_fake_user = f"{material.name}{APPLIED}", False
+            if materials.RESTORE in clean:
+                materials.unpatch(clean)
+        return self.materials.get(material)
 
     def _freeze_hair(self, copy: Object) -> None:
         """Turn the live fit into vertices, a shape key for each of the head's, and weights."""
@@ -141,7 +186,7 @@ class Copier:
         copy.modifiers.remove(fit)
         copy.parent, copy.parent_type, copy.parent_bone = character.parent, character.parent_type, character.parent_bone
         copy.matrix_parent_inverse, copy.matrix_basis = character.matrix_parent_inverse, character.matrix_basis
-        sources = [key for key in shape_keys.blocks(character)[1:] if np.abs(gained[key.name]).max() > 1e-5]
+        sources = [key for key in shape_keys.sliders(character) if np.abs(gained[key.name]).max() > 1e-5]
         mixed = basis + sum(gained[key.name] * key.value * (not key.mute) for key in sources)
         if copy.type != "MESH":  # curves take neither keys nor weights
             arrays.set_positions(copy.data, mixed)
@@ -153,23 +198,57 @@ class Copier:
             taken = any(key.name == source.name for key in shape_keys.blocks(copy)[1:])
             name = f"{source.name} Head" if taken else source.name
             shape_keys.tie(shape_keys.add(copy, name, gained[source.name]), source)
-        if (rig := modifiers.rig_of(character)) and not modifiers.rig_of(copy):
-            shape = Shape(self.stage, character)
-            anchors = shape.anchors(transform(shape.matrix, mixed))
-            weights = bone_weights(character, rig)
-            for name in weights.names:
-                if (carried := anchors.on(weights.column(name))).any():
-                    arrays.add_group(copy, name, carried)
-            copy.modifiers.new("Armature", "ARMATURE").object = rig
+        if not modifiers.rig_of(copy):
+            self._follow(copy, character, keys=False)
 
 
-def to_world(copy: Object) -> Array:
-    """Move the rest transform into the mesh, and a bone parent into weights. Returns that transform."""
-    matrix, mesh = space.rest_matrix(copy), copy.data
-    if copy.parent_type == "BONE" and copy.parent and not modifiers.rig_of(copy):
-        copy.vertex_groups.clear()
-        arrays.add_group(copy, copy.parent_bone, np.ones(len(mesh.vertices)))
+def _forget_properties(block: ID) -> None:
+    for name in [name for name in block.keys() if _is_ours(name)]:  # noqa: SIM118
+        del block[name]
+
+
+def retarget_drivers(copies: Mapping[Object, Object]) -> None:
+    """Make the copies' drivers read one another's bones and shape keys, in place of the originals'."""
+    new: dict[ID, ID] = {}
+    for original, copy in copies.items():
+        new |= {original: copy, original.data: copy.data}
+        if shape_keys.blocks(original) and shape_keys.blocks(copy):
+            new[original.data.shape_keys] = copy.data.shape_keys
+    curves = [curve for block in new.values() if block.animation_data for curve in block.animation_data.drivers]
+    for target in (target for curve in curves for target in drivers.targets(curve)):
+        # A mesh object's own place and properties are animated on the original alone.
+        own = getattr(target.id, "type", "") == "MESH" and not target.data_path.startswith("data.")
+        if target.id in new and not own:
+            target.id = new[target.id]
+
+
+def _carrying_bone(obj: Object) -> tuple[Object, str] | None:
+    """The rig and the bone that it hangs on, perhaps by way of other objects."""
+    for constraint in obj.constraints:
+        if constraint.type == "CHILD_OF" and constraint.enabled and constraint.target and constraint.subtarget:
+            return constraint.target, constraint.subtarget
+    if obj.parent and obj.parent_type == "BONE":
+        return obj.parent, obj.parent_bone
+    return _carrying_bone(obj.parent) if obj.parent else None
+
+
+def _skin(copy: Object) -> None:
+    """Leave one way for a rig to move it: an Armature modifier, and weights on just the bones that count."""
+    if copy.parent and copy.parent_type == "ARMATURE" and not modifiers.rig_of(copy):
         copy.modifiers.new("Armature", "ARMATURE").object = copy.parent
+    if rig := modifiers.rig_of(copy):
+        for group in [
+            g for g in copy.vertex_groups if g.name in rig.data.bones and not rig.data.bones[g.name].use_deform
+        ]:
+            copy.vertex_groups.remove(group)
+    elif carrier := _carrying_bone(copy):
+        hang_on(copy, *carrier)
+
+
+def to_world(copy: Object, metres: float = 1.0) -> Array:
+    """Move the rest transform into the mesh, and a bone parent into weights. Returns that transform."""
+    matrix, mesh = np.diag([metres] * 3 + [1]) @ space.rest_matrix(copy), copy.data
+    _skin(copy)
     normals = arrays.get(mesh.corner_normals, "vector", 3) @ np.linalg.inv(matrix[:3, :3])
     if not np.allclose(matrix, np.eye(4)):
         custom = mesh.has_custom_normals

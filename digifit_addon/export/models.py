@@ -1,21 +1,37 @@
-"""Writing objects as GLB or FBX with Blender's own exporters."""
+"""Writing copies as GLB or FBX with Blender's own exporters, from a scene that holds nothing else."""
 
-from collections.abc import Iterator, Sequence
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import bpy
-from bpy.types import ID, Object
+from bpy.types import ID, Action, Object
+from mathutils import Matrix
 
-from ..blender import shape_keys, space
+from ..blender import arrays, compat, resting, shape_keys, space
 from ..blender.addons import cause, enable
-from ..blender.stage import Stage
+from ..blender.stage import Stage, open_stage
 from ..core import files
 from ..core.errors import DigiFitError
 from ..preview import modifiers
+from . import clips, merging
+from .clips import Clip
+from .copies import retarget_drivers
 
 FORMATS = ("GLB", "FBX")
+GLTF_INFLUENCES = 4  # all that most readers take
+
+
+def exportable(objects: Sequence[Object]) -> tuple[list[Object], list[DigiFitError]]:
+    """The meshes, and a warning for each of the others."""
+    return [obj for obj in objects if obj.type == "MESH"], [
+        DigiFitError('"{}" was left out: a model file cannot hold curves. Convert it to a mesh.', obj.name)
+        for obj in objects
+        if obj.type != "MESH"
+    ]
 
 
 def require_mesh(obj: Object, kind: str) -> None:
@@ -24,80 +40,181 @@ def require_mesh(obj: Object, kind: str) -> None:
 
 
 @contextmanager
-def _borrowed_names(copies: Sequence[tuple[ID, ID]]) -> Iterator[None]:
+def _borrowed_names(copies: Sequence[tuple[ID, ID]], chosen: Mapping[Object, str]) -> Iterator[None]:
     """Copies take their originals' names for a while, since engines match things by name."""
-    names = [(original, original.name, copy, copy.name) for original, copy in copies]
+    wanted = {copy: chosen.get(copy, original.name) for original, copy in copies}  # type: ignore[call-overload]
+    holders = [obj for obj in bpy.data.objects if obj.name in chosen.values()]
+    local = [block for block in (*(original for original, _ in copies), *holders, *wanted) if not block.library]
+    names = {block: block.name for block in local}
+
+    def give(new: Mapping[ID, str]) -> None:
+        for number, block in enumerate(names):
+            block.name = f".Lent {number}"
+        for block, name in new.items():
+            block.name = name
+
     try:
-        for original, name, copy, _ in names:
-            if not original.library:
-                original.name = ".DigiFit Lent"
-            copy.name = name
+        give(wanted)
         yield
     finally:
-        for original, name, copy, own in names:
-            copy.name = own
-            if not original.library:
-                original.name = name
+        give(names)
 
 
-def _copy_parents(stage: Stage, objects: Sequence[Object]) -> dict[Object, Object]:
-    """Exporters pose and reset the rigs they are given, so they get copies."""
-    copies: dict[Object, Object] = {}
-
-    def copy_of(original: Object) -> Object:
-        if original is None or original in objects:
-            return original
-        if original not in copies:
-            copy = copies[original] = stage.add(original.copy())
-            copy.hide_viewport = False
-            reparent(copy, copy_of(original.parent))
-        return copies[original]
-
-    for obj in objects:
-        rig = modifiers.rig_of(obj)
-        if rig and obj.parent is None:
-            obj.parent, obj.matrix_parent_inverse = rig, rig.matrix_world.inverted()
-        reparent(obj, copy_of(obj.parent))
-        for modifier in obj.modifiers:
-            if modifier.type == "ARMATURE":
-                modifier.object = copy_of(modifier.object)
-    return copies
+def _copy_rigs(stage: Stage, meshes: Sequence[Object]) -> dict[Object, Object]:
+    rigs: dict[Object, Object] = {}
+    for modifier in (m for mesh in meshes for m in mesh.modifiers if m.type == "ARMATURE" and m.object):
+        if modifier.object not in rigs:
+            rig = rigs[modifier.object] = stage.copy(modifier.object, animated=True)
+            rig.data = stage.adopt(rig.data.copy())
+            rig.data.pose_position = "POSE"
+            for bone in rig.pose.bones:
+                bone.matrix_basis = Matrix()
+        # Exporters find the skin all the same, and need not deform it on every frame.
+        modifier.object, modifier.show_viewport = rigs[modifier.object], False
+    return rigs
 
 
-def reparent(obj: Object, parent: Object) -> None:
-    kept = obj.parent_type, obj.parent_bone, obj.matrix_parent_inverse.copy()
-    obj.parent = parent
-    obj.parent_type, obj.parent_bone, obj.matrix_parent_inverse = kept
+def _simplify(rig: Object, metres: float) -> None:
+    """A bare skeleton in metres. Its place goes in the delta transforms, which no clip resets."""
+    location, rotation, scale = Matrix(space.rest_matrix(rig)).decompose()
+    rig.animation_data_clear()
+    rig.data.animation_data_clear()
+    rig.constraints.clear()
+    rig.parent, rig.rotation_mode = None, "QUATERNION"
+    rig.delta_location, rig.delta_rotation_quaternion, rig.delta_scale = location * metres, rotation, scale
+    rig.location, rig.rotation_quaternion, rig.scale = (0, 0, 0), (1, 0, 0, 0), (1, 1, 1)
+    if metres != 1:
+        rig.data.transform(Matrix.Scale(metres, 4))
+    for posed in rig.pose.bones:
+        for constraint in list(posed.constraints):
+            posed.constraints.remove(constraint)
+        posed.rotation_mode, posed.matrix_basis, posed.custom_shape = "QUATERNION", Matrix(), None
+        posed.bone.use_inherit_rotation, posed.bone.use_local_location, posed.bone.inherit_scale = True, True, "FULL"
 
 
-def write(stage: Stage, objects: Sequence[Object], names: Sequence[tuple[ID, ID]], path: Path, kind: str) -> None:
-    """Export the objects, which must be all that a live stage holds. names pairs originals with copies."""
-    for obj in objects:
-        if keys := shape_keys.blocks(obj):  # drivers would tie them to objects that stay behind
-            values = [key.value for key in keys]
-            obj.data.shape_keys.animation_data_clear()
-            for key, value in zip(keys, values, strict=True):
-                key.value = value
-    parents = _copy_parents(stage, objects)
-    stage.view_layer.update()
-    with files.replacing(path) as draft, _borrowed_names([*names, *parents.items()]), space.same_selection():
-        options: dict[str, Any] = {"filepath": str(draft), "collection": stage.collection.name}
-        try:
-            if kind == "GLB":
-                enable("io_scene_gltf2")
-                bpy.ops.export_scene.gltf(
-                    **options, export_format="GLB", use_active_scene=True, export_attributes=True, export_extras=True
-                )
-            else:
-                enable("io_scene_fbx")
-                bpy.ops.export_scene.fbx(
-                    **options,
-                    colors_type="LINEAR",
-                    use_mesh_modifiers=False,
-                    add_leaf_bones=False,
-                    bake_anim=False,
-                    path_mode="COPY",
-                    embed_textures=True,
-                )
-        except RuntimeError as error:
-            raise DigiFitError('"{}" could not be exported: {}', path, cause(error)) from error
+def _settle_keys(mesh: Object, values: Mapping[str, float], sampled: Sequence[Clip]) -> None:
+    """Leave plain sliders at their rest values. A key that never shows is no part of the model."""
+    if not shape_keys.blocks(mesh):
+        return
+    mesh.data.shape_keys.animation_data_clear()
+    if not shape_keys.sliders(mesh):  # absolute keys, which no model file has
+        shape = shape_keys.points(mesh.shape_key_add(from_mix=True))
+        mesh.shape_key_clear()
+        arrays.set_positions(mesh.data, shape)
+    for key in shape_keys.sliders(mesh):
+        if key.mute and not any(key.name in clip.keys.get(mesh, ()) for clip in sampled):
+            mesh.shape_key_remove(key)
+        else:
+            key.mute, key.slider_min, key.slider_max = False, -10, 10
+            key.value = values[key.name]
+
+
+def _merged(stage: Stage, meshes: Sequence[Object], sampled: Sequence[Clip]) -> Object:
+    for clip in sampled:
+        tracks = [clip.keys[mesh] for mesh in reversed(meshes) if mesh in clip.keys]
+        clip.keys = {meshes[0]: {name: track for own in tracks for name, track in own.items()}} if tracks else {}
+    return merging.merge(stage, meshes)
+
+
+def write(
+    stage: Stage,
+    objects: Sequence[Object],
+    names: Sequence[tuple[ID, ID]],
+    path: Path,
+    kind: str,
+    *,
+    metres: float = 1.0,
+    node_names: Mapping[Object, str] | None = None,
+    merge: bool = False,
+    influences: int = GLTF_INFLUENCES,
+    actions: Sequence[Action] = (),
+) -> list[str]:
+    """Export a Copier's meshes, which `to_world` has placed with these metres per unit. They are used up.
+
+    names pairs originals with copies, which take their names unless node_names gives others. The clips are the
+    rig's and the keys' own actions, and these actions. Returns their names.
+    """
+    artists = bpy.context.scene
+    with files.replacing(path) as draft, open_stage() as own:
+        own.scene.render.fps, own.scene.render.fps_base = artists.render.fps, artists.render.fps_base
+        values = {mesh: resting.key_values(stage, mesh) for mesh in objects if shape_keys.sliders(mesh)}
+        for mesh in objects:
+            own.collection.objects.link(mesh)
+            stage.collection.objects.unlink(mesh)
+        rigs = _copy_rigs(own, objects)
+        copies = {cast(Object, original): cast(Object, copy) for original, copy in names if copy in objects} | rigs
+        retarget_drivers(copies)
+        sampled = clips.sample(own, list(rigs.values()), objects, actions)
+        for rig in rigs.values():
+            _simplify(rig, metres)
+        for mesh in objects:
+            _settle_keys(mesh, values.get(mesh, {}), sampled)
+        meshes = [_merged(own, objects, sampled)] if merge else [mesh for mesh in objects if mesh.data.polygons]
+        for mesh in objects:
+            if mesh not in meshes:
+                own.collection.objects.unlink(mesh)
+            elif rig := modifiers.rig_of(mesh) or next(iter(rigs.values()), None):
+                mesh.parent, mesh.matrix_parent_inverse = rig, rig.matrix_basis.inverted()
+        for clip in sampled:
+            clip.keys = {mesh: tracks for mesh, tracks in clip.keys.items() if mesh in meshes}
+        if kind == "GLB":
+            clips.lay_out_for_gltf(own, sampled, metres)
+        elif sampled:
+            clips.lay_out_for_fbx(own, sampled, metres, next(iter((*rigs.values(), *meshes))))
+        pairs = [*names, *rigs.items(), *((original.data, copy.data) for original, copy in copies.items())]
+        # Elsewhere and under its real name, since FBX writes the path into the file.
+        with _borrowed_names([*pairs, (artists, own.scene)], node_names or {}), tempfile.TemporaryDirectory() as folder:
+            made = Path(folder, f"{files.as_text(path.stem)[:48]}.{kind.lower()}")
+            try:
+                with _showing(own):
+                    _gltf(made, influences) if kind == "GLB" else _fbx(made, bool(sampled))
+            except RuntimeError as error:
+                raise DigiFitError('"{}" could not be exported: {}', path, cause(error)) from error
+            shutil.copyfile(made, draft)
+    return [clip.name for clip in sampled]
+
+
+@contextmanager
+def _showing(stage: Stage) -> Iterator[None]:
+    """Make it the context's scene. The glTF exporter also puts it in the window, and leaves it there."""
+    window = bpy.context.window
+    shown = (window.scene, window.view_layer) if window else None
+    try:
+        with bpy.context.temp_override(scene=stage.scene, view_layer=stage.view_layer, active_object=None, object=None):
+            stage.scene.frame_set(0)
+            yield
+    finally:
+        if window and window.scene != shown[0]:
+            window.scene, window.view_layer = shown
+
+
+def _gltf(path: Path, influences: int) -> None:
+    enable("io_scene_gltf2")
+    bpy.ops.export_scene.gltf(
+        filepath=str(path),
+        export_format="GLB",
+        use_active_scene=True,
+        export_attributes=True,
+        export_extras=True,
+        export_influence_nb=max(influences, GLTF_INFLUENCES),
+        export_anim_single_armature=False,
+        export_morph_reset_sk_data=False,
+        **({"export_merge_animation": "NLA_TRACK"} if compat.ACTIONS_HAVE_SLOTS else {}),  # type: ignore[arg-type]
+    )
+
+
+def _fbx(path: Path, animated: bool) -> None:
+    enable("io_scene_fbx")
+    bpy.ops.export_scene.fbx(
+        filepath=str(path),
+        apply_scale_options="FBX_SCALE_ALL",  # the file's unit is the metre, and no node is scaled
+        colors_type="LINEAR",
+        use_mesh_modifiers=False,
+        mesh_smooth_type="FACE",
+        add_leaf_bones=False,
+        bake_anim=animated,
+        bake_anim_use_all_actions=False,
+        bake_anim_simplify_factor=0.01,
+        path_mode="COPY",
+        embed_textures=True,
+    )

@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
@@ -11,12 +12,14 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from ..blender import arrays, space
+from ..blender import arrays, space, unkeyed
 from ..blender.addons import cause, enable
 from ..core import files, limits
 from ..core.errors import DigiFitError
 from ..core.geometry import extent, transform
 from ..preview import modifiers
+from ..store import state
+from .follow import put_on_rig
 
 ENDINGS = (".glb", ".gltf", ".fbx", ".obj")
 SOURCE = "digifit_source"  # custom property: the name of the file that a garment came from
@@ -94,52 +97,89 @@ def _gltf_scale(meshes: list[Object], body: Object) -> float:
     return float(unit if own * scale > limits.MAX_SIZE_RATIO * size else scale)
 
 
-def load(path: Path, body: Object) -> Object:
-    """The file's meshes as one object, named after the file and moved onto the body's rig."""
+def load(path: Path, body: Object, accept: Callable[[Object], None] = lambda _: None) -> Object:
+    """The file's meshes as one object, named after the file and moved onto the body's rig.
+
+    accept may refuse it by raising, before the rig gains any bone of the file's skeleton.
+    """
     if path.suffix.lower() not in ENDINGS:
         raise DigiFitError('"{}" is not a glTF, FBX or OBJ file.', path)
-    before, scene = set(bpy.data.objects), bpy.context.scene
-    timing, garment = (scene.render.fps, scene.render.fps_base), None
+    kinds = bpy.data.objects, bpy.data.meshes, bpy.data.armatures, bpy.data.actions, bpy.data.materials, bpy.data.images
+    before, scene = {block for kind in kinds for block in kind}, bpy.context.scene
+    timing, moved = (scene.render.fps, scene.render.fps_base), unkeyed.values()
     try:
         try:
             listed = _run_importer(path)
         except (RuntimeError, OSError) as error:
             raise DigiFitError('"{}" cannot be imported: {}', path, cause(error)) from None
-        meshes = [obj for obj in bpy.data.objects if obj not in before and obj.type == "MESH" and obj.data.polygons]
-        if not meshes:
-            raise DigiFitError('"{}" has no mesh with faces in it.', path)
-        if path.suffix.lower() in (".glb", ".gltf"):
-            scale = Matrix.Scale(_gltf_scale(meshes, body), 4)
-            for root in [obj for obj in bpy.data.objects if obj not in before and not obj.parent]:
-                root.animation_data_clear()
-                root.matrix_basis = scale @ root.matrix_basis
-        garment = _joined(meshes)
+        garment = _garment(path, body, [obj for obj in bpy.data.objects if obj not in before])
+        if (unused := listed - len(np.unique(arrays.corner_vertices(garment.data)))) > 0:
+            garment[_UNUSED] = unused
+        accept(garment)
+        _move_to_rig(garment, modifiers.rig_of(body))
+        before.add(garment)
     finally:
         scene.render.fps, scene.render.fps_base = timing
-        bpy.data.batch_remove([obj for obj in bpy.data.objects if obj not in before and obj != garment])
+        bpy.data.batch_remove(
+            [
+                obj
+                for obj in bpy.data.objects
+                if obj not in before and not state.is_outfit(obj) and state.HELPER not in obj
+            ]
+        )
+        for kind in kinds[1:]:
+            bpy.data.batch_remove(
+                [block for block in kind if block not in before and block.users <= block.use_fake_user]
+            )
+        unkeyed.restore(moved)
+    return garment
+
+
+def _garment(path: Path, body: Object, objects: list[Object]) -> Object:
+    meshes = [obj for obj in objects if obj.type == "MESH" and obj.data.polygons]
+    if not meshes:
+        raise DigiFitError('"{}" has no mesh with faces in it.', path)
+    for block in (*objects, *(obj.data.shape_keys for obj in meshes if obj.data.shape_keys)):
+        block.animation_data_clear()
+    if path.suffix.lower() in (".glb", ".gltf"):
+        scale = Matrix.Scale(_gltf_scale(meshes, body), 4)
+        for root in [obj for obj in objects if not obj.parent]:
+            root.matrix_basis = scale @ root.matrix_basis
+    garment = _joined(meshes)
     name_after(garment, path)
     garment[SOURCE] = files.as_text(path.name)
-    if (unused := listed - len(np.unique(arrays.corner_vertices(garment.data)))) > 0:
-        garment[_UNUSED] = unused
-    rig = modifiers.rig_of(body)
-    for modifier in [modifier for modifier in garment.modifiers if modifier.type == "ARMATURE"]:
-        if rig and garment.vertex_groups and all(group.name in rig.data.bones for group in garment.vertex_groups):
-            modifier.object = rig
-        else:
-            garment.modifiers.remove(modifier)
-            garment.vertex_groups.clear()
-    if rig:
-        garment.parent, garment.matrix_parent_inverse = rig, Matrix(space.rest_matrix(rig)).inverted()
     return garment
+
+
+def hang_on(obj: Object, rig: Object, bone: str) -> None:
+    """Have one bone move the whole mesh, by weights."""
+    obj.vertex_groups.clear()
+    arrays.add_group(obj, bone, np.ones(len(obj.data.vertices)))
+    obj.modifiers.new("Armature", "ARMATURE").object = rig
 
 
 def _joined(meshes: list[Object]) -> Object:
     for obj, matrix in [(obj, space.rest_matrix(obj)) for obj in meshes]:
-        obj.animation_data_clear()
-        obj.parent, obj.matrix_basis = None, Matrix(matrix)
+        if obj.parent_type == "BONE" and not modifiers.rig_of(obj):
+            hang_on(obj, obj.parent, obj.parent_bone)
+        obj.parent, obj.parent_type, obj.matrix_basis = None, "OBJECT", Matrix(matrix)
     bpy.context.view_layer.update()
+    first = next(filter(modifiers.rig_of, meshes), meshes[0])  # only its modifiers are kept
     if len(meshes) > 1:
-        meshes[0].data = meshes[0].data.copy()
-        with bpy.context.temp_override(active_object=meshes[0], selected_editable_objects=meshes):
+        first.data = first.data.copy()
+        with bpy.context.temp_override(active_object=first, selected_editable_objects=meshes):
             bpy.ops.object.join()
-    return meshes[0]
+    return first
+
+
+def _move_to_rig(garment: Object, rig: Object | None) -> None:
+    """Weights on bones that the rig neither has nor gains are dropped, for Follow Body to fill in."""
+    if modifiers.rig_of(garment):
+        if rig:
+            put_on_rig(garment, rig)
+        for group in [group for group in garment.vertex_groups if not (rig and group.name in rig.data.bones)]:
+            garment.vertex_groups.remove(group)
+        for modifier in [m for m in garment.modifiers if m.type == "ARMATURE" and not garment.vertex_groups]:
+            garment.modifiers.remove(modifier)
+    if rig:
+        garment.parent, garment.matrix_parent_inverse = rig, Matrix(space.rest_matrix(rig)).inverted()
