@@ -1,36 +1,42 @@
 """Notices changes made outside DigiFit. The preview itself needs none of this."""
 
 import bpy
+import numpy as np
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
-from .blender import stage
+from .blender import arrays, stage
 from .garments import status
 from .preview import materials, modifiers, stand_ins, upkeep, visibility
 from .preview.nodes.layer import SHRINK
 from .store import state
 from .store.character import Character
 
-_census: tuple[int, ...] = ()
+_census: list[bytes] = []
 
 
 def repair_if_needed() -> None:
     """Cheap unless objects came or went."""
-    global _census
-    census = (len(bpy.data.objects), len(bpy.context.scene.objects), len(bpy.data.images))
-    if census != _census and not stage.is_open():
-        _census = census
+    if stage.is_open():
+        return
+    kinds = bpy.data.objects, bpy.context.scene.objects, bpy.data.images
+    census = [arrays.get(kind, "session_uid", dtype=np.int32).tobytes() for kind in kinds]
+    if census != _census:
+        _census[:] = census
         upkeep.repair()
         status.forget()
 
 
 @persistent
 def _updated(_scene: Scene, depsgraph: Depsgraph) -> None:
+    changed = [update.id.original for update in depsgraph.updates]
+    status.forget(changed)
     if stage.is_open():
         return
     repair_if_needed()
-    changed = [update.id.original for update in depsgraph.updates]
-    status.forget(changed)
+    for material in changed:
+        if isinstance(material, bpy.types.Material) and materials.RESTORE in material:
+            materials.patch(material)
     objects = [block for block in changed if isinstance(block, bpy.types.Object) and not block.library]
     for outfit in filter(state.is_outfit, objects):
         visibility.show(Character(outfit))
@@ -47,9 +53,14 @@ def _needs_wiring(obj: Object) -> bool:
 
 @persistent
 def _replaced(*_: object) -> None:
-    global _census
-    _census = ()
+    _census.clear()
     repair_if_needed()
+
+
+@persistent
+def _loaded(*_: object) -> None:
+    stage.sweep(loaded=True)
+    _replaced()
 
 
 @persistent
@@ -73,7 +84,7 @@ def _before_render(*_: object) -> None:
 
 HANDLERS = {
     "depsgraph_update_post": _updated,
-    "load_post": _replaced,
+    "load_post": _loaded,
     "undo_post": _replaced,
     "redo_post": _replaced,
     "save_pre": _before_saving,

@@ -211,7 +211,7 @@ def flat_colour(obj, colour):
     return material
 
 
-def render(only=None, engine="CYCLES", size=200, azimuth=0.0, elevation=0.0, centre=(0, 0, 0.9), span=1.9):
+def render(only=None, engine="CYCLES", size=200, azimuth=0.0, elevation=0.0, centre=(0, 0, 0.9), span=1.9, samples=1):
     """Unfiltered linear pixels from an orthographic camera. `only` limits what the camera sees."""
     scene = bpy.context.scene
     camera = scene.camera = bpy.data.objects.get("Test Camera") or new_object(
@@ -226,7 +226,7 @@ def render(only=None, engine="CYCLES", size=200, azimuth=0.0, elevation=0.0, cen
     scene.render.engine, scene.render.film_transparent, scene.render.filter_size = engine, True, 0.0
     scene.render.resolution_x = scene.render.resolution_y = size
     scene.render.image_settings.file_format = "OPEN_EXR"
-    scene.cycles.samples, scene.cycles.filter_width, scene.cycles.use_denoising = 1, 0.01, False
+    scene.cycles.samples, scene.cycles.filter_width, scene.cycles.use_denoising = samples, 0.01, False
     scene.cycles.max_bounces, scene.cycles.transparent_max_bounces, scene.eevee.taa_render_samples = 0, 64, 1
     return demo.render()
 

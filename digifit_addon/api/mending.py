@@ -35,7 +35,8 @@ __all__ = [
 
 def status(body: Object) -> Status:
     """Each garment's bake state, and what deserves a warning."""
-    return _status.compute(given.character(body))
+    with space.object_mode():
+        return _status.compute(given.character(body))
 
 
 def follow_body(body: Object, garment: Object) -> None:

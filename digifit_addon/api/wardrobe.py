@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bpy.types import Object
 
-from ..blender import space
+from ..blender import space, unkeyed
 from ..core import limits
 from ..core.errors import DigiFitError
 from ..garments import wardrobe
@@ -41,6 +41,7 @@ def add_garments(body: Object, garments: Iterable[Object], covers: bool | None =
     """Add them all, or none if any is refused. With covers=None, all but what looks like hair covers."""
     wardrobe.add_garments(body, given.find(body), given.listed(garments), covers)
     upkeep.tidy()
+    unkeyed.settle(stored(body).outfit)
 
 
 def add_body_parts(body: Object, parts: Iterable[Object]) -> None:

@@ -13,7 +13,17 @@ from ..store.character import Character, layer_key, worn_key
 from ..store.records import stored
 from . import given
 
-__all__ = ["delete_outfit", "keyframe_outfit", "outfits", "reorder", "save_outfit", "wear", "wear_outfit", "worn"]
+__all__ = [
+    "delete_outfit",
+    "keyframe_outfit",
+    "outfits",
+    "reorder",
+    "save_outfit",
+    "undress",
+    "wear",
+    "wear_outfit",
+    "worn",
+]
 
 
 def worn(body: Object) -> list[Object]:
@@ -37,6 +47,15 @@ def wear(body: Object, garments: Iterable[Object], shrink: bool = True, clip: bo
     for garment in chosen:
         if garment.hide_get():
             garment.hide_set(False)
+
+
+def undress(body: Object) -> None:
+    """Take every garment off. Shrink, Clip and the order stay."""
+    _change(given.character(body), [])
+
+
+def _change(character: Character, garments: list[Object]) -> None:
+    wear(character.body, garments, character.outfit["shrink"], character.outfit["clip"])
 
 
 def reorder(body: Object, garments: Iterable[Object]) -> None:
@@ -84,7 +103,7 @@ def _saved_index(character: Character, name: str) -> int:
 def wear_outfit(body: Object, name: str) -> None:
     character = given.character(body)
     saved = character.settings.saved[_saved_index(character, name)]
-    wear(body, character.saved_garments(saved), character.outfit["shrink"], character.outfit["clip"])
+    _change(character, character.saved_garments(saved))
 
 
 def delete_outfit(body: Object, name: str) -> None:

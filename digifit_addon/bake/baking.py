@@ -24,7 +24,7 @@ from ..preview import upkeep, wiring
 from ..read import validate
 from ..read.reading import Reader, Rest, nearest_to_body
 from ..read.rig import Joints
-from ..store import state
+from ..store import marks, migrations, state
 from ..store.character import Character, all_layers
 from ..store.records import stored
 from . import marking, projection
@@ -72,6 +72,7 @@ def bake(
         return current
 
     with space.object_mode():
+        migrations.migrate()  # of meshes that were in Edit Mode until now
         for part in character.parts:
             validate.layer(part, "body")
         force, new_atlas = force or new_atlas, new_atlas or not _has_atlas(character)
@@ -240,7 +241,7 @@ def _write(
 
         if layout:
             for part, uv in zip(character.parts, layout, strict=True):
-                arrays.write(part.data, state.UV_MAP, uv, "CORNER")
+                marks.write_uv(part.data, uv)
                 stored(part).atlas = digest(layout)
         prints = Fingerprints(character)
         for projected, holder in zip(projections, holders, strict=True):

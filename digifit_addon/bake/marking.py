@@ -5,10 +5,10 @@ from bpy.types import Mesh
 
 from ..blender import arrays
 from ..core.geometry import Array
-from ..store import state
+from ..store import marks, state
 
 
 def mark(mesh: Mesh, uv: Array, normals: Array) -> None:
     """uv (V, 2) is in the atlas, and normals (V, 3) are the body's, in the garment's own space."""
-    arrays.write(mesh, state.UV_MAP, uv[arrays.corner_vertices(mesh)], "CORNER")
+    marks.write_uv(mesh, uv[arrays.corner_vertices(mesh)])
     arrays.write(mesh, state.NORMAL_ATTRIBUTE, np.c_[normals * 0.5 + 0.5, np.ones(len(normals))])

@@ -16,7 +16,7 @@ from bpy.types import (
 )
 
 KIND = "digifit_group"  # custom property on every generated group: what it is, and its version
-VERSION = 1
+VERSION = 2  # raise it in a release that changes any recipe: preview/renewing.py then rebuilds users' groups
 
 _DATA_TYPES = {"VALUE": "FLOAT", "INT": "INT", "BOOLEAN": "BOOLEAN", "VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}
 _MENU_INPUTS = {"mapping": "Interpolation", "mode": "Mode"}  # options that 5.0 made into inputs
@@ -249,12 +249,29 @@ def is_a(group: NodeTree, name: str) -> bool:
     return group is not None and str(group.get(KIND, "")).rpartition(" ")[0] == name
 
 
+def is_outdated(group: NodeTree | None) -> bool:
+    return group is not None and KIND in group and int(group[KIND].rpartition(" ")[2]) < VERSION
+
+
+_recipes: dict[str, Callable[[Tree], None]] = {}
+
+
+def renew(group: NodeTree) -> None:
+    """Rebuild a shared group by today's recipe."""
+    name = group[KIND].rpartition(" ")[0]
+    if name in _recipes:
+        build(group, _recipes[name])
+        group[KIND] = f"{name} {VERSION}"
+
+
 def shared(
     name: str, kind: TreeKind = "GeometryNodeTree"
 ) -> Callable[[Callable[[Tree], None]], Callable[[], NodeTree]]:
     """Turn a recipe into a function that gives the file's one copy of the group."""
 
     def decorate(recipe: Callable[[Tree], None]) -> Callable[[], NodeTree]:
+        _recipes[name] = recipe
+
         @wraps(recipe)
         def get() -> NodeTree:
             for group in bpy.data.node_groups:

@@ -4,7 +4,18 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import bpy
-from bpy.types import ID, AnimData, Constraint, FCurve, Material, Modifier, NlaStrip, Object, World
+from bpy.types import (
+    ID,
+    AnimData,
+    Constraint,
+    FCurve,
+    Material,
+    Modifier,
+    NlaStrip,
+    NodeTreeInterfaceSocket,
+    Object,
+    World,
+)
 
 EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
 DELETE_KEEPS_CUSTOM_NORMALS = bpy.app.version >= (4, 5)
@@ -12,9 +23,14 @@ ACTIONS_HAVE_SLOTS = bpy.app.version >= (4, 4)
 _INPUTS_ARE_PROPERTIES = bpy.app.version >= (5, 2)
 
 
+def input_sockets(modifier: Modifier) -> list[NodeTreeInterfaceSocket]:
+    """Those of a Geometry Nodes modifier. Other modifiers have none."""
+    items = modifier.node_group.interface.items_tree if modifier.type == "NODES" and modifier.node_group else ()
+    return [item for item in items if getattr(item, "in_out", "") == "INPUT"]
+
+
 def _identifier(modifier: Modifier, name: str) -> str:
-    items = modifier.node_group.interface.items_tree
-    return str(next(i.identifier for i in items if i.name == name and getattr(i, "in_out", "") == "INPUT"))
+    return str(next(socket.identifier for socket in input_sockets(modifier) if socket.name == name))
 
 
 def get_input(modifier: Modifier, name: str) -> Any:
@@ -47,10 +63,15 @@ def input_property(modifier: Modifier, name: str) -> tuple[object, str]:
     return modifier, f'["{identifier}"]'
 
 
+def input_path(modifier: Modifier, name: str) -> str:
+    """From its object, as keyframes and drivers name it."""
+    identifier = _identifier(modifier, name)
+    tail = f".properties.inputs.{identifier}.value" if _INPUTS_ARE_PROPERTIES else f'["{identifier}"]'
+    return modifier.path_from_id() + tail
+
+
 def inputs_of(modifier: Modifier) -> dict[str, object]:
-    """All of a Geometry Nodes modifier's inputs, by label. Other modifiers have none."""
-    items = modifier.node_group.interface.items_tree if modifier.type == "NODES" and modifier.node_group else ()
-    return {item.name: get_input(modifier, item.name) for item in items if getattr(item, "in_out", "") == "INPUT"}
+    return {socket.name: get_input(modifier, socket.name) for socket in input_sockets(modifier)}
 
 
 def object_fields(user: Modifier | Constraint) -> list[str]:
@@ -88,7 +109,7 @@ def curves_of(owner: ID) -> list[FCurve]:
     for user in users:
         if user.action is None:
             continue
-        if bpy.app.version < (4, 4):
+        if not ACTIONS_HAVE_SLOTS:
             curves += user.action.fcurves
         elif user.action_slot:
             bags = (strip.channelbag(user.action_slot) for layer in user.action.layers for strip in layer.strips)

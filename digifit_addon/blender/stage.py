@@ -49,8 +49,9 @@ class Stage:
         return obj.evaluated_get(self.view_layer.depsgraph)
 
     def remove(self, *blocks: ID) -> None:
-        self.owned = [block for block in self.owned if block not in blocks]
-        bpy.data.batch_remove(blocks)
+        if self in _open:  # or else it went with its file
+            self.owned = [block for block in self.owned if block not in blocks]
+            bpy.data.batch_remove(blocks)
 
     @contextmanager
     def holding(self, mesh: Mesh) -> Iterator[Object]:
@@ -68,8 +69,21 @@ class Stage:
             yield Surface(self, obj)
 
 
+_open: list[Stage] = []
+
+
 def is_open() -> bool:
-    return NAME in bpy.data.scenes or NAME in bpy.data.collections
+    return bool(_open)
+
+
+def sweep(loaded: bool = False) -> None:
+    """Delete the stages in a file that was saved while they were open. Loading a file ends every stage."""
+    if loaded:
+        _open.clear()
+    if not _open:
+        kinds = bpy.data.scenes, bpy.data.collections, bpy.data.objects, bpy.data.meshes
+        if left := [block for kind in kinds for block in kind if block.name.startswith(NAME) and not block.library]:
+            bpy.data.batch_remove(left)
 
 
 @contextmanager
@@ -84,16 +98,21 @@ def open_stage(live: bool = False) -> Iterator[Stage]:
         scene = bpy.data.scenes.new(NAME)
         scene.frame_current = bpy.context.scene.frame_current
         stage = Stage(scene.collection, scene.view_layers[0])
+    _open.append(stage)
     try:
         yield stage
     finally:
-        bpy.data.batch_remove(stage.owned)
-        if live:
-            bpy.data.collections.remove(collection)
-        else:
-            bpy.data.scenes.remove(scene)
-        builder.remove_unused()
-        unkeyed.restore(moved)
+        if stage in _open:
+            try:
+                bpy.data.batch_remove(stage.owned)
+                if live:
+                    bpy.data.collections.remove(collection)
+                else:
+                    bpy.data.scenes.remove(scene)
+            finally:
+                _open.remove(stage)
+            builder.remove_unused()
+            unkeyed.restore(moved)
 
 
 class Surface:

@@ -42,6 +42,14 @@ def restore(values: Values) -> None:
                 _write(block, path, value)
 
 
+def settle(edited: ID) -> None:
+    """Have Blender take in edits to this block's keyframes now, while the values can still be put back."""
+    if edited.animation_data and edited.animation_data.action:
+        moved = values()
+        bpy.context.view_layer.update()
+        restore(moved)
+
+
 def _write(block: ID, path: str, value: object) -> None:
     if path.endswith('"]'):
         owner, _, name = path[:-2].rpartition('["')

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import bpy
 from bpy.types import ID, Object
 
-from ..bake.fingerprint import MISSING, Fingerprints
+from ..bake.fingerprint import MISSING, Fingerprints, Shapes, lacks_data
 from ..preview import materials
 from ..store import state
 from ..store.character import Character
@@ -18,6 +18,7 @@ WORN_ATLAS = 0.01  # share of the skin without its own place, past which an arti
 
 TEXTS = {
     "MISSING": "{name}: its mask is missing",
+    "OLD_BAKE": "{name} was baked by an older DigiFit, without what these settings need",
     "WEIGHTS": "{name} lacks the body's weights",
     "KEYS": "{name} lacks the body's shape keys",
     "MIRROR": "{name} is mirrored: both halves fit alike",
@@ -47,7 +48,7 @@ def bounces_needed(worn: Sequence[Object]) -> int:
     return 2 * len(worn)
 
 
-def compute(character: Character, shapes: dict[int, str] | None = None) -> Status:
+def compute(character: Character, shapes: Shapes | None = None) -> Status:
     prints = Fingerprints(character, shapes)
     states = {garment.name: prints.state(garment) for garment in character.garments}
     return Status(states, list(_problems(character, prints, states)))
@@ -61,6 +62,8 @@ def _problems(character: Character, prints: Fingerprints, states: dict[str, str]
     if lost or character.settings.atlas_faults > WORN_ATLAS:
         yield Problem("ATLAS", character.body.name)
     for obj in character.members:
+        if lacks_data(character, obj):
+            yield Problem("OLD_BAKE", obj.name)
         if any(modifier.type == "MIRROR" for modifier in obj.modifiers):
             yield Problem("MIRROR", obj.name)
         if any(not state.is_local(m) and materials.RESTORE not in m for m in materials.of(obj)):
@@ -79,7 +82,7 @@ def _problems(character: Character, prints: Fingerprints, states: dict[str, str]
                 yield Problem("KEYS", garment.name)
 
 
-_shapes: dict[int, str] = {}  # mesh digests, by session_uid
+_shapes: Shapes = {}
 _last: dict[int, Status] = {}
 _current: set[int] = set()
 
@@ -99,5 +102,7 @@ def cached(outfit: Object) -> tuple[Status | None, bool]:
 
 
 def refresh(character: Character) -> None:
-    _last[character.outfit.session_uid] = compute(character, _shapes)
+    """A mesh in Edit Mode cannot be read, so the last status stands until the artist leaves it."""
+    if not bpy.context.mode.startswith("EDIT"):
+        _last[character.outfit.session_uid] = compute(character, _shapes)
     _current.add(character.outfit.session_uid)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import bpy
-from bpy.types import Material, Node, Object
+from bpy.types import Material, Node, NodeTree, Object
 
 from ..blender import builder, compat
 from ..blender.materials import match_viewport, new_plain
@@ -34,12 +34,30 @@ def blank_for(obj: Object) -> Material | None:
 
 
 def all_patched(obj: Object) -> bool:
-    return all(RESTORE in material or not state.is_local(material) for material in of(obj))
+    return not any(map(needs_patch, of(obj)))
+
+
+def needs_patch(material: Material) -> bool:
+    if not state.is_local(material):
+        return False
+    return RESTORE not in material or (compat.uses_nodes(material) and bool(_unclipped(material.node_tree)))
+
+
+def _unclipped(tree: NodeTree) -> list[Node]:
+    """The outputs that a shader reaches without passing the clip group last."""
+    outputs = [node for node in tree.nodes if node.type == "OUTPUT_MATERIAL"]
+    return [node for node in outputs if (links := node.inputs["Surface"].links) and not is_clip(links[0].from_node)]
+
+
+def _bypass(tree: NodeTree, clip: Node) -> None:
+    for source in [link.from_socket for link in clip.inputs[0].links]:
+        for target in [link.to_socket for link in clip.outputs[0].links]:
+            tree.links.new(source, target)
 
 
 def patch(material: Material) -> None:
     """Put the clip group before each output. A material that has it is not touched."""
-    if not state.is_local(material):
+    if not needs_patch(material):
         return
     if RESTORE not in material:
         material[RESTORE] = {"nodes": compat.uses_nodes(material), "shadow": material.use_transparent_shadow}
@@ -51,23 +69,26 @@ def patch(material: Material) -> None:
         material.node_tree.links.new(shader.outputs[0], output.inputs["Surface"])
         shader[state.HELPER] = output[state.HELPER] = output.is_active_output = True
     tree = material.node_tree
-    for output in [node for node in tree.nodes if node.type == "OUTPUT_MATERIAL"]:
+    # The artist may have plugged another shader in after ours, or in its place.
+    clips = [node for node in tree.nodes if is_clip(node)]
+    spare = [n for n in clips if not any(link.to_node.type == "OUTPUT_MATERIAL" for link in n.outputs[0].links)]
+    for node in spare:
+        _bypass(tree, node)
+    for output in _unclipped(tree):
         surface = output.inputs["Surface"]
-        if not surface.links or is_clip(surface.links[0].from_node):
-            continue
-        node = tree.nodes.new("ShaderNodeGroup")
+        node = spare.pop() if spare else tree.nodes.new("ShaderNodeGroup")
         node.node_tree, node.label, node.hide, node.select = layer.clip(), layer.CLIP, True, False
         node.parent, node.location = output.parent, (output.location.x, output.location.y + 50)
         tree.links.new(surface.links[0].from_socket, node.inputs[0])
         tree.links.new(node.outputs[0], surface)
+    for node in spare:
+        tree.nodes.remove(node)
 
 
 def unpatch(material: Material) -> None:
     tree = material.node_tree
     for node in [node for node in tree.nodes if is_clip(node)]:
-        for source in [link.from_socket for link in node.inputs[0].links]:
-            for target in [link.to_socket for link in node.outputs[0].links]:
-                tree.links.new(source, target)
+        _bypass(tree, node)
         tree.nodes.remove(node)
     for node in [node for node in tree.nodes if state.HELPER in node]:
         tree.nodes.remove(node)

@@ -6,18 +6,22 @@ from collections.abc import Sequence
 import bpy
 from bpy.types import ID, Object
 
-from ..blender import arrays, builder, compat
-from ..store import state
+from ..blender import builder, compat, stage, unkeyed
+from ..store import marks, migrations, state
 from ..store.character import Character, all_layers, all_outfits, layer_key, worn_key
 from ..store.records import settings_of, stored
-from . import materials, modifiers, stand_ins, visibility, wiring
+from . import materials, modifiers, renewing, stand_ins, visibility, wiring
 from .nodes import layer
 
 
 def repair() -> None:
     """Deletes no data-block: it runs from handlers, where the dependency graph still points at them."""
+    migrations.migrate()
+    renewing.renew_groups()
+    renumbered = []
     for outfit in _editable_outfits():
-        _separate_duplicates(Character(outfit))
+        if _separate_duplicates(Character(outfit)):
+            renumbered.append(outfit)
     _separate_projections()
     stand_ins.refresh()
     for outfit in all_outfits():
@@ -26,6 +30,8 @@ def repair() -> None:
     for obj in all_layers():
         if not stored(obj).outfit and state.is_local(obj):  # its outfit object was deleted
             modifiers.uninstall(obj)
+    for outfit in renumbered:
+        unkeyed.settle(outfit)
 
 
 def _editable_outfits() -> list[Object]:
@@ -36,8 +42,8 @@ def _oldest_first(objects: Sequence[Object]) -> list[Object]:
     return sorted(objects, key=lambda obj: obj.session_uid)
 
 
-def _separate_duplicates(character: Character) -> None:
-    """Copies that include a body become a character of their own; other copies, new garments."""
+def _separate_duplicates(character: Character) -> bool:
+    """Copies that include a body become a character of their own; other copies, new garments. False if none."""
     seen: dict[tuple[bool, int], int] = defaultdict(int)
     generations = defaultdict(list)
     for obj in _oldest_first(character.members):
@@ -49,7 +55,8 @@ def _separate_duplicates(character: Character) -> None:
         body = next((obj for obj in copies if stored(obj).is_body), None)
         if body is None:
             for obj in copies:
-                character.add_garment(obj, character.wears(obj))
+                source = next(o for o in _oldest_first(character.garments) if stored(o).slot == stored(obj).slot)
+                character.add_garment(obj, character.wears(obj), over=source)
             continue
         outfit = character.outfit.copy()
         outfit.name = f"{body.name} Outfit"
@@ -59,6 +66,7 @@ def _separate_duplicates(character: Character) -> None:
             collection.objects.link(outfit)
         for obj in copies:
             stored(obj).outfit = outfit
+    return bool(generations)
 
 
 def _separate_projections() -> None:
@@ -88,6 +96,7 @@ def forget(obj: Object) -> None:
 
 def release(objects: Sequence[Object]) -> None:
     """Leave these bodies and garments as they were before DigiFit."""
+    migrations.migrate()
     stand_ins.restore(objects)
     for obj in objects:
         modifiers.uninstall(obj)
@@ -97,14 +106,14 @@ def release(objects: Sequence[Object]) -> None:
     still_used = {obj.data for obj in all_layers()}
     for obj in objects:
         if obj.type == "MESH" and obj.data not in still_used:
-            arrays.discard(obj.data, state.UV_MAP)
-            arrays.discard(obj.data, state.NORMAL_ATTRIBUTE)
+            marks.clear(obj.data)
             if group := obj.vertex_groups.get(layer.CULLED_GROUP):
                 obj.vertex_groups.remove(group)
 
 
 def tidy() -> None:
     """Repair, then delete whatever DigiFit made that nothing needs any more."""
+    stage.sweep()
     for outfit in _editable_outfits():
         character = Character(outfit)
         if not character.members:

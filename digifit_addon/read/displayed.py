@@ -19,6 +19,7 @@ class Displayed:
     triangles: Array  # facing outwards, also under a negative scale
     clip: Array  # per point; positive where hidden
     mesh: Mesh  # good until the stage next changes
+    obj: Object  # the evaluated copy, good as long as the mesh
 
 
 def clip_values(data: Mesh) -> Array:
@@ -36,4 +37,5 @@ def read(stage: Stage, obj: Object, shrink: bool = True) -> Displayed:
     evaluated = stage.evaluated(copy)
     mesh, matrix = evaluated.data, arrays.matrix(evaluated.matrix_world)
     points, triangles = transform(matrix, arrays.positions(mesh)), arrays.triangles(mesh)
-    return Displayed(points, triangles[:, ::-1] if np.linalg.det(matrix) < 0 else triangles, clip_values(mesh), mesh)
+    outwards = triangles[:, ::-1] if np.linalg.det(matrix) < 0 else triangles
+    return Displayed(points, outwards, clip_values(mesh), mesh, evaluated)

@@ -1,101 +1,19 @@
 """Which of a garment's triangles hide what is under them, read from its materials."""
 
-from typing import NamedTuple
+from itertools import product
 
 import numpy as np
-from bpy.types import Image, Material, Mesh, MeshUVLoopLayer, NodeSocket, Object
+from bpy.types import Attribute, Mesh, MeshUVLoopLayer, Object
 
-from ..blender import arrays, compat, images
+from ..blender import arrays, images
 from ..core.geometry import Array
 from ..core.raster import scan, texel_of
-from ..preview import materials
 from ..store.records import stored
+from . import shading
+from .shading import ALPHA, Call, Formula, Paint, Ramp, Texture
 
 OPAQUE = 0.95
-_SIZE = 512  # textures are reduced to this, keeping the least alpha of each block
-_SEE_THROUGH = {"BSDF_TRANSPARENT", "BSDF_GLASS", "BSDF_REFRACTION"}
-_OPACITY_INPUTS = ("Alpha", "Opacity")
-
-
-class Texture(NamedTuple):
-    """Opacity from an image."""
-
-    image: Image
-    alpha: bool  # from its alpha, not its brightness
-    uv_map: str | None  # "" for the render UVs; None if its placement is unknown
-    inverted: bool
-
-
-Source = Texture | float
-
-
-def sources(material: Material) -> list[Source]:
-    """Everything that can make a material see-through. What cannot be followed counts as 0."""
-    if material is None or not compat.uses_nodes(material):
-        return []
-    output = material.node_tree.get_output_node("CYCLES")
-    return _shader(output.inputs["Surface"]) if output else []
-
-
-def _origin(socket: NodeSocket) -> NodeSocket | None:
-    """The output that feeds an input, past reroutes and the clip group."""
-    while socket.links and not socket.links[0].is_muted:
-        node = socket.links[0].from_node
-        if node.type != "REROUTE" and not materials.is_clip(node):
-            return socket.links[0].from_socket
-        socket = node.inputs[0]
-    return None
-
-
-def _shader(socket: NodeSocket) -> list[Source]:
-    if (origin := _origin(socket)) is None:
-        return []
-    node = origin.node
-    if node.type in _SEE_THROUGH:
-        return [0.0]
-    if node.type == "MIX_SHADER":
-        first, second = _shader(node.inputs[1]), _shader(node.inputs[2])
-        if first == [0.0] or second == [0.0]:
-            return [_value(node.inputs[0], inverted=first != [0.0]), *(second if first == [0.0] else first)]
-        return first + second
-    found = [_value(s) for s in node.inputs if s.name in _OPACITY_INPUTS and s.type == "VALUE"]
-    found += [_value(s, inverted=True) for s in node.inputs if s.name == "Transmission Weight"]
-    found += [source for s in node.inputs if s.type == "SHADER" for source in _shader(s)]
-    return [source for source in found if isinstance(source, Texture) or source < OPAQUE]
-
-
-def _value(socket: NodeSocket, inverted: bool = False) -> Source:
-    origin = _origin(socket)
-    if origin is None or origin.node.type == "VALUE":
-        value = float((origin or socket).default_value)
-        return 1 - value if inverted else value
-    node = origin.node
-    if node.type != "TEX_IMAGE" or not node.image:
-        return 0.0
-    place = _origin(node.inputs["Vector"])
-    if place is None or place.name == "UV":
-        return Texture(node.image, origin.name == "Alpha", getattr(place and place.node, "uv_map", ""), inverted)
-    return Texture(node.image, origin.name == "Alpha", None, inverted)
-
-
-def _solid_texels(texture: Texture) -> Array:
-    pixels = images.pixels(texture.image)
-    if not pixels.size:
-        return np.zeros(_SIZE**2, bool)
-    if texture.alpha:
-        values = pixels[..., 3] if pixels.shape[2] == 4 else np.ones(pixels.shape[:2])
-    else:
-        values = pixels[..., :3].mean(2)
-    solid = (1 - values if texture.inverted else values) >= OPAQUE
-    for axis, count in enumerate(solid.shape):
-        solid = np.logical_and.reduceat(solid, np.arange(_SIZE) * count // _SIZE, axis=axis)
-    return solid.ravel()
-
-
-def uv_layer(mesh: Mesh, texture: Texture) -> MeshUVLoopLayer | None:
-    if texture.uv_map is None:
-        return None
-    return mesh.uv_layers.get(texture.uv_map) or next((m for m in mesh.uv_layers if m.active_render), None)
+_SIZE = 512  # textures are reduced to this, keeping the least and the most of each block
 
 
 def opaque_triangles(garment: Object, mesh: Mesh) -> Array:
@@ -105,20 +23,81 @@ def opaque_triangles(garment: Object, mesh: Mesh) -> Array:
         return opaque
     slot_of = arrays.get(mesh.loop_triangles, "material_index", dtype=np.int32)
     for index, slot in enumerate(garment.material_slots):
-        rows = np.flatnonzero(slot_of.clip(max=len(garment.material_slots) - 1) == index)
-        for source in sources(slot.material):
-            opaque[rows] &= _textured(source, mesh, rows) if isinstance(source, Texture) else source >= OPAQUE
+        if len(rows := np.flatnonzero(slot_of.clip(max=len(garment.material_slots) - 1) == index)):
+            opaque[rows] = _Ranges(mesh, rows).of(shading.opacity(slot.material))[0] >= OPAQUE
     return opaque
 
 
-def _textured(texture: Texture, mesh: Mesh, rows: Array) -> Array:
-    solid, layer = _solid_texels(texture), uv_layer(mesh, texture)
-    if layer is None or solid.all():
-        return np.full(len(rows), solid.all())
-    uv = arrays.read(mesh, layer.name)[arrays.triangle_corners(mesh)[rows]]
-    uv = np.nan_to_num(uv - np.floor(uv.mean(1, keepdims=True)))
-    # A triangle that crosses into the next repeat of the texture may show any of it.
-    opaque = solid[texel_of(uv.mean(1), _SIZE)] & (np.abs(uv - 0.5) < 0.51).all((1, 2))
-    for texel, triangle in scan(uv, _SIZE):
-        opaque[triangle[~solid[texel]]] = False
-    return opaque
+def uv_layer(mesh: Mesh, uv_map: str | None) -> MeshUVLoopLayer | None:
+    if uv_map is None:
+        return None
+    return mesh.uv_layers.get(uv_map) or next((m for m in mesh.uv_layers if m.active_render), None)
+
+
+def colours(mesh: Mesh, paint: Paint) -> Attribute | None:
+    return mesh.color_attributes.get(paint.name or mesh.attributes.default_color_name)
+
+
+class _Ranges:
+    """The least and the most (2, T) that a formula comes to anywhere on each of some triangles."""
+
+    def __init__(self, mesh: Mesh, rows: Array) -> None:
+        self.mesh, self.corners = mesh, arrays.triangle_corners(mesh)[rows]
+        self.known: dict[Formula, Array] = {}
+
+    def of(self, formula: Formula) -> Array:
+        if formula not in self.known:
+            ends = np.array(self._ends(formula), np.float32).reshape(2, -1)
+            self.known[formula] = np.broadcast_to(ends, (2, len(self.corners)))
+        return self.known[formula]
+
+    def _ends(self, formula: Formula) -> tuple[Array | float, Array | float]:
+        if isinstance(formula, Call):
+            function = shading.FUNCTIONS[formula.function]
+            found = np.array([function(*ends) for ends in product(*map(self.of, formula.arguments))])
+            return found.min(0), found.max(0)
+        if isinstance(formula, Ramp):
+            table = np.array(formula.table)
+            start, end = np.rint(self.of(formula.argument).clip(0, 1) * (len(table) - 1)).astype(int)
+            spans = np.where(np.tri(len(table), dtype=bool).T, table, table[:, None])
+            return np.minimum.accumulate(spans, 1)[start, end], np.maximum.accumulate(spans, 1)[start, end]
+        if isinstance(formula, Texture):
+            return self._textured(formula)
+        if isinstance(formula, Paint):
+            if (layer := colours(self.mesh, formula)) is None:
+                return 1.0, 1.0
+            places = self.corners if layer.domain == "CORNER" else arrays.corner_vertices(self.mesh)[self.corners]
+            values = arrays.get(layer.data, "color", 4)[places, formula.channel]
+            return values.min(1), values.max(1)
+        return (0.0, 1.0) if formula is None else (formula, formula)
+
+    def _textured(self, texture: Texture) -> tuple[Array | float, Array | float]:
+        (least, most), layer = _blocks(texture), uv_layer(self.mesh, texture.uv_map)
+        if layer is None or least.min() == most.max():
+            return least.min(), most.max()
+        mapping = np.reshape(texture.mapping, (2, 3))
+        uv = arrays.read(self.mesh, layer.name)[self.corners] @ mapping[:, :2].T + mapping[:, 2]
+        uv = np.nan_to_num(uv - np.floor(uv.mean(1, keepdims=True)))
+        # A triangle that crosses into the next repeat of the texture may show any of it.
+        inside, middle = (np.abs(uv - 0.5) < 0.51).all((1, 2)), texel_of(uv.mean(1), _SIZE)
+        low, high = np.where(inside, least[middle], least.min()), np.where(inside, most[middle], most.max())
+        rows = np.flatnonzero(inside)
+        for texel, triangle in scan(uv[rows], _SIZE):
+            np.minimum.at(low, rows[triangle], least[texel])
+            np.maximum.at(high, rows[triangle], most[texel])
+        return low, high
+
+
+def _blocks(texture: Texture) -> tuple[Array, Array]:
+    image, pixels = texture.image, images.pixels(texture.image)
+    if not pixels.size:
+        return np.zeros(_SIZE**2), np.ones(_SIZE**2)
+    if texture.channel == ALPHA and (pixels.shape[2] < 4 or image.alpha_mode == "NONE"):
+        return np.ones(1), np.ones(1)
+    least = most = pixels[..., min(texture.channel, pixels.shape[2] - 1)]
+    for axis, count in enumerate(least.shape):
+        starts = np.arange(_SIZE) * count // _SIZE
+        least, most = np.minimum.reduceat(least, starts, axis), np.maximum.reduceat(most, starts, axis)
+    if texture.channel != ALPHA and not image.is_float and not image.colorspace_settings.is_data:
+        least, most = (np.where(x < 0.04045, x / 12.92, ((x + 0.055) / 1.055) ** 2.4) for x in (least, most))
+    return least.ravel(), most.ravel()

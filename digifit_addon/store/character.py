@@ -1,11 +1,12 @@
 """A character: its body, its garments, and which of them are worn in what order."""
 
 from collections.abc import Sequence
+from itertools import count
 
 import bpy
 from bpy.types import Object
 
-from ..blender import images
+from ..blender import compat, images
 from ..core.errors import DigiFitError
 from . import state
 from .records import SavedOutfit, settings_of, stored
@@ -100,7 +101,8 @@ class Character:
 
     def _join(self, obj: Object, slot: int, is_body: bool) -> None:
         data = stored(obj)
-        data.version, data.outfit, data.slot, data.is_body = state.FORMAT, self.outfit, slot, is_body
+        data.version = data.version or state.FORMAT
+        data.outfit, data.slot, data.is_body = self.outfit, slot, is_body
         if obj not in self.members:
             self.members.append(obj)
 
@@ -108,16 +110,30 @@ class Character:
         self._join(obj, max((stored(part).slot + 1 for part in self.parts), default=0), True)
         self.parts.append(obj)
 
-    def add_garment(self, obj: Object, worn: bool) -> None:
-        """Give it a slot, and a place before the first garment that is looser."""
+    def add_garment(self, obj: Object, worn: bool, over: Object | None = None) -> None:
+        """Give it a slot, and a place just over another garment, or else before the first that is looser."""
         order = [garment for garment in self.garments if garment != obj]
+        looser = (i for i, other in enumerate(order) if stored(other).looseness > stored(obj).looseness)
+        place = order.index(over) + 1 if over else next(looser, len(order))
+        number = self._make_room(self.outfit.get(layer_key(order[place - 1]), 0) if place else -1, order)
         self._join(obj, self.settings.next_slot, False)
         self.settings.next_slot += 1
-        looser = (i for i, other in enumerate(order) if stored(other).looseness > stored(obj).looseness)
-        order.insert(next(looser, len(order)), obj)
         state.set_live(self.outfit, worn_key(obj), worn)
         self.outfit.id_properties_ui(worn_key(obj)).update(description="Wear this garment")
-        self.set_order(order)
+        state.set_live(self.outfit, layer_key(obj), number)
+
+    def _make_room(self, after: int, garments: Sequence[Object]) -> int:
+        """Free a layer number after this one, in the keyframes too, so that no frame's order changes."""
+        numbers = {key: self.outfit.get(key, 0) for key in map(layer_key, garments)}
+        curves = [curve for curve in compat.curves_of(self.outfit) if curve.data_path[2:-2] in numbers]
+        keyframes = [(point, round(point.co.y)) for curve in curves for point in curve.keyframe_points]
+        used = sorted({*numbers.values(), *(number for _, number in keyframes), after + 0.5})
+        new = {number: rank for rank, number in enumerate(used, start=1)}
+        for key, number in numbers.items():
+            state.set_live(self.outfit, key, new[number])
+        for point, number in keyframes:
+            point.co_ui.y = new[number]
+        return new[after + 0.5]
 
     def hand_over(self, old: Object, new: Object) -> None:
         """Give a garment the place, keyframes and settings of one that is about to be deleted."""
@@ -127,8 +143,9 @@ class Character:
 
     def set_order(self, garments: Sequence[Object]) -> None:
         """Order these garments among themselves; the others keep their places."""
-        chosen, queue = set(garments), iter(garments)
-        for layer, garment in enumerate(self.garments, start=1):
+        chosen, queue, order = set(garments), iter(garments), self.garments
+        numbers = sorted({self.outfit.get(layer_key(garment), 0) for garment in order} - {0})  # as keyframes have them
+        for layer, garment in zip(numbers if len(numbers) == len(order) else count(1), order, strict=False):
             state.set_live(self.outfit, layer_key(next(queue) if garment in chosen else garment), layer)
 
     def wear(self, garments: Sequence[Object]) -> None:

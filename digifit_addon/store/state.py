@@ -4,13 +4,15 @@ Garments point at their character's outfit object, never the other way round. So
 garment really deletes it, and appending one does not bring the whole wardrobe along.
 """
 
+from typing import Any
+
 from bpy.types import ID, Object
 
 from ..core import encoding
 from ..core.errors import DigiFitError
 from .records import settings_of, stored
 
-FORMAT = 1
+FORMAT = 2
 UV_MAP, NORMAL_ATTRIBUTE = "digifit_uv1", "digifit_normal"
 HELPER = "digifit_helper"  # custom property on data that DigiFit made and may delete
 UNNAMED = ".DigiFit New"
@@ -33,6 +35,11 @@ def set_live(outfit: Object, key: str, value: object) -> None:
         return
     outfit[key] = value
     outfit.update_tag()
+
+
+def live(outfit: Object, key: str) -> Any:
+    """A linked outfit of an older format lacks the newer settings."""
+    return outfit.get(key, LIVE_DEFAULTS[key])
 
 
 def is_layer(obj: Object) -> bool:

@@ -29,6 +29,7 @@ STATES = {
 # By kind of warning: the operator that mends it, and whether that takes the object's name.
 _FIXES = {
     "MISSING": ("digifit.bake", False),
+    "OLD_BAKE": ("digifit.bake", False),
     "WEIGHTS": ("digifit.follow_body", True),
     "KEYS": ("digifit.follow_body", True),
     "MIRROR": ("digifit.apply_mirror", True),

@@ -77,7 +77,7 @@ class DIGIFIT_OT_undress(Action):
     needs = (has_garments,)
 
     def act(self, context: Context) -> None:
-        api.wear(body_of(context), [])
+        api.undress(body_of(context))
 
 
 class DIGIFIT_OT_keyframe_outfit(Action):

@@ -90,6 +90,7 @@ TEXTS = {
     '"{}" is {} times the size of "{}". Scale it to fit the body.': "“{0}”的大小是“{2}”的 {1} 倍。请将其缩放到适合身体。",
     '"{}" is {} m away from "{}". Move and scale it onto the body.': "“{0}”距离“{2}”{1} 米。请将其移动并缩放到身体上。",
     '"{}" is empty: none of its faces has any area.': "“{}”为空：所有面的面积都为零。",
+    "{name} was baked by an older DigiFit, without what these settings need": "{name} 由旧版 DigiFit 烘焙，缺少这些设置所需的数据",
     '"{}": a shape key changes which vertices "{}" merges.': "“{}”：某个形态键改变了“{}”所合并的顶点。",
     '"{}" is linked from another file, so it cannot take the bone "{}".': "“{}”链接自其他文件，因此无法添加骨骼“{}”。",
     '"{}" is linked from another file. Do this in that file, or make it local.': "“{}”关联自其他文件。请在该文件中操作，或将其转为本地数据。",
