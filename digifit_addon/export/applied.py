@@ -27,9 +27,10 @@ class Options:
     actions: Sequence[Action] = ()
 
 
-def _originals(character: Character) -> list[Object]:
+def _originals(character: Character) -> tuple[list[Object], list[DigiFitError]]:
     require_fresh(character, character.worn)
-    return [*character.parts, *character.worn, *companions.of(character)]
+    others, warnings = companions.with_warnings(character)
+    return [*character.parts, *character.worn, *others], warnings
 
 
 def _copies(copier: Copier, originals: Sequence[Object], options: Options, realised: bool) -> dict[Object, Object]:
@@ -66,7 +67,7 @@ def apply(character: Character, options: Options, stand_alone: bool) -> tuple[di
     Copies that stand alone take their keys' values from one another, not from the originals.
     """
     with space.object_mode():
-        originals = _originals(character)
+        originals, warnings = _originals(character)
         with open_stage(live=True) as stage:
             copier = Copier(stage, character)
             before = report.count(stage, originals)
@@ -93,7 +94,7 @@ def apply(character: Character, options: Options, stand_alone: bool) -> tuple[di
                 _reparent(copy, copies.get(copy.parent, copy.parent))
                 collection.objects.link(copy)
             copier.keep(named)
-    return copies, ExportReport(before, after, [], [])
+    return copies, ExportReport(before, after, [], warnings)
 
 
 def export(character: Character, path: Path, kind: str, options: Options) -> ExportReport:
@@ -101,7 +102,8 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
     if kind == "GLB" and not options.influences:  # its exporter would do the same, unreported
         options = replace(options, influences=models.GLTF_INFLUENCES)
     with space.object_mode():
-        originals, warnings = models.exportable(_originals(character))
+        originals, warnings = _originals(character)
+        originals, curves = models.exportable(originals)
         with open_stage(live=True) as stage:
             copier = Copier(stage, character)
             before = report.count(stage, originals)
@@ -124,4 +126,4 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
                 influences=options.influences or 0,
                 actions=options.actions,
             )
-    return ExportReport(before, after._replace(meshes=1) if options.merge else after, clips, warnings)
+    return ExportReport(before, after._replace(meshes=1) if options.merge else after, clips, warnings + curves)

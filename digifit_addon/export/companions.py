@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator
 
 import bpy
+import numpy as np
 from bpy.types import LayerCollection, Object
 
-from ..blender import stage
+from ..blender import arrays, space, stage
+from ..core.errors import DigiFitError
+from ..core.geometry import Array, area_vectors, extent, join, length, transform
 from ..hair import hair
 from ..preview import modifiers, stand_ins
 from ..store import state
@@ -14,6 +17,8 @@ from ..store.character import Character
 
 APPLIED = " Applied"  # ends the names of applied copies and their collection
 _EARLIER_COPY = re.compile(rf"{APPLIED}(\.\d+)?$|^{re.escape(stage.NAME)}")
+# Shares of the body's area or height. Eyes and teeth are not large, and all the hair on a head is no pile.
+_LARGE, _NEAR, _PILE = 0.025, 0.02, 0.12
 
 
 def _rendered(layer: LayerCollection) -> Iterator[Object]:
@@ -32,7 +37,44 @@ def _carriers(obj: Object) -> list[Object]:
 
 
 def of(character: Character) -> list[Object]:
-    """Whatever renders and moves with its rig, its body or what it wears. Fitted hair comes last."""
+    return with_warnings(character)[0]
+
+
+def with_warnings(character: Character) -> tuple[list[Object], list[DigiFitError]]:
+    """Fitted hair comes last. The warning names what was taken for spare clothes."""
+    found = _riders(character)
+    if not (spare := _spare(character, [obj for obj in found if obj.type == "MESH" and not hair.is_fitted(obj)])):
+        return found, []
+    names = ", ".join(obj.name for obj in spare)
+    warning = DigiFitError("These were left out, since they overlap and are not in the wardrobe: {}.", names)
+    return [obj for obj in found if obj not in spare], [warning]
+
+
+def _surface(obj: Object) -> tuple[Array, Array]:
+    return transform(space.rest_matrix(obj), arrays.positions(obj.data)), arrays.triangles(obj.data)
+
+
+def _spare(character: Character, meshes: list[Object]) -> list[Object]:
+    """In a file where clothes that were never added lie piled on the body, those that share skin with another."""
+    points, triangles = join([*map(_surface, character.parts)])
+    areas = length(area_vectors(points, triangles))
+    large = [obj for obj in meshes if length(area_vectors(*_surface(obj))).sum() > _LARGE * areas.sum()]
+    if len(large) < 2:
+        return []
+    evenly = np.searchsorted(np.cumsum(areas), np.linspace(0, areas.sum(), 1000, endpoint=False))
+    skin, near = points[triangles[evenly]].mean(1), []
+    with stage.open_stage() as scratch:
+        for obj in (*large, *(garment for garment in character.worn if garment.type == "MESH")):
+            with scratch.target(*_surface(obj)) as cloth:
+                near.append(cloth.distance(skin) < _NEAR * extent(points))
+    if (np.sum(near[: len(large)], 0) > 1).mean() < _PILE:
+        return []
+    shared = np.sum(near, 0) > 1
+    return [obj for obj, own in zip(large, near, strict=False) if (own & shared).sum() > 0.3 * own.sum()]
+
+
+def _riders(character: Character) -> list[Object]:
+    """Whatever renders and moves with its rig, its body or what it wears."""
     rigs = {*filter(None, map(modifiers.rig_of, character.parts))}
     own = {*character.parts, *character.worn, *rigs}
     widgets = {bone.custom_shape for rig in rigs for bone in rig.pose.bones}

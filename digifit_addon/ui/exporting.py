@@ -33,6 +33,11 @@ def _summary(report: api.ExportReport) -> str:
     return ", ".join(f"{pgettext_tip(label)} {before:,} → {after:,}" for label, before, after in counts)
 
 
+def _warn(operator: Action, report: api.ExportReport) -> None:
+    for warning in report.warnings:
+        operator.report({"WARNING"}, warning.translated(pgettext_tip))
+
+
 class DIGIFIT_OT_apply(_Options, Action):
     """Make plain copies of the outfit, shrunk and cut, for targets without custom shaders, and hide the originals"""
 
@@ -46,6 +51,7 @@ class DIGIFIT_OT_apply(_Options, Action):
             obj.select_set(obj in copies)
         name = copies[0].users_collection[0].name
         self.say('The copies are selected, in the collection "{name}". {counts}', name=name, counts=_summary(report))
+        _warn(self, report)
 
 
 class DIGIFIT_OT_export_outfit(_Options, Action):
@@ -85,8 +91,7 @@ class DIGIFIT_OT_export_outfit(_Options, Action):
         self.check(context)
         report = api.export_applied(body_of(context), self.filepath, *self.chosen())
         self.say("Wrote {path}. {counts}", path=Path(self.filepath).name, counts=_summary(report))
-        for warning in report.warnings:
-            self.report({"WARNING"}, warning.translated(pgettext_tip))
+        _warn(self, report)
 
 
 class DIGIFIT_PT_export(Section):
