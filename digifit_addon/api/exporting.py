@@ -12,7 +12,7 @@ from ..export.report import ExportReport
 from ..read import validate
 from ..store.character import Character
 from . import given
-from .wearing import wear
+from .wearing import undress
 
 __all__ = ["MODEL_FORMATS", "ExportReport", "apply", "apply_in_place", "export_applied"]
 
@@ -54,7 +54,7 @@ def apply_in_place(
     given.require_switchable(character)
     copies, report = applied.apply(character, _options(merge, influences, toggles, actions), stand_alone=True)
     hidden = [obj for obj in copies if obj not in character.garments and not obj.library]
-    wear(body, [])
+    undress(body)
     for obj in hidden:
         obj.hide_viewport = obj.hide_render = True
     return list(dict.fromkeys(copies.values())), report

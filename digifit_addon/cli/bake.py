@@ -7,28 +7,23 @@ from bpy.types import Object
 
 from .. import api
 from ..api import DigiFitError, Progress, drain
-from .common import find, located, named, noting, open_character, report, require_blend
+from .common import named, noting, open_character, report, require_blend, sources
 from .outcome import BAD_INPUT, SUCCESS, Outcome
 
 
 def _add_sources(body: Object, args: Namespace, failed: dict[str, str]) -> list[Object]:
     """Add the garments and hair. Returns those that came from files."""
     imported: dict[str, Object] = {}
-    for sources, covers in ((args.garments, True), (args.hair, False)):
-        for source in sources:
-            with noting(failed, source):
-                place = located(args, source)
-                if find(source) or not place.exists():
-                    if not find(source) and place.suffix.lower() in api.GARMENT_ENDINGS:
-                        raise DigiFitError('"{}" does not exist.', source)
-                    api.add_garment(body, named(source), covers)
+    for names, covers in ((args.garments, True), (args.hair, False)):
+        for name, source in sources(args, names, failed):
+            with noting(failed, name):
+                if not isinstance(source, Path):
+                    api.add_garment(body, source, covers)
                     continue
-                for path in api.garment_files(place):
-                    with noting(failed, str(path)):
-                        if path.name in imported:
-                            raise DigiFitError('"{}" has the same name as another garment file. Rename one.', path)
-                        report(Progress(0, "Importing", str(path)))
-                        imported[path.name] = api.import_garment(body, path, covers)
+                if source.name in imported:
+                    raise DigiFitError('"{}" has the same name as another garment file. Rename one.', source)
+                report(Progress(0, "Importing", name))
+                imported[source.name] = api.import_garment(body, source, covers)
     return list(imported.values())
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
@@ -74,6 +74,21 @@ def noting(failed: dict[str, str], name: str) -> Iterator[None]:
         if error.filename is None:
             raise
         failed[name] = f'"{error.filename}": {error.strerror}.'
+
+
+def sources(args: Namespace, names: Iterable[str], failed: dict[str, str]) -> Iterator[tuple[str, Object | Path]]:
+    """The objects and garment files that these object names, files and folders stand for, each with its name."""
+    for name in names:
+        found: list[tuple[str, Object | Path]] = []
+        with noting(failed, name):
+            place = located(args, name)
+            if not find(name) and place.exists():
+                found += [(str(path), path) for path in api.garment_files(place)]
+            elif not find(name) and place.suffix.lower() in api.GARMENT_ENDINGS:
+                raise DigiFitError('"{}" does not exist.', name)
+            else:
+                found.append((name, named(name)))
+        yield from found
 
 
 def open_character(args: Namespace) -> Object:

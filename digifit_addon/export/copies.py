@@ -24,7 +24,7 @@ from ..preview import materials, modifiers, stand_ins, upkeep
 from ..preview.nodes import layer as layer_nodes
 from ..preview.nodes.hair import HAIR
 from ..read import displayed
-from ..store import state
+from ..store import marks, state
 from ..store.character import Character
 from .companions import APPLIED
 from .companions import of as companions
@@ -137,6 +137,8 @@ class Copier:
             upkeep.forget(copy)
         hairline.clear(copy)
         stand_ins.restore_on(copy)
+        if copy.type == "MESH":
+            marks.clear(copy.data)
         for block in (copy, copy.data):
             _forget_properties(block)
         for group in [group for group in copy.vertex_groups if _is_ours(group.name)]:

@@ -97,10 +97,15 @@ def _gltf_scale(meshes: list[Object], body: Object) -> float:
     return float(unit if own * scale > limits.MAX_SIZE_RATIO * size else scale)
 
 
-def load(path: Path, body: Object, accept: Callable[[Object], None] = lambda _: None) -> Object:
+def load(
+    path: Path,
+    body: Object,
+    accept: Callable[[Object], None] = lambda _: None,
+    remake: Callable[[Object], Object] = lambda garment: garment,
+) -> Object:
     """The file's meshes as one object, named after the file and moved onto the body's rig.
 
-    accept may refuse it by raising, before the rig gains any bone of the file's skeleton.
+    remake may put another object in its place. accept may refuse it by raising, before the rig gains any bone of the file's skeleton.
     """
     if path.suffix.lower() not in ENDINGS:
         raise DigiFitError('"{}" is not a glTF, FBX or OBJ file.', path)
@@ -115,7 +120,7 @@ def load(path: Path, body: Object, accept: Callable[[Object], None] = lambda _: 
         garment = _garment(path, body, [obj for obj in bpy.data.objects if obj not in before])
         if (unused := listed - len(np.unique(arrays.corner_vertices(garment.data)))) > 0:
             garment[_UNUSED] = unused
-        accept(garment)
+        accept(garment := remake(garment))
         _move_to_rig(garment, modifiers.rig_of(body))
         before.add(garment)
     finally:
