@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from contextlib import suppress
+from pathlib import Path
 
 from bpy.types import Object
 

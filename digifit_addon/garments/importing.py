@@ -105,7 +105,7 @@ def load(
 ) -> Object:
     """The file's meshes as one object, named after the file and moved onto the body's rig.
 
-    remake may put another object in its place. accept may refuse it by raising, before the rig gains any bone of the file's skeleton.
+    remake may put another object in its place. accept may refuse it by raising, before the rig gains any bone.
     """
     if path.suffix.lower() not in ENDINGS:
         raise DigiFitError('"{}" is not a glTF, FBX or OBJ file.', path)
