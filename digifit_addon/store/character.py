@@ -6,7 +6,7 @@ from itertools import count
 import bpy
 from bpy.types import Object
 
-from ..blender import compat, images
+from ..blender import compat, drivers, images
 from ..core.errors import DigiFitError
 from . import state
 from .records import SavedOutfit, settings_of, stored
@@ -115,16 +115,16 @@ class Character:
         order = [garment for garment in self.garments if garment != obj]
         looser = (i for i, other in enumerate(order) if stored(other).looseness > stored(obj).looseness)
         place = order.index(over) + 1 if over else next(looser, len(order))
-        number = self._make_room(self.outfit.get(layer_key(order[place - 1]), 0) if place else -1, order)
+        after = self.outfit.get(layer_key(order[place - 1]), 0) if place else -1
         self._join(obj, self.settings.next_slot, False)
         self.settings.next_slot += 1
         state.set_live(self.outfit, worn_key(obj), worn)
         self.outfit.id_properties_ui(worn_key(obj)).update(description="Wear this garment")
-        state.set_live(self.outfit, layer_key(obj), number)
+        self._insert(obj, after, order)
 
-    def _make_room(self, after: int, garments: Sequence[Object]) -> int:
-        """Free a layer number after this one, in the keyframes too, so that no frame's order changes."""
-        numbers = {key: self.outfit.get(key, 0) for key in map(layer_key, garments)}
+    def _insert(self, obj: Object, after: int, others: Sequence[Object]) -> None:
+        """Give it the next layer number, in the keyframes too: no frame's order changes, or has a number twice."""
+        numbers = {key: self.outfit.get(key, 0) for key in map(layer_key, others)}
         curves = [curve for curve in compat.curves_of(self.outfit) if curve.data_path[2:-2] in numbers]
         keyframes = [(point, round(point.co.y)) for curve in curves for point in curve.keyframe_points]
         used = sorted({*numbers.values(), *(number for _, number in keyframes), after + 0.5})
@@ -133,7 +133,9 @@ class Character:
             state.set_live(self.outfit, key, new[number])
         for point, number in keyframes:
             point.co_ui.y = new[number]
-        return new[after + 0.5]
+        state.set_live(self.outfit, layer_key(obj), new[after + 0.5])
+        for frame in {point.co.x for point, _ in keyframes}:
+            self.outfit.keyframe_insert(drivers.custom(layer_key(obj)), frame=frame, group=obj.name)
 
     def hand_over(self, old: Object, new: Object) -> None:
         """Give a garment the place, keyframes and settings of one that is about to be deleted."""

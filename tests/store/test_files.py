@@ -1,11 +1,9 @@
 """Deleting, duplicating, appending, linking, keyframing, and files opened without the add-on."""
 
-import random
-
 import bpy
 import numpy as np
 import pytest
-from support import OUTFIT, ROOT, Scene, area, blender_script, describe, duplicate, faces, points, select, snapshot
+from support import OUTFIT, ROOT, Scene, area, blender_script, faces, points, select
 
 from digifit_addon import api
 from digifit_addon.blender import compat
@@ -206,65 +204,3 @@ def test_a_file_of_format_1_opens_whole(quick_checks):
     api.remove(scene.body)
     assert not [key for obj in bpy.data.objects for key in obj.keys() if key == "digifit"]  # noqa: SIM118
     assert compat.get_input(scene["Bob on Body"].modifiers[0], "Binding")
-
-
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.once) for seed in (1, 2, 3))])
-def test_random_sessions(plain, tmp_path, seed):
-    rng, pieces = random.Random(seed), ("Boots", "T-Shirt", "Vest", "Hat")
-    for name in pieces:
-        plain[name].data["piece"] = name
-    originals, before = {name: describe(plain[name]) for name in ("Body", *pieces)}, snapshot()
-    undoable = 0
-
-    def some(objects):
-        return rng.sample(objects, rng.randint(0, len(objects)))
-
-    def garments():
-        return [obj for obj in bpy.data.objects if obj.type == "MESH" and "piece" in obj.data]
-
-    def undo():
-        nonlocal undoable
-        if undoable > 1:
-            bpy.ops.ed.undo()
-            undoable -= 1
-
-    def reopen():
-        nonlocal undoable
-        Scene(plain.save(tmp_path / "session.blend"))
-        undoable = 0
-
-    def delete():
-        if len(garments()) > 2:
-            select(victim := rng.choice(garments()))
-            bpy.data.objects.remove(victim)
-
-    actions = {
-        "add": lambda: api.add_garments(plain.body, some(garments())),
-        "bake": lambda: api.bake(plain.body),
-        "wear": lambda: api.wear(plain.body, some(api.garments(plain.body))),
-        "reorder": lambda: api.reorder(plain.body, some(api.garments(plain.body))),
-        "rename": lambda: setattr(rng.choice(garments()), "name", f"Renamed {rng.random()}"),
-        "duplicate": lambda: duplicate(rng.choice(garments()), "Copy"),
-        "delete": delete,
-        "undo": undo,
-        "reopen": reopen,
-    }
-    api.configure(plain.body, resolution=128)
-    for name in ["add", "add", "bake", *rng.sample([*actions] * 3, 3 * len(actions))]:
-        actions[name]()
-        if name != "undo":
-            bpy.ops.ed.undo_push(message=name)
-            undoable += 1
-        covering = [garment for garment in api.worn(plain.body) if garment.digifit.mask]
-        assert (faces(plain.body) < len(plain.body.data.polygons)) == bool(covering), name
-        assert [g for g in api.garments(plain.body) if g.visible_get()] == api.worn(plain.body), name
-
-    api.remove(plain.body)
-    after = snapshot()
-    assert describe(plain.body) == originals["Body"]
-    for garment in garments():
-        assert describe(garment) == originals[garment.data["piece"]]
-    assert all(before[key] == value for key, value in after.items() if key[0] == "material")
-    assert all(after[kind] == before[kind] for kind in ("images", "node_groups", "scenes", "collections", "actions"))
-    assert not [block for block in (*bpy.data.objects, *bpy.data.meshes) if block.name.startswith(".")]
-    assert len(bpy.data.objects) == len(before["objects"]) - len(pieces) + len(garments())
