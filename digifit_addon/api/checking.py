@@ -1,16 +1,20 @@
 """Checking outfits, and pictures that explain them."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import combinations
 
-from bpy.types import Object
+import bpy
+from bpy.types import Action, Object
 
-from ..check import checking, contact_sheet, explaining
-from ..check.checking import CheckResult
+from ..check import animation, checking, contact_sheet, explaining
 from ..check.explaining import Painted
-from ..core import files, inspection
-from ..core.inspection import HOLE_COLOUR, POKE_COLOUR
+from ..check.pictures import HOLE_COLOUR, MISFIT_COLOUR, POKE_COLOUR
+from ..check.results import AnimationResult, CheckResult, Result
+from ..core import files, limits
+from ..core.errors import DigiFitError
+from ..core.inspection import DEFAULT_THRESHOLD
 from ..core.progress import Progress, Steps, drain
 from ..read import validate
 from . import given
@@ -18,13 +22,20 @@ from .wardrobe import garments
 from .wearing import reorder, wear
 
 __all__ = [
+    "DEFAULT_THRESHOLD",
     "HOLE_COLOUR",
+    "MISFIT_COLOUR",
     "POKE_COLOUR",
+    "AnimationResult",
     "CheckResult",
     "Painted",
+    "Result",
     "check",
+    "check_animation",
+    "check_animation_steps",
     "check_outfits",
     "check_outfits_steps",
+    "go_to_frame",
     "paint_mask",
     "paint_movement",
     "pairs",
@@ -32,8 +43,11 @@ __all__ = [
 ]
 
 
-def check(body: Object, threshold: float = inspection.DEFAULT_THRESHOLD) -> CheckResult:
-    """Measure the pokes and holes that can be seen on the outfit as it stands, in pixels per million."""
+def check(body: Object, threshold: float = DEFAULT_THRESHOLD) -> CheckResult:
+    """Measure the pokes and holes that can be seen on the outfit as it stands, in pixels per million.
+
+    A garment that is not where the body is fails whatever the count.
+    """
     validate.number("threshold", threshold, 0, 1e6)
     return checking.check(given.character(body), threshold)
 
@@ -43,31 +57,90 @@ def pairs(body: Object) -> dict[str, list[Object]]:
     return {f"{inner.name} + {outer.name}": [inner, outer] for inner, outer in combinations(garments(body), 2)}
 
 
-def check_outfits_steps(
-    body: Object, named: Mapping[str, Iterable[Object]], threshold: float = inspection.DEFAULT_THRESHOLD
-) -> Steps[dict[str, CheckResult]]:
-    """Check each of these outfits, such as `outfits(body)` or `pairs(body)`, then dress as before."""
-    character, results = given.character(body), {}
+@contextmanager
+def _dressing(body: Object) -> Iterator[Callable[[Iterable[Object]], None]]:
+    """Gives a way to wear other outfits, and then dresses as before."""
+    character = given.character(body)
     order, was_worn, switches = character.garments, character.worn, [character.outfit[k] for k in ("shrink", "clip")]
     try:
-        for number, (title, outfit) in enumerate(named.items()):
-            yield Progress(number / len(named), "Checking", title)
-            wear(body, outfit, *switches)
-            results[title] = check(body, threshold)
+        yield lambda outfit: wear(body, outfit, *switches)
     finally:
         reorder(body, order)
         wear(body, was_worn, *switches)
+
+
+def check_outfits_steps(
+    body: Object, named: Mapping[str, Iterable[Object]], threshold: float = DEFAULT_THRESHOLD
+) -> Steps[dict[str, CheckResult]]:
+    """Check each of these outfits, such as `outfits(body)` or `pairs(body)`, then dress as before."""
+    results = {}
+    with _dressing(body) as put_on:
+        for number, (title, outfit) in enumerate(named.items()):
+            yield Progress(number / len(named), "Checking", title)
+            put_on(outfit)
+            results[title] = check(body, threshold)
     return results
 
 
 def check_outfits(
-    body: Object, named: Mapping[str, Iterable[Object]], threshold: float = inspection.DEFAULT_THRESHOLD
+    body: Object, named: Mapping[str, Iterable[Object]], threshold: float = DEFAULT_THRESHOLD
 ) -> dict[str, CheckResult]:
     return drain(check_outfits_steps(body, named, threshold))
 
 
-def write_contact_sheet(body: Object, results: Mapping[str, CheckResult], path: str | os.PathLike[str]) -> None:
-    files.write(given.path(path), contact_sheet.render(body.name, results).encode())
+def check_animation_steps(
+    body: Object,
+    frames: Iterable[int] | None = None,
+    action: Action | str | None = None,
+    threshold: float = DEFAULT_THRESHOLD,
+    *,
+    step: int = 1,
+    outfit: Iterable[Object] | None = None,
+) -> Steps[AnimationResult]:
+    """Check every step-th of these frames, by default all. The frame, action and pose are left as they were.
+
+    An action is played on the body's rig in place of its own animation, and an outfit is worn whatever is keyframed.
+    """
+    character, played = given.character(body), None if action is None else _action(action)
+    validate.number("threshold", threshold, 0, 1e6)
+    validate.number("step", step, 1, limits.MAX_FRAME)
+    chosen = animation.chosen_frames(frames, played, int(step))
+    if outfit is None:
+        return (yield from animation.check(character, chosen, played, threshold, lambda: None))
+    worn = given.garments(character, outfit)
+    with _dressing(body) as put_on:
+        return (yield from animation.check(character, chosen, played, threshold, lambda: put_on(worn)))
+
+
+def check_animation(
+    body: Object,
+    frames: Iterable[int] | None = None,
+    action: Action | str | None = None,
+    threshold: float = DEFAULT_THRESHOLD,
+    *,
+    step: int = 1,
+    outfit: Iterable[Object] | None = None,
+) -> AnimationResult:
+    return drain(check_animation_steps(body, frames, action, threshold, step=step, outfit=outfit))
+
+
+def _action(action: Action | str) -> Action:
+    if isinstance(action, Action):
+        return action
+    for found in bpy.data.actions:
+        if found.name == action:
+            return found
+    raise DigiFitError("There is no action {}.", f'"{action}"' if isinstance(action, str) else repr(action))
+
+
+def go_to_frame(frame: int) -> None:
+    bpy.context.scene.frame_set(animation.frame_number(frame))
+
+
+def write_contact_sheet(body: Object, results: Result | Mapping[str, Result], path: str | os.PathLike[str]) -> None:
+    """One page that shows a check of an outfit or an animation, or several by title."""
+    titled = results if isinstance(results, Mapping) else {" + ".join(results.outfit) or body.name: results}
+    files.write(given.path(path), contact_sheet.render(body.name, titled).encode())
 
 
 def paint_mask(body: Object, garment: Object) -> Painted:

@@ -1,89 +1,159 @@
-"""Check: the visible pokes and holes of what a character wears now, by pair of layers."""
+"""Check: what is visibly wrong with what a character wears now, and why."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from typing import NamedTuple
 
+import bpy
 import numpy as np
+from bpy.types import Object
 
-from ..blender import space
-from ..blender.stage import open_stage
-from ..core import inspection
+from ..blender import arrays, space, vertex_groups
+from ..blender.stage import Stage, open_stage
+from ..core.errors import DigiFitError
 from ..core.geometry import Array, extent, join
-from ..read import displayed
+from ..core.inspection import LATTICES, Findings, Inspector, Layer
+from ..core.survey import surveyed
+from ..preview import modifiers
+from ..preview.nodes.layer import KEEP_GROUP
+from ..read import displayed, validate
+from ..store import state
 from ..store.character import Character
 from ..store.records import stored
+from . import misfit, pictures, results
+from .results import CheckResult, Fault, Pair, Pose
+
+OUTSIDE_GROUP = "DigiFit Outside"
+GLANCES = (range(1), range(1, 3), range(3, 7), range(7, LATTICES))  # the lattices that an estimate takes in turn
+SURE = 3.0  # standard deviations between an estimate and the threshold
+MOST_CLASHES = 3  # pairs of layers that are named as faults
 
 
-class Pair(NamedTuple):
-    """Faults in pixels per million: inner shows through outer, or is cut where outer does not hide it."""
+class Sight(NamedTuple):
+    """An outfit as it is displayed, in metres from the middle of the body."""
 
-    inner: str
-    outer: str
-    poke: int
-    holes: int
-
-
-@dataclass
-class CheckResult:
-    outfit: list[str]
-    poke: int
-    holes: int
-    threshold: float
-    pairs: list[Pair]  # worst first
-    poke_points: Array = field(repr=False)  # in world space
-    hole_points: Array = field(repr=False)
-    picture: Array = field(repr=False)
-
-    @property
-    def wrong(self) -> int:
-        return self.poke + self.holes
-
-    @property
-    def passed(self) -> bool:
-        return self.wrong <= self.threshold
-
-    def to_json(self) -> dict[str, object]:
-        figures = {name: getattr(self, name) for name in ("outfit", "poke", "holes", "wrong", "threshold", "passed")}
-        return {**figures, "pairs": [pair._asdict() for pair in self.pairs]}
+    objects: list[Object]  # the body, then what is worn
+    layers: list[Layer]
+    skin: tuple[Array, Array]  # the whole body, unshrunk
+    pose: Pose
+    scale: float
+    centre: Array
 
 
 def check(character: Character, threshold: float) -> CheckResult:
-    with space.object_mode():
-        with open_stage(live=True) as stage:
-            stage.view_layer.update()
-            worn = [garment for garment in character.worn if garment.type == "MESH"]
-            skin = join([(d.points, d.triangles) for d in (displayed.read(stage, p, False) for p in character.parts)])
-            groups = [
-                [displayed.read(stage, obj) for obj in group] for group in (character.parts, *([g] for g in worn))
-            ]
-        scale, centre = space.metres_per_unit(extent(skin[0])), skin[0].mean(0)
-        layers = []
-        for group, covers in zip(groups, (False, *(stored(garment).covers for garment in worn)), strict=True):
-            points, triangles = join([(d.points, d.triangles) for d in group])
-            clip = np.concatenate([d.clip for d in group])
-            layers.append(inspection.Layer((points - centre) * scale, triangles, clip, covers))
-        with open_stage() as stage:
-            found = inspection.inspect(layers, ((skin[0] - centre) * scale, skin[1]), stage)
-            pokes, holes = found.poke[:, 0] >= 0, found.hole >= 0
-            # A hole is put down to the nearest garment worn over it.
-            distances = np.full((len(layers), holes.sum()), np.inf)
-            for index, layer in enumerate(layers):
-                if layer.covers and holes.any():
-                    with stage.target(layer.points, layer.triangles) as garment:
-                        distances[index] = np.where(
-                            found.hole[holes] < index, garment.distance(found.places[holes]), np.inf
-                        )
+    return judge(character, see(character), threshold)
 
-    names, per_million = [obj.name for obj in (character.body, *worn)], 1e6 / max(len(found.seen), 1)
-    poked = Counter(map(tuple, found.poke[pokes].tolist()))
-    holed = Counter(zip(found.hole[holes].tolist(), distances.argmin(0).tolist(), strict=True))
-    pairs = [
-        Pair(names[key[0]], names[key[1]], round(poked[key] * per_million), round(holed[key] * per_million))
-        for key, _ in (poked + holed).most_common()
-    ]
-    totals = (round(int(mask.sum()) * per_million) for mask in (pokes, holes))
-    places = found.places / scale + centre
-    return CheckResult(
-        names[1:], next(totals), next(totals), threshold, pairs, places[pokes], places[holes], found.picture
-    )
+
+def see(character: Character) -> Sight:
+    worn = [garment for garment in character.worn if garment.type == "MESH"]
+    with space.object_mode(), open_stage(live=True) as stage:
+        stage.view_layer.update()
+        bare = (displayed.read(stage, part, shrink=False) for part in character.parts)
+        skin, triangles = join([(shown.points, shown.triangles) for shown in bare])
+        layers = [_layer(stage, character.parts, False), *(_layer(stage, [g], stored(g).covers) for g in worn)]
+        pose = _pose(character)
+    if not len(triangles):
+        raise DigiFitError('"{}" is empty: it has no faces.', character.body.name)
+    scale, centre = space.metres_per_unit(extent(skin)), skin.mean(0)
+    layers = [layer._replace(points=(layer.points - centre) * scale) for layer in layers]
+    return Sight([character.body, *worn], layers, ((skin - centre) * scale, triangles), pose, scale, centre)
+
+
+def judge(character: Character, sight: Sight, threshold: float, estimate: bool = False) -> CheckResult:
+    """An estimate has no picture, and casts no more rays than the verdict needs."""
+    objects, layers = sight.objects, sight.layers
+    with open_stage() as stage, surveyed(stage, *sight.skin) as survey, ExitStack() as stack:
+        inspector = Inspector(layers, survey, stage, stack)
+        misfits = {
+            objects[index].name: diagnosis
+            for index, target in inspector.garments.items()
+            if layers[index].covers and (diagnosis := misfit.diagnose(survey, target, *layers[index][:2]))
+        }
+        found, exact = _glance(inspector, threshold) if estimate else (inspector.look(range(LATTICES)), True)
+
+    pokes, holes = (found.blamed >= 0) & ~found.hole, found.hole
+    poke, hole = (_per_million(found, int(mask.sum())) for mask in (pokes, holes))
+    poked, holed = (Counter(zip(found.seen[m].tolist(), found.blamed[m].tolist(), strict=True)) for m in (pokes, holes))
+    pairs = {
+        (objects[a], objects[b]): Pair(
+            objects[a].name, objects[b].name, _per_million(found, poked[a, b]), _per_million(found, holed[a, b])
+        )
+        for (a, b), _ in (poked + holed).most_common()
+    }
+    faults = [Fault(diagnosis.kind, name, character.body.name) for name, diagnosis in misfits.items()]
+    if poke + hole > threshold:
+        faults += [f for f in _clashes(character, pairs, poke + hole - threshold) if f.garment not in misfits]
+    astray = np.concatenate([np.empty((0, 3)), *(diagnosis.places for diagnosis in misfits.values())])
+    marked = (points / sight.scale + sight.centre for points in (found.places[pokes], found.places[holes], astray))
+    outfit = [garment.name for garment in objects[1:]]
+    result = CheckResult(outfit, poke, hole, threshold, list(pairs.values()), faults, sight.pose, exact, *marked)
+    if not estimate:
+        result.picture, result.marks = pictures.draw(inspector.cameras, found, astray)
+    return result
+
+
+def _per_million(found: Findings, pixels: int) -> int:
+    return round(1e6 * pixels / max(len(found.pixel), 1))
+
+
+def rig_of(character: Character) -> Object | None:
+    return next(filter(None, map(modifiers.rig_of, character.parts)), None)
+
+
+def _pose(character: Character) -> Pose:
+    rig, frame = rig_of(character), bpy.context.scene.frame_current
+    if not rig:
+        return Pose(frame, "", True)
+    action = rig.animation_data.action if rig.animation_data else None
+    posed, rest = arrays.get(rig.pose.bones, "matrix", 16), arrays.get(rig.data.bones, "matrix_local", 16)
+    at_rest = rig.data.pose_position == "REST" or np.allclose(posed, rest, atol=1e-3)
+    return Pose(frame, action.name if action else "", bool(at_rest))
+
+
+def _layer(stage: Stage, objects: Sequence[Object], covers: bool) -> Layer:
+    meshes, columns = [], []
+    for obj in objects:
+        shown = displayed.read(stage, obj)
+        validate.finite(obj.name, shown.points)
+        meshes.append((shown.points, shown.triangles))
+        columns.append((shown.clip, *(_painted(shown, group) for group in (KEEP_GROUP, OUTSIDE_GROUP))))
+    clip, kept, outside = map(np.concatenate, zip(*columns, strict=True))
+    return Layer(*join(meshes), clip, covers, kept, outside)
+
+
+def _painted(shown: displayed.Displayed, group: str) -> Array:
+    if group in shown.mesh.attributes:  # Geometry Nodes may turn a group into one
+        return arrays.read(shown.mesh, group)
+    if group in shown.obj.vertex_groups:
+        return vertex_groups.read(shown.obj).column(group)
+    return np.zeros(len(shown.points))
+
+
+def _glance(inspector: Inspector, threshold: float) -> tuple[Findings, bool]:
+    """Findings that settle which side of the threshold an outfit is on, and whether they are of every pixel."""
+    found = inspector.look(GLANCES[0])
+    for lattices in GLANCES[1:]:
+        wrong, allowed = int((found.blamed >= 0).sum()), threshold * len(found.pixel) / 1e6
+        if abs(wrong - allowed) > SURE * np.sqrt(max(wrong, allowed, 1) * (1 - lattices.start / LATTICES)):
+            return found, False
+        found += inspector.look(lattices)
+    return found, True
+
+
+def _clashes(character: Character, pairs: dict[tuple[Object, Object], Pair], excess: float) -> Iterator[Fault]:
+    """The worst pairs, until mending them would be enough."""
+    for (inner, outer), pair in list(pairs.items())[:MOST_CLASHES]:
+        if pair.holes > pair.poke:
+            kind = results.HOLES
+        elif not (character.is_projected(inner) and character.is_projected(outer)):
+            kind = results.UNBAKED
+        elif not all(state.live(character.outfit, switch) for switch in ("shrink", "clip")):
+            kind = results.UNFITTED
+        elif not stored(outer).covers:
+            kind = results.HAIR
+        else:
+            kind = results.POKES if character.has_maps(outer) else results.UNBAKED
+        yield Fault(kind, pair.outer, pair.inner)
+        if (excess := excess - pair.poke - pair.holes) <= 0:
+            return

@@ -1,11 +1,13 @@
 """`digifit check`."""
 
 from argparse import Namespace
+from collections.abc import Iterator, Mapping
+from itertools import chain
 
-import bpy
+from bpy.types import Object
 
 from .. import api
-from ..api import DigiFitError, drain
+from ..api import AnimationResult, DigiFitError, Result, drain
 from .common import dress, open_character, report
 from .outcome import FAILED_CHECK, SUCCESS, Outcome
 
@@ -16,20 +18,16 @@ def run(args: Namespace) -> Outcome:
         raise DigiFitError('The contact sheet "{}" must be an .html file.', sheet)
     body = open_character(args)
     if args.frame is not None:
-        bpy.context.scene.frame_set(args.frame)
+        api.go_to_frame(args.frame)
     dress(body, args, fitted=not args.unfitted)
     outfits = {" + ".join(garment.name for garment in api.worn(body)) or body.name: api.worn(body)}
     if args.all and not (outfits := api.pairs(body) if args.all == "pairs" else api.outfits(body)):
         raise DigiFitError(
             '"{}" has no {} to check.', body.name, "saved outfits" if args.all == "outfits" else "two garments"
         )
-    threshold = {} if args.threshold is None else {"threshold": args.threshold}
-    results = drain(api.check_outfits_steps(body, outfits, **threshold), report)
-    ranked = sorted(results.items(), key=lambda item: -item[1].wrong)
-    lines = []
-    for title, result in ranked:
-        lines.append(f"{'passed' if result.passed else 'FAILED'}  {title}: {result.wrong} wrong pixels per million")
-        lines += [f"    {p.inner} under {p.outer}: poke {p.poke}, holes {p.holes}" for p in result.pairs]
+    results = _check(body, outfits, args)
+    ranked = sorted(results.items(), key=lambda item: item[1].severity, reverse=True)
+    lines = [line for title, result in ranked for line in _lines(title, result)]
     if sheet:
         api.write_contact_sheet(body, results, sheet)
         lines.append(f"Wrote {sheet}")
@@ -38,3 +36,37 @@ def run(args: Namespace) -> Outcome:
     return Outcome(
         SUCCESS if passed else FAILED_CHECK, lines, {"passed": passed, "checks": checks, "output": sheet and str(sheet)}
     )
+
+
+def _check(body: Object, outfits: dict[str, list[Object]], args: Namespace) -> Mapping[str, Result]:
+    threshold = api.DEFAULT_THRESHOLD if args.threshold is None else args.threshold
+    if args.frames is None and args.action is None and args.step is None:
+        return drain(api.check_outfits_steps(body, outfits, threshold), report)
+    spans = args.frames if args.frame is None else [[args.frame]]
+    named = args.all or args.outfit is not None or args.saved is not None  # else the outfit's keyframes decide
+    results = {}
+    for title, outfit in outfits.items():
+        steps = api.check_animation_steps(
+            body,
+            chain(*spans) if spans else None,
+            args.action,
+            threshold,
+            step=1 if args.step is None else args.step,
+            outfit=outfit if named else None,
+        )
+        results[title] = drain(steps, report)
+    return results
+
+
+def _lines(title: str, result: Result) -> Iterator[str]:
+    def verdict(each: Result) -> str:
+        return "passed" if each.passed else "FAILED"
+
+    if isinstance(result, AnimationResult):
+        spans = f" ({result.failed_spans()})" if result.failed_frames else ""
+        yield f"{verdict(result)}  {title}: {len(result.failed_frames)} of {len(result.frames)} frames failed{spans}"
+        yield from (f"    frame {frame}: {each.wrong}, {verdict(each)}" for frame, each in result.frames.items())
+        title, result = f"the worst, frame {result.worst_frame}", result.worst
+    yield f"{verdict(result)}  {title}: {result.wrong} wrong pixels per million"
+    yield from (f"    {p.inner} under {p.outer}: poke {p.poke}, holes {p.holes}" for p in result.pairs)
+    yield from (f"    {fault}" for fault in result.faults)

@@ -8,3 +8,5 @@ MAX_UV_MAPS = 8  # Blender's own limit
 MAX_SIZE_RATIO = 10.0  # a garment's size over the body's
 MAX_DISTANCE = 0.25  # metres from the body to the nearest vertex of a garment
 MAX_HAIRLINE_BYTES = 16_000_000
+MAX_FRAME = 1_048_574  # Blender's own limit, either side of zero
+MAX_CHECKED_FRAMES = 10_000

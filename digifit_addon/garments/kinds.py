@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..check.survey import DEEPEST, HIGHEST, Survey
 from ..core.geometry import Array, area_vectors, edges_of, length, twins
 from ..core.rays import Target
+from ..core.survey import DEEPEST, HIGHEST, Survey
 
 CROTCH, NECK = 0.47, 0.86  # levels on an adult, from the soles at 0 to the crown at 1. Other builds are mapped to these
 HEAD = 0.22  # the least height of a head and neck
@@ -91,8 +91,7 @@ class Figure:
         self.fork, self.up = survey.points[fork] - np.outer(points[fork] @ across, across), up
 
     def lie(self, garment: Target) -> Lie:
-        inner = self.survey.heights(garment)
-        inner[np.isinf(inner)] = np.nan
+        inner = self.survey.heights(garment, np.arange(len(self.head)))
         outer, rows = inner.copy(), np.flatnonzero(~np.isnan(inner))
         above, normals = inner[rows] + HIGHEST / 3, self.survey.normals[rows]
         down = garment.cast(self.survey.points[rows] + normals * above[:, None], -normals, HIGHEST)

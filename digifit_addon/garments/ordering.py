@@ -9,8 +9,8 @@ from bpy.types import Object
 
 from ..bake import projection
 from ..blender.stage import Stage
-from ..check.survey import Survey
 from ..core.errors import DigiFitError
+from ..core.survey import surveyed
 from ..hair import hair
 from ..read.reading import Reader, Rest, nearest_to_body
 from ..store.records import stored
@@ -23,6 +23,7 @@ MODELLED, BY_KIND, SLIGHT = 3.0, 1.0, 0.01
 _SHOWING = {Kind.TRIM: 0.35, Kind.CLINGING: 0.75}
 _EITHER_WAY = ({Kind.TOP}, {Kind.BOOTS, Kind.TROUSERS}, {Kind.BOOTS, Kind.SHOES})
 _PLAINLY, _APART = 0.85, 0.001
+_SPOTS = 6000
 
 
 class Plan(NamedTuple):
@@ -39,8 +40,8 @@ def plan(
     points, triangles = projection.joined([reader.read(part, as_body=True) for part in parts])
     result = Plan(list(wardrobe), {garment: stored(garment).looseness for garment in wardrobe}, {})
     lies: dict[Object, Lie] = {}
-    with stage.target(points, triangles) as body:
-        figure = Figure(Survey(points, triangles, body), reader.up)
+    with surveyed(stage, points, triangles, _SPOTS) as survey:
+        figure = Figure(survey, reader.up)
 
         def measure(rest: Rest) -> Lie:
             with stage.target(*(rest.shown or (rest.points, rest.triangles))) as garment:

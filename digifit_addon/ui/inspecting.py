@@ -1,13 +1,16 @@
 """Checking an outfit, and the views that explain it."""
 
-from bpy.types import (
-    Context,
-)
+from textwrap import shorten
+
+import bpy
+from bpy.app.translations import pgettext_iface
+from bpy.props import BoolProperty, StringProperty
+from bpy.types import Context, Event, UILayout
 
 from .. import api
-from ..api import stored
+from ..api import AnimationResult, CheckResult, Steps, stored
 from . import views
-from .base import Action, has_active, has_character, is_baked
+from .base import Action, Job, Result, has_active, has_character, is_baked
 from .properties import active_garment, body_of, character_of
 from .widgets import Section, note
 
@@ -19,6 +22,18 @@ def _has_mask(context: Context) -> str:
     if not stored(garment).covers:
         return "This garment covers nothing, so it has no mask"
     return "" if character and character.has_maps(garment) else "Bake first"
+
+
+def _result() -> AnimationResult | CheckResult | None:
+    return views.animation or (views.current.check if views.current else None)
+
+
+def _has_result(_context: Context) -> str:
+    return "" if _result() else "Check the outfit first"
+
+
+def _has_animation(_context: Context) -> str:
+    return "" if views.animation else "Check the animation first"
 
 
 class _Look(Action):
@@ -34,7 +49,54 @@ class DIGIFIT_OT_check(_Look):
     needs = (has_character,)
 
     def act(self, context: Context) -> None:
+        views.close()
         views.show_check(api.check(body_of(context)))
+
+
+class DIGIFIT_OT_check_animation(Job):
+    """Check each frame that the scene plays, and come back to this one"""
+
+    bl_idname, bl_label = "digifit.check_animation", "Check Animation"
+    bl_options = {"INTERNAL"}
+    needs = (has_character,)
+
+    def steps(self, context: Context) -> Steps[None]:
+        views.show_animation(
+            (yield from api.check_animation_steps(body_of(context), step=context.scene.frame_step or 1))
+        )
+
+
+class DIGIFIT_OT_go_to_worst_frame(_Look):
+    """Jump to the frame with the most wrong pixels, and mark them"""
+
+    bl_idname, bl_label = "digifit.go_to_worst_frame", "Go to Worst Frame"
+    needs = (has_character, _has_animation)
+
+    def act(self, context: Context) -> None:
+        if views.animation:
+            api.go_to_frame(views.animation.worst_frame)
+            views.show_check(api.check(body_of(context)))  # anew, since the artist may have mended it
+
+
+class DIGIFIT_OT_save_contact_sheet(_Look):
+    """Write this result as a web page, with pictures of its faults"""
+
+    bl_idname, bl_label = "digifit.save_contact_sheet", "Save Contact Sheet"
+    needs = (has_character, _has_result)
+    filepath: StringProperty(subtype="FILE_PATH")
+    filter_glob: StringProperty(default="*.html", options={"HIDDEN"})
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    def invoke(self, context: Context, _event: Event) -> Result:
+        self.filepath = self.filepath or f"{bpy.path.clean_name(body_of(context).name)}-check.html"
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def act(self, context: Context) -> None:
+        if result := _result():
+            path = self.filepath and bpy.path.ensure_ext(self.filepath, ".html")
+            api.write_contact_sheet(body_of(context), result, path)
+            self.say("Wrote {path}", path=path)
 
 
 class DIGIFIT_OT_show_mask(_Look):
@@ -70,43 +132,65 @@ class DIGIFIT_PT_check(Section):
     bl_label = "Inspect"
 
     def draw_header_preset(self, _context: Context) -> None:
-        if views.current:  # within reach even when this panel is folded
+        if views.current or views.animation:  # within reach even when this panel is folded
             self.layout.operator("digifit.close_view", text="", icon="X", emboss=False)
 
     def draw(self, _context: Context) -> None:
         column, view = self.layout.column(align=True), views.current
         column.operator("digifit.check", icon="VIEWZOOM")
+        column.operator("digifit.check_animation", icon="PLAY")
         column.operator("digifit.show_mask", icon="MOD_MASK")
         column.operator("digifit.show_movement", icon="MOD_SHRINKWRAP")
-        if view is None:
-            return
-        box = self.layout.box()
-        if result := view.check:
-            text = (
-                "Passed: {wrong} wrong pixels per million"
-                if result.passed
-                else "Failed: {wrong} wrong pixels per million"
-            )
-            note(box, text, "CHECKMARK" if result.passed else "ERROR", wrong=f"{result.wrong:,}")
-            for pair in result.pairs[:_MOST_PAIRS]:
-                text = (
-                    "{inner} pokes through {outer} ({poke})"
-                    if pair.poke >= pair.holes
-                    else "{inner} has holes by {outer} ({holes})"
-                )
-                note(box, text, **pair._asdict())
-        elif view.mask_of:
-            note(box, "{name}: blue is covered, orange is clipped", name=view.mask_of)
-        else:
-            note(box, "Blue 5 mm, yellow 15 mm, red 30 mm")
+        if views.animation:
+            _draw_animation(self.layout.box(), views.animation)
+        if view and view.check:
+            _draw_check(self.layout.box(), view.check)
+        elif view and view.mask_of:
+            note(self.layout.box(), "{name}: blue is covered, orange is clipped", name=view.mask_of)
+        elif view:
+            note(box := self.layout.box(), "Blue 5 mm, yellow 15 mm, red 30 mm")
             for name, most in view.moves.items():
                 if most:
                     note(box, "{name}: up to {most} mm", name=name, most=round(most * 1e3))
-        box.operator("digifit.close_view", icon="X")
+        if _result():
+            self.layout.operator("digifit.save_contact_sheet", icon="FILE_IMAGE")
+        if view or views.animation:
+            self.layout.operator("digifit.close_view", icon="X")
+
+
+def _draw_animation(box: UILayout, result: AnimationResult) -> None:
+    count = len(result.frames)
+    if result.passed:
+        note(box, "All {count} frames passed", "CHECKMARK", count=count)
+    else:
+        text = "{failed} of {count} frames failed: {spans}"
+        note(
+            box, text, "ERROR", failed=len(result.failed_frames), count=count, spans=shorten(result.failed_spans(), 80)
+        )
+    note(box, "The worst is frame {frame}, with {wrong}", frame=result.worst_frame, wrong=f"{result.wrong:,}")
+    box.operator("digifit.go_to_worst_frame", icon="TIME")
+
+
+def _draw_check(box: UILayout, result: CheckResult) -> None:
+    if len(result.misfit_points):
+        note(box, "Failed: a garment does not fit this body", "ERROR")
+    elif result.passed:
+        note(box, "Passed: {wrong} wrong pixels per million", "CHECKMARK", wrong=f"{result.wrong:,}")
+    else:
+        note(box, "Failed: {wrong} wrong pixels per million", "ERROR", wrong=f"{result.wrong:,}")
+    for fault in result.faults:
+        cause, remedy = fault.words(pgettext_iface)
+        note(box, "{cause} {remedy}", "INFO", cause=cause, remedy=remedy)
+    for pair in result.pairs[:_MOST_PAIRS]:
+        poke, holes = "{inner} pokes through {outer} ({poke})", "{inner} has holes by {outer} ({holes})"
+        note(box, poke if pair.poke >= pair.holes else holes, **pair._asdict())
 
 
 CLASSES = (
     DIGIFIT_OT_check,
+    DIGIFIT_OT_check_animation,
+    DIGIFIT_OT_go_to_worst_frame,
+    DIGIFIT_OT_save_contact_sheet,
     DIGIFIT_OT_show_mask,
     DIGIFIT_OT_show_movement,
     DIGIFIT_OT_close_view,

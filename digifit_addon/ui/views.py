@@ -12,6 +12,7 @@ from mathutils import Vector
 
 from .. import api
 from ..api import (
+    AnimationResult,
     Array,
     CheckResult,
     Painted,
@@ -32,6 +33,7 @@ class View:
 
 
 current: View | None = None
+animation: AnimationResult | None = None  # it outlasts changes of frame, so that its bad frames can be visited
 _hairline_means: dict[int, Array | None] = {}
 _drawing: list[object] = []
 
@@ -43,12 +45,17 @@ def _show(view: View) -> None:
 
 
 def close() -> None:
-    global current
-    current = None
+    global current, animation
+    current = animation = None
 
 
 def show_check(result: CheckResult) -> None:
     _show(View(check=result))
+
+
+def show_animation(result: AnimationResult) -> None:
+    global current, animation
+    current, animation = None, result
 
 
 def show_mask(body: Object, garment: Object) -> None:
@@ -95,6 +102,7 @@ def _draw() -> None:
     if current and current.check:
         _draw_dots(current.check.poke_points, api.POKE_COLOUR, 4)
         _draw_dots(current.check.hole_points, api.HOLE_COLOUR, 4)
+        _draw_dots(current.check.misfit_points, api.MISFIT_COLOUR, 4)
     obj = bpy.context.object
     if obj and api.has_hairline(obj) and obj.visible_get() and bpy.context.space_data.overlay.show_overlays:
         if obj.session_uid not in _hairline_means:
@@ -111,14 +119,21 @@ def _updated(_scene: Scene, depsgraph: Depsgraph) -> None:
 
 @persistent
 def _outdated(*_: object) -> None:
+    global current
     _hairline_means.clear()
+    current = None
+
+
+@persistent
+def _replaced(*_: object) -> None:
+    _outdated()
     close()
 
 
 HANDLERS = {
     "depsgraph_update_post": _updated,
     "frame_change_post": _outdated,
-    "load_post": _outdated,
+    "load_post": _replaced,
     "undo_post": _outdated,
 }
 
