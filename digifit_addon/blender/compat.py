@@ -125,6 +125,12 @@ def drop_keyframes(data: AnimData) -> None:
 
 
 def unset(owner: ID, name: str) -> None:
-    """Forget a property group. Blender 5 also copies those of older files into custom properties."""
+    """Forget a property group."""
     owner.property_unset(name)
     owner.pop(name, None)
+
+
+def drop_old_copy(owner: ID, name: str) -> None:
+    """Blender 5 copies an older file's property groups into custom properties, which keep what they point at alive."""
+    if bpy.app.version >= (5, 0):
+        owner.pop(name, None)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ..blender import arrays
+from ..blender import arrays, compat
 from ..core.digest import digest
 from . import marks, state
 from .character import Character, all_layers, all_outfits
@@ -51,12 +51,14 @@ STEPS = (Step(_add_switches, _free_the_first_uv_map),)
 
 def migrate() -> None:
     for outfit in filter(state.is_local, all_outfits()):
+        compat.drop_old_copy(outfit, "digifit_outfit")
         for step in STEPS[settings_of(outfit).version - 1 :]:
             step.outfit(outfit)
             settings_of(outfit).version += 1
     for layer in all_layers():
         # A mesh in Edit Mode would lose what is written to it, so it waits.
         if state.is_local(layer) and state.is_local(layer.data) and layer.mode != "EDIT":
+            compat.drop_old_copy(layer, "digifit")
             for step in STEPS[stored(layer).version - 1 :]:
                 step.layer(layer)
                 stored(layer).version += 1

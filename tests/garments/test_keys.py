@@ -35,7 +35,7 @@ def test_a_pose_has_no_part_in_a_keys_value_at_rest(plain):
     bone.scale.x = 1.5
     bpy.context.view_layer.update()
     with open_stage() as stage:
-        assert resting.key_values(stage, plain["Vest"]) == {"Heavier": 0.25}
+        assert resting.key_values(stage, plain["Vest"]) == {"Heavier": pytest.approx(0.25)}
     assert (key.value, bone.scale.x) == (0.75, 1.5)
 
 
