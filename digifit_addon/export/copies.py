@@ -262,5 +262,5 @@ def to_world(copy: Object, metres: float = 1.0) -> Array:
     copy.animation_data_clear()
     copy.constraints.clear()
     copy.parent, copy.parent_type = None, "OBJECT"
-    copy.matrix_parent_inverse = copy.matrix_basis = Matrix()
+    copy.matrix_parent_inverse = copy.matrix_basis = copy.matrix_world = Matrix()
     return matrix

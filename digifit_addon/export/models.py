@@ -181,7 +181,10 @@ def _showing(stage: Stage) -> Iterator[None]:
     shown = (window.scene, window.view_layer) if window else None
     try:
         with bpy.context.temp_override(scene=stage.scene, view_layer=stage.view_layer, active_object=None, object=None):
-            stage.scene.frame_set(0)
+            for obj in stage.collection.objects:  # exporters read the matrices that an update writes back
+                obj.update_tag()
+            stage.scene.frame_current = 0
+            stage.view_layer.update()
             yield
     finally:
         if window and window.scene != shown[0]:
