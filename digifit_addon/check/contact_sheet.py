@@ -23,13 +23,13 @@ _HEAD = """<!doctype html>
 <style>
 body { font: 15px/1.4 system-ui, sans-serif; margin: clamp(.6em, 3vw, 2em); color: #222; background: #f4f4f4 }
 body { overflow-wrap: anywhere } h1 { font-size: 1.5em; margin: 0 } h2, h3 { margin: 0; font-size: 1.1em }
-main, .frames { display: grid; gap: 1em; grid-template-columns: repeat(auto-fill, minmax(min(26em, 100%), 1fr)) }
+main, .frames { display: grid; align-items: start; gap: 1em; grid-template-columns: repeat(auto-fill, minmax(min(26em, 100%), 1fr)) }
 article { background: white; padding: 1em; border-top: 4px solid #286 } article.failed { border-color: #c22 }
 article.animation { grid-column: 1 / -1 } p { margin: .4em 0 } b.passed { color: #175 } b.failed { color: #c22 }
 .fault { padding: .4em .7em; background: #fdf0ee; border-left: 3px solid #c22 }
 .key { display: flex; flex-wrap: wrap; gap: .1em 1.2em; margin: .5em 0 1em; padding: 0; list-style: none }
 .key i { display: inline-block; width: .9em; height: .9em; margin-right: .35em; border-radius: 3px }
-svg { display: block; width: 100% } svg rect { fill: none; stroke-width: 2.5px; vector-effect: non-scaling-stroke }
+svg { display: block; width: 100% } rect { fill: none; stroke-width: 2.5px; vector-effect: non-scaling-stroke }
 .zoom { display: block; cursor: zoom-in } .zoom input { position: absolute; opacity: 0 }
 .zoom:has(:focus-visible) { outline: 2px solid #26c }
 .zoom:has(:checked) { position: fixed; inset: 0; z-index: 1; overflow: auto; background: white; cursor: zoom-out }
@@ -99,7 +99,7 @@ def _card(anchor: str, title: str, result: Result) -> str:
 def _still(anchor: str, result: CheckResult) -> str:
     return (
         f'<p><b class="{_verdict(result)}">{_verdict(result).title()}</b>: {result.wrong:,} wrong, threshold '
-        f"{result.threshold:,.0f}. {escape(str(result.pose))}.</p>"
+        f"{result.threshold:,.0f}.<br>{escape(str(result.pose))}.</p>"
         + "".join('<p class="fault"><b>{}</b> {}</p>'.format(*map(escape, fault.words())) for fault in result.faults)
         + _picture(anchor, result)
         + _table(("Inner", "Outer", "Poke", "Holes"), result.pairs)

@@ -28,7 +28,10 @@ _TEXTS = {
         "{other} pokes through {garment}.",
         "Bake again if either has changed. Otherwise raise Extra Gap on {garment}, or press Follow Body.",
     ),
-    HOLES: ("{other} has holes beside {garment}.", "Raise Clip Margin, or paint Keep on {other}."),
+    HOLES: (
+        "{other} has holes beside {garment}.",
+        "Press Follow Body if {garment} stays behind in poses. Otherwise raise Clip Margin, or paint Keep.",
+    ),
     HAIR: ("{other} comes through {garment}, which covers nothing.", "Wear {other} over {garment}, to tuck that in."),
     UNBAKED: ("{other} pokes through {garment}.", "Bake first."),
     UNFITTED: ("{other} pokes through {garment}.", "Switch Shrink and Clip on."),

@@ -21,6 +21,9 @@ TEXTS = {
     "OLD_BAKE": "{name} was baked by an older DigiFit, without what these settings need",
     "WEIGHTS": "{name} lacks the body's weights",
     "KEYS": "{name} lacks the body's shape keys",
+    "FLOATS": "{name} floats off the body. Move it onto the body",
+    "MISSES": "{name} misses a limb: it was made for another pose. Refit it",
+    "DEEP": "{name} lies over 8 cm under the skin: it was made for another body. Refit it",
     "MIRROR": "{name} is mirrored: both halves fit alike",
     "ATLAS": "{name} no longer fits its atlas",
     "LINKED_MATERIAL": "{name} has a linked material, which cannot clip",
@@ -76,6 +79,8 @@ def _problems(character: Character, prints: Fingerprints, states: dict[str, str]
         if character.wears(garment) and (garment not in shown or garment.hide_get()):
             yield Problem("EXCLUDED", garment.name)
         if follower and prints.is_projected(garment):
+            if stored(garment).misfit and stored(garment).covers:
+                yield Problem(stored(garment).misfit, garment.name)
             if follower.lacks_weights(garment):
                 yield Problem("WEIGHTS", garment.name)
             elif follower.lacks_keys(garment):

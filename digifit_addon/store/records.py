@@ -12,6 +12,7 @@ class LayerRecord(Protocol):
     is_body: bool
     slot: int
     looseness: float
+    misfit: str
     was_hidden: Sequence[bool]
     atlas: str
     projection: Object | None

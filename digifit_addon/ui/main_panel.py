@@ -32,6 +32,8 @@ _FIXES = {
     "OLD_BAKE": ("digifit.bake", False),
     "WEIGHTS": ("digifit.follow_body", True),
     "KEYS": ("digifit.follow_body", True),
+    "MISSES": ("digifit.fit_garment", True),
+    "DEEP": ("digifit.fit_garment", True),
     "MIRROR": ("digifit.apply_mirror", True),
     "ATLAS": ("digifit.rebuild_atlas", False),
     "BOUNCES": ("digifit.fix_bounces", False),
