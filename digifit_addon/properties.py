@@ -65,6 +65,7 @@ class DigiFitLayer(bpy.types.PropertyGroup):
     bounds: FloatVectorProperty(size=6)  # of the skin that the mask touches; no point outside samples it
     mask: PointerProperty(type=bpy.types.Image)
     normal_map: PointerProperty(type=bpy.types.Image)
+    drape_map: PointerProperty(type=bpy.types.Image)
 
     covers: BoolProperty(
         name="Covers",
@@ -76,6 +77,15 @@ class DigiFitLayer(bpy.types.PropertyGroup):
     rigid: BoolProperty(
         name="Rigid",
         description="Never shrink this garment: for buckles, armour and glasses",
+        options=set(),
+        update=_rewire,
+    )
+    firmness: FloatProperty(
+        name="Firmness",
+        description="Keep this garment's shape, and let what is worn over it grow instead",
+        subtype="FACTOR",
+        min=0,
+        max=1,
         options=set(),
         update=_rewire,
     )

@@ -18,7 +18,7 @@ from digifit_addon.core import encoding, fit
 from digifit_addon.core.geometry import perpendiculars, unit
 
 TOLERANCE = 2e-5  # metres, or coverage for Classic's clip values
-VERTICES, PROBES, TEXELS = 60, 30, 8
+VERTICES, PROBES, WEBS, TEXELS = 60, 36, 6, 8
 
 
 class Case(NamedTuple):
@@ -33,27 +33,42 @@ def noise(rng, low, high):
 
 
 def layer(rng, role, **changes):
-    normals = unit(rng.normal(size=(VERTICES, 3)))
-    twin = np.arange(VERTICES)
-    twin[-4:] = np.arange(4)
+    """A rough sheet over a flat skin, so that rays meet the other layers. Its maps are noise."""
+    x, y = np.divmod(np.arange(VERTICES - 4), 8)
+    quads = np.flatnonzero((x < x.max()) & (y < 7))[:, None]
+    triangles = np.concatenate([quads + np.array([0, 8, 9]), quads + np.array([0, 9, 1])])
+    twin = np.r_[np.arange(VERTICES - 4), 9:13]
     same = np.r_[twin, VERTICES + np.arange(PROBES)]
-    corners = np.array([rng.choice(VERTICES - 4, 3, replace=False) for _ in range(PROBES)])
+    normals = unit(rng.normal((0, 0, 1), 0.15, (VERTICES, 3)))[twin]
+    height = (rng.uniform(-0.3, 1, len(same)) ** 3 * 0.19 * (role != "BODY"))[same]
     weights = rng.dirichlet((2, 2, 2), PROBES)
-    weights[:5] = 0.5, 0.5, 0
+    weights[:5], weights[-WEBS:] = (0.5, 0.5, 0), 0
+    web = np.where(rng.random(VERTICES) < 0.4, rng.integers(len(same) - WEBS, len(same), VERTICES), 0)
+    feet = (np.c_[x, y, 0 * x] * 0.03 + rng.normal(0, 0.004, (len(x), 3)) * (1, 1, 0))[twin]
+    way = normals + (rng.normal(0, 0.2, (VERTICES, 3)) * (role != "BODY"))[twin]
     made = fit.Layer(
         role,
         uv=rng.uniform(0, 1, (len(same), 2))[same],
-        height=(rng.uniform(-0.3, 1, len(same)) ** 3 * 0.2 * (role != "BODY"))[same],
-        frames=np.stack([*perpendiculars(normals), normals], axis=1)[twin],
+        height=height,
+        beneath=rng.uniform(0.005, 0.09, len(same))[same],
+        rest=feet + way * height[:VERTICES, None],
+        triangles=triangles,
+        way=way,
+        frames=np.stack([*perpendiculars(normals), normals], axis=1),
         twin=twin,
-        corners=corners,
+        web=web[twin] * (role != "BODY"),
+        corners=triangles[rng.choice(len(triangles), PROBES)],
         weights=weights,
         keep=np.zeros(VERTICES),
         hide=np.zeros(VERTICES),
+        outside=np.zeros(VERTICES),
     )
     if role == "GARMENT":
         made.mask, made.normal_map = noise(rng, (-0.5, -0.2, -0.2), (1.3, 1, 1.1)), noise(rng, 0, 1)
         made.mask[:3, :3, 2] = np.rint(rng.uniform(0.92, 1, (3, 3)) * 255) / 255  # where gaps fade
+        made.mask[-2:, -3:, 2] = np.rint(rng.uniform(0, 0.05, (2, 3)) * 255) / 255  # where the base takes over
+        made.drape = noise(rng, (-0.1, 0.2, -0.1), (0.5, 1, 1.1))
+        made.drape[3:5, :3, 0] = rng.integers(0, 6, (2, 3)) / 255  # where clearances fade
         made.gap, made.sag = rng.uniform(-0.002, 0.004), rng.uniform(0, 0.004)
     return replace(made, **changes)
 
@@ -66,17 +81,23 @@ def cases():
 
     def painted(layers):
         for item in layers:
-            item.keep, item.hide = rng.uniform(-1, 1.3, (2, VERTICES)).clip(0, 1)
+            item.keep, item.hide, item.outside = rng.uniform(-1.5, 1.3, (3, VERTICES)).clip(0, 1)
         return layers
 
     three = ("GARMENT",) * 3
     for method, settings in (("adaptive", fit.Settings(gap=0.006, margin=0.012)), ("classic", fit.Settings(True))):
         yield Case(f"{method}: one garment", settings, outfit("GARMENT"))
         yield Case(f"{method}: three garments", settings, outfit(*three))
-        yield Case(f"{method}: keep and hide", settings, painted(outfit(*three)))
+        yield Case(f"{method}: keep, hide and outside", settings, painted(outfit(*three)))
         yield Case(f"{method}: hair", settings, outfit("GARMENT", "HAIR", "GARMENT", "HAIR"))
         rigid = [layer(rng, "BODY"), layer(rng, "GARMENT", rigid=True), layer(rng, "GARMENT")]
         yield Case(f"{method}: rigid", settings, rigid)
+        firm = [layer(rng, "GARMENT", firmness=firmness) for firmness in (1.0, 0.0, 0.6, 0.0)]
+        yield Case(f"{method}: firm", settings, [layer(rng, "BODY"), *firm])
+        mixed = [layer(rng, "GARMENT", firmness=0.8), layer(rng, "GARMENT", rigid=True), layer(rng, "HAIR")]
+        yield Case(f"{method}: firm, rigid and painted", settings, painted([*outfit(), *mixed, layer(rng, "GARMENT")]))
+        old = [layer(rng, "GARMENT", drape=None) for _ in range(2)]
+        yield Case(f"{method}: no drape maps", settings, [*outfit(), layer(rng, "GARMENT", firmness=1.0), *old])
         yield Case(f"{method}: shrink off", settings._replace(shrink=False), painted(outfit(*three[1:])))
         yield Case(f"{method}: clip off", settings._replace(clip=False), painted(outfit(*three[1:])))
 
@@ -102,7 +123,7 @@ def to_json():
         }
         for case in cases()
     ]
-    return {"tolerance": TOLERANCE, "constants": encoding.RUNTIME_CONSTANTS, "cases": listed}
+    return {"tolerance": TOLERANCE, "constants": encoding.RUNTIME_CONSTANTS | encoding.DRAPE_CONSTANTS, "cases": listed}
 
 
 if __name__ == "__main__":

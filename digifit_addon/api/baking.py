@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bpy.types import Object
 
-from ..bake import baking
+from ..bake import baking, writing
 from ..bake.baking import BakeResult
 from ..core.maps import Maps
 from ..core.progress import Steps, drain
@@ -38,10 +38,10 @@ def rebuild_atlas(body: Object) -> BakeResult:
 
 def kept_maps() -> dict[str, Maps]:
     """The maps of every garment in the open file, for `reuse_maps` in another."""
-    return baking.kept_maps()
+    return writing.kept_maps()
 
 
 def reuse_maps(body: Object, kept: dict[str, Maps]) -> None:
     """Give projected garments the kept maps that were baked for just such a garment and body."""
     character = given.character(body)
-    baking.reuse_maps(character, character.garments, kept)
+    writing.reuse_maps(character, character.garments, kept)

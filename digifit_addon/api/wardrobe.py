@@ -138,17 +138,30 @@ def configure(
 
 
 def configure_garment(
-    body: Object, garment: Object, *, rigid: bool | None = None, gap: float | None = None, opacity: str | None = None
+    body: Object,
+    garment: Object,
+    *,
+    rigid: bool | None = None,
+    gap: float | None = None,
+    opacity: str | None = None,
+    firmness: float | None = None,
 ) -> None:
-    """gap adds to the character's. opacity is AUTO, OPAQUE or SHEER, and takes effect at the next bake."""
+    """gap adds to the character's. opacity is AUTO, OPAQUE or SHEER, and takes effect at the next bake.
+
+    firmness runs from 0 (it gives way) to 1 (it keeps its shape, and what is worn over it grows).
+    """
     given.garments(given.character(body), [garment])
     state.require_local(garment)
     if gap is not None:
         validate.number("gap", gap, -0.05, 0.05)
+    if firmness is not None:
+        validate.number("firmness", firmness, 0, 1)
     if opacity is not None:
         stored(garment).opacity = validate.choice("opacity", opacity, ("AUTO", "OPAQUE", "SHEER"))
     if gap is not None:
         stored(garment).gap_mm = gap * 1e3
+    if firmness is not None:
+        stored(garment).firmness = firmness
     if rigid is not None:
         stored(garment).rigid = bool(rigid)
 

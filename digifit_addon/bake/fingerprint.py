@@ -7,6 +7,7 @@ from bpy.types import Object
 from ..blender import arrays, images, space
 from ..core.digest import digest
 from ..core.geometry import Array
+from ..preview.nodes.layer import OUTSIDE_GROUP
 from ..store import state
 from ..store.character import Character
 from ..store.records import stored
@@ -31,7 +32,12 @@ def bake_format(layer: Object) -> int:
 
 def format_needed(character: Character, layer: Object) -> int:
     """The oldest format whose bake holds the data for the features that this layer uses."""
-    return 1
+    data = stored(layer)
+    if data.is_body or not data.covers:
+        return 1
+    # An outside part lies on the tops of the others, which format 1 lacks.
+    outside = any(OUTSIDE_GROUP in getattr(other, "vertex_groups", ()) for other in character.members if other != layer)
+    return 2 if data.firmness or outside else 1
 
 
 def lacks_data(character: Character, layer: Object) -> bool:
@@ -75,7 +81,7 @@ class Fingerprints:
 
     def _usable(self, layer: Object, stamp: str) -> bool:
         version = _format_of(stamp)
-        return version == state.FORMAT or format_needed(self.character, layer) <= version < state.FORMAT
+        return version == state.FORMAT or (version < state.FORMAT and format_needed(self.character, layer) <= version)
 
     def is_projected(self, layer: Object) -> bool:
         marked, stamp = layer.type != "MESH" or state.UV_MAP in layer.data.uv_layers, stored(layer).projected
@@ -87,7 +93,8 @@ class Fingerprints:
         data = stored(garment)
         if not data.projected or (data.covers and not data.baked):
             return UNBAKED
-        if data.covers and not (images.is_present(data.mask) and images.is_present(data.normal_map)):
+        maps = (data.mask, data.normal_map, data.drape_map)[: 3 if _format_of(data.baked) > 1 else 2]
+        if data.covers and not all(map(images.is_present, maps)):
             return MISSING
         if not self.is_projected(garment) or (data.covers and not self._usable(garment, data.baked)):
             return STALE

@@ -9,35 +9,51 @@ from bpy.types import Mesh
 from ..blender import arrays
 from ..blender.projector import Places, Projector
 from ..blender.stage import Stage
+from ..core import encoding
 from ..core.fields import Cloth
-from ..core.geometry import Array, blend, dot, join, twins, unit, vertex_normals
+from ..core.geometry import Array, blend, dot, edges_of, has_area, join, twins, unit, vertex_normals
 from ..core.probes import Probes
-from ..core.skin import Skin
+from ..core.rays import Target
 from ..read.reading import Rest
-from ..read.rig import Joints
+from . import placing
 
 MOST_LIFT = 0.03
+TO_THE_MIDDLE = 0.45  # of a limb's thickness
 SAG_PERCENTILE, MOST_SAG = 95, 0.008
 
 
 @dataclass
 class Projection:
-    """The vertices of one or more objects, then their probes."""
+    """The vertices of one or more objects, then their probes, then their webs."""
 
     rests: Sequence[Rest]
     points: Array  # where each lands on the skin
     on_points: dict[str, Array]
     edges: Array
     on_edges: dict[str, Array]
+    triangles: Array  # of a garment
     normals: Array  # c1: the body's normal under each point, in character space
     sag: float
 
+    def anchors(self) -> tuple[Array, Array]:
+        """For each vertex, three of the body's and their weights."""
+        count = sum(len(rest.points) for rest in self.rests)
+        vertices = np.stack([self.on_points[f"anchor{k}"][:count] for k in range(3)], axis=1)
+        return vertices, self.on_points["anchor_weights"][:count]
+
     def to_mesh(self, name: str) -> Mesh:
-        mesh = arrays.new_mesh(name, self.points, edges=self.edges)
-        for domain, attributes in (("POINT", self.on_points), ("EDGE", self.on_edges)):
-            for key, values in attributes.items():
-                arrays.write(mesh, key, values, domain)
+        # The faces' own edges come after the probes' links, and ask for nothing.
+        sides = edges_of(self.triangles)[0]
+        mesh = arrays.new_mesh(name, self.points, self.triangles, np.concatenate([self.edges, sides]))
+        for key, values in self.on_points.items():
+            arrays.write(mesh, key, values)
+        for key, values in self.on_edges.items():
+            arrays.write(mesh, key, _padded(values, len(mesh.edges)), "EDGE")
         return mesh
+
+
+def _padded(values: Array, count: int) -> Array:
+    return np.concatenate([values, np.zeros((count - len(values), *values.shape[1:]), values.dtype)])
 
 
 def joined(rests: Sequence[Rest]) -> tuple[Array, Array]:
@@ -45,64 +61,98 @@ def joined(rests: Sequence[Rest]) -> tuple[Array, Array]:
     return join([(rest.points, rest.triangles) for rest in rests])
 
 
-def of_body(stage: Stage, skin: Skin, parts: Sequence[Rest]) -> Projection:
-    points, _ = joined(parts)
+def of_body(stage: Stage, projector: Projector, parts: Sequence[Rest], body: Target) -> Projection:
+    skin, (points, _) = projector.skin, joined(parts)
     probes = Probes.of(skin.points, skin.triangles)
     places = Places(*skin.corners(), np.zeros(len(skin.points)))[skin.welded]
     places += Places(probes.triangle, probes.weights, np.zeros(len(probes.triangle)))
     probes.corners = skin.source[probes.corners]
     twin = np.where(skin.welded < 0, np.arange(len(points)), skin.source[skin.welded])
-    return _assemble(stage, skin, parts, twin, probes, places, skin.normals[skin.welded])
+    return _assemble(stage, projector, body, parts, twin, probes, places, skin.normals[skin.welded])
 
 
-def of_garment(stage: Stage, projector: Projector, rest: Rest) -> Projection:
+def of_garment(stage: Stage, projector: Projector, rest: Rest, body: Target | None = None) -> Projection:
+    """body is the projector's skin on the stage, if it is there already."""
+    if body is None:
+        with stage.target(projector.skin.points, projector.skin.triangles) as body:
+            return of_garment(stage, projector, rest, body)
     twin = twins(rest.points)
-    triangles = twin[rest.triangles]
-    own_normals = vertex_normals(rest.points, triangles)[twin]
-    probes = Probes.of(rest.points, triangles)
     distinct, back = np.unique(twin, return_inverse=True)
-    places = projector.project(rest.points[distinct], own_normals[distinct])[back]
-    between = blend(probes.weights, rest.points[probes.corners])
-    places += projector.project(between, np.zeros_like(between))
-    return _assemble(stage, projector.skin, [rest], twin, probes, places, own_normals)
+    points, triangles = rest.points[distinct], back[rest.triangles]
+    own_normals, edges = vertex_normals(points, triangles), edges_of(triangles)[0]
+    places = projector.project(points, own_normals)
+    if len(edges):
+        placing.hang(projector, places, points, triangles, edges, own_normals)
+    feet, probes = projector.feet(places), Probes.of(points, triangles)
+    vertices, spans = placing.webs(projector, edges, feet)
+    places = places[back] + placing.of_probes(projector, probes, points, feet) + spans
+    probes.corners = distinct[probes.corners]
+    made = _assemble(stage, projector, body, [rest], twin, probes, places, own_normals[back])
+    web = np.zeros(len(points), int)
+    web[vertices] = np.arange(len(made.points) - len(vertices), len(made.points))
+    made.on_points["web"] = _padded(web[back], len(made.points))
+    made.triangles = twin[rest.triangles][has_area(points, triangles)]
+    return made
 
 
 def _assemble(
-    stage: Stage, skin: Skin, rests: Sequence[Rest], twin: Array, probes: Probes, places: Places, own_normals: Array
+    stage: Stage,
+    projector: Projector,
+    body: Target,
+    rests: Sequence[Rest],
+    twin: Array,
+    probes: Probes,
+    places: Places,
+    own_normals: Array,
 ) -> Projection:
-    count = len(twin)
-    normals = skin.normal(places.triangle, places.weights)
+    skin, count, total = projector.skin, len(twin), len(places.height)
+    normals, feet = skin.normal(places.triangle, places.weights), projector.feet(places)
     owner = np.repeat(np.arange(len(rests)), [len(rest.points) for rest in rests])
     lift = np.zeros(count)
     for index, rest in enumerate(rests):
         rows = np.flatnonzero(owner == index)
         np.maximum.at(lift, twin[rows], _lift(stage, rest, normals[rows]))
-    lift = lift[twin]
 
-    def padded(values: Array) -> Array:
-        return np.concatenate([values, np.zeros((len(probes.triangle), *values.shape[1:]), values.dtype)])
+    def between(values: Array) -> Array:
+        return _padded(np.concatenate([values, blend(probes.weights, values[probes.corners])]), total)
 
-    # Directions are kept in each object's own units per metre, so the nodes need no matrices.
+    points, height = joined(rests)[0], places.height[:count, None]
+    way = np.where(height > placing.HANGING, (points - feet[:count]) / height.clip(placing.HANGING), normals[:count])
+    thickness = body.cast(feet - 1e-3 * normals, -normals, 1.0)
+    # Directions are also kept in each object's own units per metre, so the nodes need no matrices.
     linear = np.array([rest.matrix[:3, :3] for rest in rests])
-    frames = skin.frame(places.triangle[:count], normals[:count]) @ np.linalg.inv(linear).transpose(0, 2, 1)[owner]
+    to_own = np.linalg.inv(linear).transpose(0, 2, 1)[owner]
+    frames = skin.frame(places.triangle[:count], normals[:count]) @ to_own
     corners = np.concatenate([np.zeros((count, 3), int), probes.corners])
     on_points = {
         "uv": blend(places.weights, skin.uv[places.triangle]),
-        "height": places.height + np.concatenate([lift, blend(probes.weights, lift[probes.corners])]),
-        **{name: padded(frames[:, row]) for row, name in enumerate(("tangent", "bitangent", "body_normal"))},
-        "own_normal": padded(unit(np.einsum("ni,nij->nj", own_normals, linear[owner]))),
-        "twin": padded(twin),
+        "height": places.height + between(lift[twin]),
+        # These two count from what version 1, which lacks them, meant.
+        "thin": np.maximum(encoding.DEEPEST - TO_THE_MIDDLE * thickness, 0),
+        "lean": np.einsum("ni,nij->nj", way - normals[:count], to_own),
+        "place": points,
+        "way": between(way),
+        **{name: frames[:, row] for row, name in enumerate(("tangent", "bitangent", "body_normal"))},
+        "own_normal": unit(np.einsum("ni,nij->nj", own_normals, linear[owner])),
+        "twin": twin,
+        "web": np.zeros(count, int),
         "weights": np.concatenate([np.zeros((count, 3)), probes.weights]),
         **{f"corner{k}": corners[:, k] for k in range(3)},
         "anchor_weights": places.weights,
         **{f"anchor{k}": skin.source[skin.triangles[places.triangle, k]] for k in range(3)},
     }
     vertex, probe, share = probes.links()
-    edges = np.stack([vertex, probe + count], axis=1)
-    feet = skin.at(skin.points, places.triangle, places.weights)
-    dips = dot(feet[count:] - blend(probes.weights, feet[probes.corners]), normals[count:])
-    sag = float(np.clip(np.percentile(dips, SAG_PERCENTILE), 0, MOST_SAG)) if len(dips) else 0.0
-    return Projection(rests, feet, on_points, edges, {"probe": probe + count, "share": share}, normals, sag)
+    dips = dot(feet - between(feet[:count]), normals)[count : len(corners)]
+    return Projection(
+        rests,
+        feet,
+        {name: _padded(values, total) for name, values in on_points.items()},
+        np.stack([vertex, probe + count], axis=1),
+        {"probe": probe + count, "share": share},
+        np.empty((0, 3), int),
+        normals,
+        float(np.clip(np.percentile(dips, SAG_PERCENTILE), 0, MOST_SAG)) if len(dips) else 0.0,
+    )
 
 
 def _lift(stage: Stage, rest: Rest, normals: Array) -> Array:
@@ -117,14 +167,12 @@ def _lift(stage: Stage, rest: Rest, normals: Array) -> Array:
     return lift
 
 
-def cloth_of(stage: Stage, rest: Rest, projection: Projection, joints: Joints | None) -> Cloth:
-    count, stored = len(rest.points), projection.on_points
-    normals, drift = projection.normals[:count], np.zeros(count)
-    if joints:
-        anchors = np.stack([stored[f"anchor{k}"][:count] for k in range(3)], axis=1)
-        drift = joints.drift(rest, anchors, stored["anchor_weights"][:count])
+def cloth_of(stage: Stage, projection: Projection, drift: Array) -> Cloth:
+    (rest,), stored = projection.rests, projection.on_points
+    cloth = stored["way"].any(1)  # webs are not
+    normals, under = projection.normals[: len(rest.points)], (projection.points[cloth], stored["height"][cloth])
     if rest.shown is None:
-        return Cloth(rest.points, rest.triangles, rest.opaque, normals, drift)
+        return Cloth(rest.points, rest.triangles, rest.opaque, normals, drift, *under)
     with stage.target(rest.points, rest.triangles) as cage:
         vertex = cage.nearest_vertex(rest.shown[0])
-    return Cloth(*rest.shown, rest.opaque, normals[vertex], drift[vertex])
+    return Cloth(*rest.shown, rest.opaque, normals[vertex], drift[vertex], *under)

@@ -18,7 +18,14 @@ from bpy.types import (
 KIND = "digifit_group"  # custom property on every generated group: what it is, and its version
 VERSION = 2  # raise it in a release that changes any recipe: preview/renewing.py then rebuilds users' groups
 
-_DATA_TYPES = {"VALUE": "FLOAT", "INT": "INT", "BOOLEAN": "BOOLEAN", "VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}
+_DATA_TYPES = {
+    "VALUE": "FLOAT",
+    "INT": "INT",
+    "BOOLEAN": "BOOLEAN",
+    "VECTOR": "FLOAT_VECTOR",
+    "RGBA": "FLOAT_COLOR",
+    "MATRIX": "FLOAT4X4",
+}
 _MENU_INPUTS = {"mapping": "Interpolation", "mode": "Mode"}  # options that 5.0 made into inputs
 
 TreeKind = Literal["GeometryNodeTree", "ShaderNodeTree"]
@@ -72,6 +79,10 @@ class Value:
 
     def scale_add(self, factor: Operand, addend: Operand) -> Value:
         return self.tree.math("MULTIPLY_ADD", self, factor, addend)
+
+    def ramp(self, low: float, high: float) -> Value:
+        """0 up to low, rising evenly to 1 at high."""
+        return self.tree.node("ShaderNodeMapRange", self, low, high, clamp=True)[0]
 
     def xyz(self) -> tuple[Value, Value, Value]:
         node = self.tree.node("ShaderNodeSeparateXYZ", self)
@@ -206,12 +217,30 @@ class Tree:
 
     def repeat(self, times: Value, geometry: Value, body: Callable[[Value, Value], Value]) -> Value:
         """Pass the geometry through body(geometry, pass number), so many times."""
+        return self.repeat_all(times, [geometry], lambda now, number: [body(now[0], number)])[0]
+
+    def repeat_all(
+        self, times: Value, geometries: Sequence[Operand], body: Callable[[list[Value], Value], Sequence[Value]]
+    ) -> list[Value]:
+        """The same for several geometries at once."""
         start, end = self.node("GeometryNodeRepeatInput"), self.node("GeometryNodeRepeatOutput")
         start.node.pair_with_output(end.node)
+        names = ["Geometry", *(f"Geometry {number}" for number in range(2, len(geometries) + 1))]
+        for name in names[1:]:
+            end.node.repeat_items.new("GEOMETRY", name)
         end.node.repeat_items.new("INT", "Pass")  # 4.2 has no Iteration output
-        start["Iterations"], start["Geometry"] = times, geometry
-        end["Geometry"], end["Pass"] = body(start["Geometry"], start["Pass"]), start["Pass"] + 1
-        return end["Geometry"]
+        start["Iterations"], end["Pass"] = times, start["Pass"] + 1
+        results = body([start[name] for name in names], start["Pass"])
+        for name, first, result in zip(names, geometries, results, strict=True):
+            start[name], end[name] = first, result
+        return [end[name] for name in names]
+
+    def join(self, *geometries: Value) -> Value:
+        """Their elements, in this order."""
+        node = self.node("GeometryNodeJoinGeometry")
+        for geometry in reversed(geometries):  # the last link comes first
+            node[0] = geometry
+        return node[0]
 
     def lay_out(self) -> None:
         """Columns from inputs to outputs, each node just left of the first one to use it."""

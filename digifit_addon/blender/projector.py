@@ -7,12 +7,14 @@ from itertools import chain, repeat
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
-from ..core.geometry import Array, barycentric, dot, length
+from ..core.geometry import Array, barycentric, dot, length, unit
 from ..core.skin import Skin
 
 SETTLED = 0.0005  # how far beside its normal a point may lie
 ROUNDS = 4
 NEAR_ENOUGH = 1.15  # a ray's hit counts if it is at most this much further than the nearest point
+FURTHEST = 0.16  # that hanging cloth looks for its skin
+FACED, WELL_FACED = 0.5, 0.65  # cosines
 
 
 @dataclass
@@ -62,6 +64,24 @@ class Projector:
         normals = self.skin.normal(triangle, self._weights(triangle, feet))
         height = dot(points - feet, normals)
         return normals, height, points - feet - normals * height[:, None]
+
+    def feet(self, places: Places) -> Array:
+        return self.skin.at(self.skin.points, places.triangle, places.weights)
+
+    def aim(self, places: Places, points: Array, rows: Array, aims: Array) -> None:
+        """Move these points' places to the skin that lies towards their aims, or else near them, if it faces them."""
+
+        def faces(points: Array, triangle: Array, feet: Array, cosine: float) -> Array:
+            return self._split(points, triangle, feet)[1] > cosine * length(points - feet)
+
+        points, (triangle, feet) = points[rows], self.nearest(aims)
+        hit, found, at = self._cast(points, unit(aims - points), FURTHEST)
+        good = faces(points[hit], found, at, WELL_FACED)
+        triangle[hit[good]], feet[hit[good]] = found[good], at[good]
+        good = faces(points, triangle, feet, FACED)
+        rows, triangle, feet = rows[good], triangle[good], feet[good]
+        places.triangle[rows], places.weights[rows] = triangle, self._weights(triangle, feet)
+        places.height[rows] = self._split(points[good], triangle, feet)[1]
 
     def project(self, points: Array, own_normals: Array) -> Places:
         triangle, feet = self.nearest(points)

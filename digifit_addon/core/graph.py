@@ -4,6 +4,8 @@ import numpy as np
 
 from .geometry import Array, edge_neighbours, edges_of, length, sum_by
 
+_BLUR_PASSES = 6
+
 
 class SurfaceGraph:
     """A mesh's vertices, joined along edges and across each pair of neighbouring triangles.
@@ -73,6 +75,17 @@ class SurfaceGraph:
             for side, reach in ((inside, inwards), (~inside, outwards))
         )
         return np.where(inside, near, -far)
+
+    def blur(self, values: Array, where: Array, radius: float, highest: Array) -> Array:
+        """Smooth the chosen values over about radius, keeping each at or under its highest."""
+        rows, result = np.flatnonzero(where), values.copy()
+        group, link = self.links(rows)
+        weight = np.minimum(radius**2 / (3 * _BLUR_PASSES * np.maximum(self.length[link], 1e-6) ** 2), 1.0)
+        total, target = 1 + np.bincount(group, weight, len(rows)), self.target[link]
+        for _ in range(_BLUR_PASSES):
+            mean = (result[rows] + np.bincount(group, weight * result[target], len(rows))) / total
+            result[rows] = np.minimum(mean, highest[rows])
+        return result
 
     def _distinct(self, vertices: Array) -> Array:
         seen = np.zeros(len(self.degree), bool)

@@ -1,4 +1,4 @@
-"""Drawing a garment's fields as its two maps, and reading its mask back."""
+"""Drawing a garment's fields as its maps, and reading its mask back."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -16,7 +16,8 @@ _BOUNDS_PADDING = 0.02
 class Maps(NamedTuple):
     mask: bytes  # PNG
     normal: bytes
-    bounds: tuple[float, ...]  # low and high corner of the skin where the mask is not empty
+    drape: bytes
+    bounds: tuple[float, ...]  # low and high corner of the skin where the maps are not empty
 
 
 class Painter:
@@ -30,18 +31,19 @@ class Painter:
         return Texels.of(self.fine.uv, self.size)
 
     def paint(self, fields: Fields) -> Maps:
-        channels = [
-            fields.coverage,
-            _share(fields.clip, encoding.CLIP_RANGE),
-            _share(fields.ceiling, encoding.CEILING_RANGE),
-        ]
-        values = np.stack(channels, axis=1).astype(np.float32)
-        marked = (np.abs(values - encoding.EMPTY_MASK) > 1e-4).any(1)
-        rows, colours = self._interpolated(values, marked)
-        mask = self.texels.image(rows, colours, encoding.EMPTY_MASK)
-        touched = self.fine.points[marked] if marked.any() else np.zeros((1, 3))
+        clip, ceiling = _share(fields.clip, encoding.CLIP_RANGE), _share(fields.ceiling, encoding.CEILING_RANGE)
+        mask, masked = self._drawn([fields.coverage, clip, ceiling], encoding.EMPTY_MASK)
+        spans = encoding.TOP_RANGE, encoding.BASE_RANGE, encoding.HEM_RANGE
+        drape, draped = self._drawn([*map(_share, (fields.top, fields.base, fields.hem), spans)], encoding.EMPTY_DRAPE)
+        touched = self.fine.points[masked | draped] if (masked | draped).any() else np.zeros((1, 3))
         bounds = np.r_[touched.min(0) - _BOUNDS_PADDING, touched.max(0) + _BOUNDS_PADDING]
-        return Maps(png.encode(mask, wide=True), png.encode(self._normals(fields), wide=True), tuple(bounds.tolist()))
+        return Maps(mask, png.encode(self._normals(fields), wide=True), drape, tuple(bounds.tolist()))
+
+    def _drawn(self, channels: list[Array], empty: tuple[float, ...]) -> tuple[bytes, Array]:
+        """The PNG, and the points where it is not empty."""
+        values = np.stack(channels, axis=1).astype(np.float32)
+        marked = (np.abs(values - empty) > 1e-4).any(1)
+        return png.encode(self.texels.image(*self._interpolated(values, marked), empty), wide=True), marked
 
     def _interpolated(self, values: Array, marked: Array) -> tuple[Array, Array]:
         """The texels of triangles that touch marked points, and the values there."""

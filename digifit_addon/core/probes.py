@@ -37,5 +37,4 @@ class Probes:
     def links(self) -> tuple[Array, Array, Array]:
         """(vertex, probe, share): the least each corner can move so that the probe moves by 1."""
         probe, corner = np.nonzero(self.weights)
-        shares = self.weights / (self.weights**2).sum(1, keepdims=True)
-        return self.corners[probe, corner], probe, shares[probe, corner]
+        return self.corners[probe, corner], probe, self.weights[probe, corner] / (self.weights**2).sum(1)[probe]

@@ -1,9 +1,11 @@
-"""What the maths needs from a ray caster. blender/stage.py provides it."""
+"""What the maths needs from a ray caster. blender/stage.py provides it, and the reference fit has its own."""
 
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from .geometry import Array
+import numpy as np
+
+from .geometry import Array, dot
 
 
 class Target(Protocol):
@@ -23,3 +25,21 @@ class Target(Protocol):
 class Caster(Protocol):
     def target(self, points: Array, triangles: Array, vectors: Array | None = None) -> AbstractContextManager[Target]:
         """Triangles to cast at, for as long as the context lasts."""
+
+
+def first_hits(origins: Array, directions: Array, points: Array, triangles: Array) -> Array:
+    """Distance along each ray to the first triangle, from either side. Plain and slow: every pair is tried."""
+    a, b, c = points[triangles.T]
+    ab, ac = b - a, c - a
+    normal, result = np.cross(ab, ac), np.full(len(origins), np.inf)
+    for rows in np.array_split(np.arange(len(origins)), 1 + len(origins) * len(triangles) // 1_000_000):
+        origin, direction = origins[rows], directions[rows]
+        moment = np.cross(origin, direction)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scale = -1 / (direction @ normal.T)
+            u = (moment @ ac.T - direction @ np.cross(ac, a).T) * scale
+            v = (direction @ np.cross(ab, a).T - moment @ ab.T) * scale
+            distance = (origin @ normal.T - dot(a, normal)) * scale
+            hit = (u >= 0) & (v >= 0) & (u + v <= 1) & (distance >= 0)
+        result[rows] = np.where(hit, distance, np.inf).min(1, initial=np.inf)
+    return result

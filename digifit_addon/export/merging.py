@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..bake.baking import artists_uv_map
+from ..bake.layout import artists_uv_map
 from ..blender import arrays, drivers, shape_keys, vertex_groups
 from ..blender.stage import Stage
 from ..core.errors import DigiFitError

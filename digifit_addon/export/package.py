@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ..bake import baking, projection
+from ..bake import layout, projection
 from ..blender import images, space
 from ..blender.projector import Projector
 from ..blender.stage import Stage, open_stage
@@ -92,7 +92,7 @@ class _Package:
 
     @cached_property
     def _projector(self) -> Projector:
-        return Projector(baking.stored_skin([self._reader.read(part, as_body=True) for part in self.character.parts]))
+        return Projector(layout.stored_skin([self._reader.read(part, as_body=True) for part in self.character.parts]))
 
     def _layer(self, number: int, objects: list[Object]) -> dict[str, object]:
         """Copy the objects of one layer, with their per-vertex data."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Object
 
-from ..bake.baking import artists_uv_map
+from ..bake.layout import artists_uv_map
 from ..blender import arrays
 from ..core import maps, raster
 from ..core.geometry import Array, barycentric, blend

@@ -13,6 +13,7 @@ from .nodes.hair import HAIR
 SIMULATIONS = {"CLOTH", "SOFT_BODY", "COLLISION", "PARTICLE_SYSTEM", "DYNAMIC_PAINT", "FLUID", "MESH_CACHE"}
 # These set positions outright, and would undo a shrink that came before them.
 _PLACING = {"SHRINKWRAP", "SURFACE_DEFORM", "MESH_DEFORM", "CLOTH", "SOFT_BODY", "MESH_CACHE"}
+_PLACING |= {"CORRECTIVE_SMOOTH", "SMOOTH", "LAPLACIANSMOOTH"}  # and these would smooth it away
 _KEEP_VERTICES = (
     _PLACING
     | SIMULATIONS

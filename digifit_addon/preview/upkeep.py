@@ -84,7 +84,7 @@ def _separate_projections() -> None:
 
 
 def forget_maps(obj: Object) -> None:
-    stored(obj).mask = stored(obj).normal_map = None
+    stored(obj).mask = stored(obj).normal_map = stored(obj).drape_map = None
     stored(obj).baked = ""
 
 
@@ -141,6 +141,7 @@ def tidy() -> None:
         data = stored(obj)
         _name(data.mask, f"{obj.name} Mask")
         _name(data.normal_map, f"{obj.name} Normal")
+        _name(data.drape_map, f"{obj.name} Drape")
         for block in (data.projection, data.projection.data) if data.projection else ():
             _name(block, f".{obj.name} Projection")
 

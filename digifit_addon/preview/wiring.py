@@ -1,18 +1,22 @@
 """Connects stored data to the live preview. Safe to repeat: it changes only what is wrong."""
 
+from collections.abc import Sequence
+
 import bpy
 import numpy as np
 from bpy.types import Mesh, Object
 
 from ..blender import arrays, builder, compat, drivers, shape_keys
 from ..core import limits
+from ..core.digest import digest
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
 from ..store.records import OutfitRecord, stored
 from . import materials, modifiers, stand_ins, visibility
 from .nodes import fit
+from .nodes.layer import SHRINK
 
-_BUILT_FROM = "digifit_rows"
+_BUILT_FROM, _NUMBERS = "digifit_rows", "digifit_numbers"
 # Scales a layer number into a shape key's range, 0 to 10. Blender 5.3 would ignore much smaller values.
 _STEP = limits.MAX_GARMENTS // 10
 
@@ -25,12 +29,12 @@ def wire(character: Character) -> None:
         live = [obj for obj in layers if obj in garments or (stored(obj).is_body and character.is_projected(obj))]
         if live:
             _wire_outfit(character, garments)
-        for obj in layers:
-            if obj in live:
-                _wire_projection(obj, character.settings, fit.BODY if stored(obj).is_body else garments.index(obj))
-            else:
-                modifiers.uninstall(obj)
+        for obj in set(layers) - set(live):
+            modifiers.uninstall(obj)
         wire_layers(live)
+        rows = {garment: row for row, garment in enumerate(garments, start=fit.BODY + 1)}
+        for obj in live:
+            _wire_fit(obj, character.settings, rows.get(obj, fit.BODY))
         stand_ins.redirect(live)
     visibility.show(character)
 
@@ -43,10 +47,22 @@ def wire_layers(layers: list[Object]) -> None:
         modifiers.install(obj, materials.blank_for(obj), vertex_parents)
 
 
-def _row(character: Character, garment: Object) -> fit.Row:
+def _row(character: Character, garment: Object) -> tuple[fit.Row, fit.Numbers]:
     data = stored(garment)
-    mask, normal_map = (data.mask, data.normal_map) if character.has_maps(garment) else (None, None)
-    return fit.Row(mask, normal_map, data.gap_mm / 1e3, data.sag, tuple(data.bounds[:3]), tuple(data.bounds[3:]))
+    numbers = fit.Numbers(data.vertices, rigid=data.rigid)
+    if not character.has_maps(garment):
+        return fit.Row(data.projection), numbers
+    firmness = (1.0 if data.rigid else data.firmness) if data.drape_map else 0.0
+    return fit.Row(data.projection, data.mask, data.normal_map, data.drape_map), numbers._replace(
+        covers=True, firmness=firmness, gap=data.gap_mm / 1e3, sag=data.sag, low=data.bounds[:3], high=data.bounds[3:]
+    )
+
+
+def _body_row(character: Character) -> tuple[fit.Row, fit.Numbers]:
+    if not character.parts or not character.is_projected(character.body):
+        return fit.Row(None), fit.Numbers()
+    vertices = max(stored(part).first_point + stored(part).vertices for part in character.parts)
+    return fit.Row(stored(character.body).projection), fit.Numbers(vertices)
 
 
 def _wire_outfit(character: Character, garments: list[Object]) -> None:
@@ -56,15 +72,25 @@ def _wire_outfit(character: Character, garments: list[Object]) -> None:
         # None yet, or those of the character that this one was duplicated from.
         settings.nodes = builder.new_group(fit.OUTFIT_GROUP)
         settings.switches = new_helper(f".{outfit.name} Switches", bpy.data.meshes.new(f".{outfit.name} Switches"))
-    rows = [_row(character, garment) for garment in garments]
-    built_from = repr([(row.mask and row.mask.get(state.HELPER), *row[2:]) for row in rows])
-    if settings.nodes.get(_BUILT_FROM) != built_from:
+    rows, numbers = zip(_body_row(character), *(_row(character, garment) for garment in garments), strict=True)
+    if not fit.is_built_from(settings.nodes, rows):
         fit.build_outfit(settings.nodes, rows)
-        settings.nodes[_BUILT_FROM] = built_from
-    slots = repr([stored(garment).slot for garment in garments])
-    if settings.switches.data.get(_BUILT_FROM) != slots:
-        _drive_switches(settings.switches, outfit, garments)
-        settings.switches.data[_BUILT_FROM] = slots
+    switches, slots = settings.switches, repr([stored(garment).slot for garment in garments])
+    if switches.data.get(_BUILT_FROM) != slots:
+        _drive_switches(switches, outfit, garments)
+        switches.data[_BUILT_FROM] = slots
+    write_numbers(switches.data, numbers)
+    if not switches.modifiers:
+        modifiers.add(switches, fit.OUTFIT_GROUP, settings.nodes)
+
+
+def write_numbers(mesh: Mesh, numbers: Sequence[fit.Numbers]) -> None:
+    if mesh.get(_NUMBERS) != digest(numbers):
+        spare = [fit.Numbers()] * (len(mesh.vertices) - len(numbers))
+        for name, values in zip(fit.Numbers._fields, zip(*numbers, *spare, strict=True), strict=True):
+            arrays.write(mesh, name, np.array(values, np.float32))
+        mesh[_NUMBERS] = digest(numbers)
+        mesh.update_tag()
 
 
 def _drive_switches(switches: Object, outfit: Object, garments: list[Object]) -> None:
@@ -73,8 +99,10 @@ def _drive_switches(switches: Object, outfit: Object, garments: list[Object]) ->
     Drivers on the group itself would make Blender 5.3 run it on every frame, and drivers on
     vertices run in parallel on an array that may not have been copied yet.
     """
-    count = max(len(garments), len(fit.SETTINGS))
-    switches.data = arrays.new_mesh(switches.name, np.zeros((count, 3)))  # upkeep.tidy deletes the old one
+    count = max(len(garments) + 1, len(fit.SETTINGS))
+    points = np.zeros((count, 3))
+    points[fit.BODY, 0] = 0.5  # always on, and under layer 1
+    switches.data = arrays.new_mesh(switches.name, points)  # upkeep.tidy deletes the old one
     switches.data[state.HELPER] = True
 
     def drive(name: str, vertex: int, step: tuple[float, ...], expression: str, **keys: str) -> None:
@@ -84,7 +112,7 @@ def _drive_switches(switches: Object, outfit: Object, garments: list[Object]) ->
 
     for vertex, name in enumerate(fit.SETTINGS):
         drive(name, vertex, (0, 1, 0), name, **{name: name})
-    for vertex, garment in enumerate(garments):
+    for vertex, garment in enumerate(garments, start=fit.BODY + 1):
         keys = {"worn": worn_key(garment), "layer": layer_key(garment)}
         drive(keys["worn"], vertex, (_STEP, 0, 0), f"worn * layer / {_STEP}", **keys)
 
@@ -96,9 +124,7 @@ def new_helper(name: str, mesh: Mesh) -> Object:
     return obj
 
 
-def _wire_projection(layer: Object, settings: OutfitRecord, place: int) -> None:
-    obj, group = stored(layer).projection, settings.nodes
-    modifier = obj.modifiers[0] if obj.modifiers else modifiers.add(obj, fit.OUTFIT_GROUP, group)
-    if modifier.node_group != group:
-        modifier.node_group = group
-    compat.set_inputs(modifier, {"Switches": settings.switches, "Place": place, "Rigid": stored(layer).rigid})
+def _wire_fit(layer: Object, settings: OutfitRecord, row: int) -> None:
+    compat.set_inputs(modifiers.find(layer, SHRINK), {"Fit": settings.switches, "Row": row})
+    if (projection := stored(layer).projection).modifiers:  # format 1 ran the fit here
+        projection.modifiers.clear()

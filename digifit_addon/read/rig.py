@@ -43,13 +43,33 @@ class Joints:
         return next((self.number[bone.name] for bone in line if bone.name in self.number), -1)
 
     def _carried(self, rest: Rest) -> Array:
-        weights = np.zeros((len(rest.points), len(self.number)), np.float32)
-        if rig := modifiers.rig_of(rest.obj):
-            own = bone_weights(rest.obj, rig)
-            joint = np.array([self._joint(name) for name in own.names], int)[own.group]
-            np.add.at(weights, (own.vertex[joint >= 0], joint[joint >= 0]), own.value[joint >= 0])
+        return self.carry(len(rest.points), self.read(rest))
+
+    def read(self, rest: Rest) -> tuple[Array, Array, Array]:
+        """Its weights as vertices, joints and values."""
+        if not (rig := modifiers.rig_of(rest.obj)):
+            return np.empty(0, int), np.empty(0, int), np.empty(0)
+        own = bone_weights(rest.obj, rig)
+        joint = np.array([self._joint(name) for name in own.names], int)[own.group]
+        return own.vertex[joint >= 0], joint[joint >= 0], own.value[joint >= 0]
+
+    def carry(self, count: int, read: tuple[Array, Array, Array]) -> Array:
+        weights = np.zeros((count, len(self.number)), np.float32)
+        np.add.at(weights, read[:2], read[2])
         return motion.subtree_weights(weights, self.parents)
 
-    def drift(self, rest: Rest, anchors: Array, weights: Array) -> Array:
-        """anchors and weights (V, 3) are where on the body the garment's vertices project."""
-        return motion.drift(rest.points, self._carried(rest), blend(weights, self.body[anchors]), self.heads)
+
+class Drifts:
+    """The weights of some garments, read at once, from which their drift can be worked out later."""
+
+    def __init__(self, joints: Joints | None, rests: Sequence[Rest]) -> None:
+        self.joints, self.points = joints, [rest.points for rest in rests]
+        self.weights = [joints.read(rest) for rest in rests] if joints else []
+
+    def of(self, number: int, anchors: Array, weights: Array) -> Array:
+        """anchors and weights (V, 3) are where on the body that garment's vertices project."""
+        joints, points = self.joints, self.points[number]
+        if joints is None:
+            return np.zeros(len(points))
+        own = joints.carry(len(points), self.weights[number])
+        return motion.drift(points, own, blend(weights, joints.body[anchors]), joints.heads)

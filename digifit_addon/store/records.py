@@ -24,8 +24,10 @@ class LayerRecord(Protocol):
     bounds: Sequence[float]
     mask: Image | None
     normal_map: Image | None
+    drape_map: Image | None
     covers: bool
     rigid: bool
+    firmness: float
     gap_mm: float
     opacity: str
 

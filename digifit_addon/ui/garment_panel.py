@@ -22,6 +22,9 @@ class DIGIFIT_PT_garment(Section):
         row.prop(data, "rigid")
         column = layout.column()
         column.active = data.covers
+        row = column.row()
+        row.active = not data.rigid
+        row.prop(data, "firmness")
         column.prop(data, "gap_mm")
         labelled(column, data, "opacity", "Opacity")
         layout.operator("digifit.follow_body", icon="MOD_ARMATURE")

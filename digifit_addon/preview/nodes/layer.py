@@ -5,34 +5,39 @@ from ...core.encoding import PAINT_REACH, UNCLIPPED
 
 SHRINK, PUSH, CULL, CLIP = "DigiFit Shrink", "DigiFit Push", "DigiFit Cull", "DigiFit Clip"
 CLIP_ATTRIBUTE = "digifit_clip"  # positive where the surface is hidden
-KEEP_GROUP, HIDE_GROUP = "DigiFit Keep", "DigiFit Hide"
+KEEP_GROUP, HIDE_GROUP, OUTSIDE_GROUP = "DigiFit Keep", "DigiFit Hide", "DigiFit Outside"
 CULLED_GROUP = "DigiFit Culled"
 
 
 @shared(SHRINK)
 def shrink(t: Tree) -> None:
     mesh = t.input("Geometry", "Geometry")
-    fit = t.geometry_of(t.input("Projection", "Object"))
+    projection = t.geometry_of(t.input("Projection", "Object"))
     index = t.index() + t.input("First Point", "Int", description="Where this object starts in the projection")
     vertices = t.input("Vertices", "Int", description="The vertex count that the projection was made for")
     posed = t.input("After Deform", "Bool", description="Turn the shrink with the surface")
-    offset, clip = t.sample(fit, t.vector("offset"), index), t.sample(fit, t.attribute("clip"), index)
+    fit = t.geometry_of(t.input("Fit", "Object"))
+    start = t.sample(fit, t.attribute("start"), t.input("Row", "Int", description="This layer's row in the fit"))
+    offset, lifted, clip = (
+        t.sample(fit, v, index + start) for v in (t.vector("offset"), t.vector("outside"), t.attribute("clip"))
+    )
+    keep, outside = t.attribute(KEEP_GROUP), t.attribute(OUTSIDE_GROUP)
+    offset = (lifted - offset).scale_add(outside, offset) * (1.0 - keep)
 
-    rest, now = t.sample(fit, t.vector("own_normal"), index), t.node("GeometryNodeInputNormal")[0]
+    rest, now = t.sample(projection, t.vector("own_normal"), index), t.node("GeometryNodeInputNormal")[0]
     axis = rest.cross(now)
     swing = axis.cross(offset)
     turned = offset + swing + axis.cross(swing) / (rest.dot(now) + 1.0).max(0.01)
     offset = t.switch("VECTOR", posed, offset, turned)
 
-    keep, hide = t.attribute(KEEP_GROUP), t.attribute(HIDE_GROUP) * (clip > UNCLIPPED)
-    free = 1.0 - keep
-    offset *= free
-    clip = hide.scale_add(PAINT_REACH - clip, clip).scale_add(free, keep * -PAINT_REACH)
+    clipping = clip > UNCLIPPED
+    clip = (t.attribute(HIDE_GROUP) * clipping).scale_add(PAINT_REACH - clip, clip)
+    clip = (keep.max(outside) * clipping).scale_add(-PAINT_REACH - clip, clip)
 
     fitted = t.node("GeometryNodeSetPosition", t.store(mesh, CLIP_ATTRIBUTE, clip), Offset=offset)[0]
     # An edited mesh no longer lines up with its projection, so it is left as it is.
     matches = t.math("COMPARE", t.count(mesh) + t.count(mesh, "CURVE"), vertices, 0.5)
-    t.output("Geometry", "Geometry", t.switch("GEOMETRY", matches * t.count(fit), mesh, fitted))
+    t.output("Geometry", "Geometry", t.switch("GEOMETRY", matches * start, mesh, fitted))
 
 
 @shared(CULL)

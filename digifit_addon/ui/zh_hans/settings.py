@@ -1,6 +1,8 @@
 """Settings and their tooltips."""
 
 TEXTS = {
+    "Firmness": "硬挺度",
+    "Keep this garment's shape, and let what is worn over it grow instead": "保持这件服装的形状，改由穿在它外面的服装撑开",
     "Settings": "设置",
     "Bake All Again": "全部重新烘焙",
     "Shrink and hide what is under this garment. Turn off for hair": "收缩并隐藏此服装下方的部分。头发请关闭此项",

@@ -1,0 +1,56 @@
+"""The middle of a bake: arrays in, arrays out. The stage only casts rays."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
+
+from ..blender.projector import Projector
+from ..blender.stage import Stage
+from ..core.fields import FineSkin
+from ..core.geometry import Array
+from ..core.maps import Maps, Painter
+from ..core.progress import Progress, Steps
+from ..core.skin import Skin
+from ..read.reading import Rest
+from ..read.rig import Drifts
+from . import projection
+from .projection import Projection
+
+
+class Piece(NamedTuple):
+    """A garment as it was read."""
+
+    name: str
+    rest: Rest
+    needs_maps: bool
+
+
+class Inputs(NamedTuple):
+    parts: Sequence[Rest]
+    uv: Array  # (T, 3, 2): the atlas
+    needs_body: bool  # whether the body's own projection is out of date
+    pieces: Sequence[Piece]
+    drifts: Drifts
+    resolution: int
+    slope: float
+
+
+def compute(stage: Stage, inputs: Inputs, verb: str) -> Steps[list[tuple[Projection, Maps | None]]]:
+    """The body's projection, if it is needed, then each piece's with its maps."""
+    skin = Skin.of(*projection.joined(inputs.parts), inputs.uv)
+    projector, painter = Projector(skin), None
+    done: list[tuple[Projection, Future[Maps] | None]] = []
+    with stage.target(skin.points, skin.triangles) as body, ThreadPoolExecutor(1) as thread:
+        if inputs.needs_body:
+            done.append((projection.of_body(stage, projector, inputs.parts, body), None))
+        for number, piece in enumerate(inputs.pieces):
+            yield Progress((number + 1) / (len(inputs.pieces) + 1), verb, piece.name)
+            projected, painted = projection.of_garment(stage, projector, piece.rest, body), None
+            if piece.needs_maps:
+                painter = painter or Painter(FineSkin(skin, stage, body), inputs.resolution)
+                cloth = projection.cloth_of(stage, projected, inputs.drifts.of(number, *projected.anchors()))
+                fields = painter.fine.measure(cloth, inputs.slope)
+                wait([maps for _, maps in done[-3:-2] if maps])  # bounds what is waiting to be drawn
+                painted = thread.submit(painter.paint, fields)
+            done.append((projected, painted))
+    return [(projected, painted.result() if painted else None) for projected, painted in done]

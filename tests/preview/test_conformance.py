@@ -1,0 +1,106 @@
+"""The node groups against the reference fit."""
+
+import conformance
+import numpy as np
+import pytest
+from mathutils.bvhtree import BVHTree
+from support import clip_values, moves, new_object
+
+from digifit_addon.bake.projection import Projection
+from digifit_addon.blender import arrays, builder, compat, images
+from digifit_addon.core import encoding, fit, png, raster
+from digifit_addon.core.probes import Probes
+from digifit_addon.preview import modifiers, wiring
+from digifit_addon.preview.nodes import fit as fit_nodes
+from digifit_addon.preview.nodes import layer as layer_nodes
+
+CASES = list(conformance.cases())
+
+
+def projection_of(layer):
+    count, total = len(layer.twin), len(layer.uv)
+    corners = np.concatenate([np.zeros((count, 3), int), layer.corners])
+    on_points = {
+        "uv": layer.uv,
+        "height": layer.height,
+        "thin": encoding.DEEPEST - layer.beneath,
+        "lean": layer.way - layer.frames[:, 2],
+        "place": layer.rest,
+        "way": layer.between(layer.way),
+        **dict(zip(("tangent", "bitangent", "body_normal"), layer.frames.transpose(1, 0, 2), strict=True)),
+        "twin": layer.twin,
+        "web": layer.web,
+        "weights": np.concatenate([np.zeros((count, 3)), layer.weights]),
+        **{f"corner{k}": corners[:, k] for k in range(3)},
+    }
+    on_points = {name: np.resize(values, (total, *values.shape[1:])) for name, values in on_points.items()}
+    vertex, probe, share = Probes(None, layer.weights, layer.corners).links()
+    edges, on_edges = np.c_[vertex, probe + count], {"probe": probe + count, "share": share}
+    mesh = Projection([], np.zeros((total, 3)), on_points, edges, on_edges, layer.triangles, None, 0).to_mesh("Points")
+    return wiring.new_helper("Projection", mesh)
+
+
+def image(pixels):
+    return None if pixels is None else images.pack("Map", png.encode(raster.to_bytes(pixels), wide=True))
+
+
+def by_nodes(case):
+    layers, count = case.layers, max(len(case.layers), len(fit_nodes.SETTINGS))
+    points = np.zeros((count, 3))
+    points[: len(layers), 0] = np.arange(len(layers)).clip(0.5)
+    points[: len(fit_nodes.SETTINGS), 1] = [getattr(case.settings, name) for name in fit_nodes.SETTINGS]
+    switches = wiring.new_helper("Switches", arrays.new_mesh("Switches", points))
+    numbers = [fit_nodes.Numbers()] * count
+    for row, layer in enumerate(layers):
+        numbers[row] = fit_nodes.Numbers(len(layer.twin), rigid=layer.rigid)
+        if layer.mask is not None:
+            firmness = 1 if layer.rigid else layer.firmness
+            numbers[row] = numbers[row]._replace(
+                covers=1, firmness=firmness, gap=layer.gap, sag=layer.sag, low=[-1] * 3
+            )
+    wiring.write_numbers(switches.data, numbers)
+    rows = [fit_nodes.Row(projection_of(x), *map(image, (x.mask, x.normal_map, x.drape))) for x in layers]
+    fit_nodes.build_outfit(group := builder.new_group(fit_nodes.OUTFIT_GROUP), rows)
+    assert fit_nodes.is_built_from(group, rows)
+    modifiers.add(switches, "Fit", group)
+    for row, layer in enumerate(layers):
+        obj = new_object("Layer", arrays.new_mesh("Layer", layer.rest))
+        painted = layer_nodes.KEEP_GROUP, layer_nodes.HIDE_GROUP, layer_nodes.OUTSIDE_GROUP
+        for name, weights in zip(painted, (layer.keep, layer.hide, layer.outside), strict=True):
+            arrays.add_group(obj, name, weights)
+        shrink = modifiers.add(obj, layer_nodes.SHRINK, layer_nodes.shrink())
+        compat.set_inputs(shrink, {"Fit": switches, "Row": row, "Vertices": len(layer.twin)})
+        yield moves(obj), clip_values(obj)
+
+
+def error(case, results):
+    expected = fit.fit(case.layers, case.settings)
+    return max(np.abs(a - b).max() for pair in zip(expected, results, strict=True) for a, b in zip(*pair, strict=True))
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case.name for case in CASES])
+def test_the_nodes_reproduce_the_vectors(empty, case):
+    assert error(case, by_nodes(case)) < conformance.TOLERANCE
+
+
+def terms():
+    names = {name.lower().replace("_", ""): name for name in vars(encoding)}
+    return [names[key.lower()] for key in encoding.RUNTIME_CONSTANTS | encoding.DRAPE_CONSTANTS]
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("term", terms())
+def test_the_vectors_depend_on_every_constant(monkeypatch, term):
+    right, value = [fit.fit(case.layers, case.settings) for case in CASES], getattr(encoding, term)
+    monkeypatch.setattr(encoding, term, np.multiply(value, -1 if term == "STILL" else 1.5).tolist())
+    assert any(error(*pair) > 5 * conformance.TOLERANCE for pair in zip(CASES, right, strict=True))
+
+
+def test_the_references_rays_agree_with_blenders():
+    rng = np.random.default_rng(1)
+    points, origins, directions = rng.normal(size=(3, 90, 3))
+    triangles, directions = np.arange(90).reshape(-1, 3), directions / np.linalg.norm(directions, axis=1)[:, None]
+    tree = BVHTree.FromPolygons(points.tolist(), triangles.tolist())
+    expected = [tree.ray_cast(*ray)[3] or np.inf for ray in zip(origins, directions, strict=True)]
+    assert 10 < np.isfinite(expected).sum() < 90
+    assert np.allclose(fit.first_hits(origins, directions, points, triangles), expected, atol=1e-4)
