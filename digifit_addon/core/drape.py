@@ -7,7 +7,7 @@ from .geometry import Array, barycentric, blend
 from .graph import SurfaceGraph
 
 TOP_WIDENING, TOP_SLOPE = 0.012, 0.3
-BASE_WIDENING, BASE_SLOPE = 0.025, 0.5
+BASE_WIDENING, BASE_SLOPE = 0.025, 5 / 6  # the slope is a share of the ceiling's
 SMOOTHING = 0.015
 
 
@@ -26,8 +26,8 @@ class Drape:
         """Per fine point, from the heights of cloth over the fine points `at`."""
         return np.maximum(-self._under(at, -heights, TOP_WIDENING, TOP_SLOPE, 0.0), 0)
 
-    def base(self, at: Array, heights: Array) -> Array:
-        return self._under(at, heights, BASE_WIDENING, BASE_SLOPE, encoding.BASE_RANGE[0])
+    def base(self, at: Array, heights: Array, slope: float) -> Array:
+        return self._under(at, heights, BASE_WIDENING, BASE_SLOPE * slope, encoding.BASE_RANGE[0])
 
     def _under(self, at: Array, heights: Array, widening: float, slope: float, highest: float) -> Array:
         """A smooth surface that passes under the heights, and rises to `highest` away from them."""

@@ -100,7 +100,7 @@ class FineSkin:
         clip = self.graph.signed_distance(hidden, reach, reach)
         with self.caster.target(self.drape.points, self.triangles[:0]) as samples:
             outermost = self.drape.top(samples.nearest_vertex(cloth.feet), cloth.heights)
-        base = self.drape.base(np.flatnonzero(covered), np.maximum(height[covered], SUNK))
+        base = self.drape.base(np.flatnonzero(covered), np.maximum(height[covered], SUNK), slope)
         base = np.where(ceiling < SUNK, ceiling, base)
         return Fields(covered, coverage, clip, ceiling, outermost, base, inside, body_normals)
 

@@ -94,15 +94,15 @@ def test_classic_shrinks_along_the_normals_of_a_curved_body(baked):
 
 def test_adaptive_settings_on_a_known_case(flat):
     body, patch, edge = flat
-    lining = grid("Lining", 0.38, 0.03, 38)
+    lining = grid("Lining", 0.38, 0.02, 38)
     api.add_garment(body, lining)
     api.configure(body, gap=0.001, slope=0.5)
     api.bake(body)
     api.wear(body, [lining, patch])
     place, depth = arrays.positions(lining.data), -moves(lining)[:, 2]
-    assert np.allclose(depth[np.abs(place).max(1) < 0.09], 0.97 * (0.03 - 0.001), atol=5e-4)
-    assert not depth[np.abs(place).max(1) > 0.16].any()
-    beyond = np.abs(place - (0.12, 0, 0)).max(1).argmin()
+    assert np.allclose(depth[np.abs(place).max(1) < 0.09], 0.97 * (0.02 - 0.001), atol=5e-4)
+    assert not depth[np.abs(place).max(1) > 0.185].any()
+    beyond = np.abs(place - (0.14, 0, 0)).max(1).argmin()
     api.configure(body, slope=1.0)
     api.bake(body)
     assert 0.003 < depth[beyond] + moves(lining)[beyond, 2] < 0.012
