@@ -1,7 +1,7 @@
 """What deserves a warning, and the verbs that mend it."""
 
 import bpy
-from bpy.types import Object
+from bpy.types import LayerCollection, Object
 
 from ..bake.fingerprint import BAKED, MISSING, STALE, UNBAKED, Fingerprints
 from ..blender import realising, space, stage
@@ -11,7 +11,9 @@ from ..garments import wardrobe
 from ..garments.follow import Follower
 from ..garments.status import TEXTS as WARNINGS
 from ..garments.status import Status
+from ..preview import materials, upkeep
 from ..read import validate
+from ..store import state
 from ..store.character import Character
 from ..store.records import stored
 from . import given
@@ -27,8 +29,10 @@ __all__ = [
     "apply_mirror",
     "follow_body",
     "last_status",
+    "make_materials_local",
     "raise_bounces",
     "refresh_status",
+    "reveal",
     "status",
 ]
 
@@ -58,6 +62,7 @@ def apply_mirror(obj: Object) -> None:
         raise DigiFitError('"{}" has no Mirror modifier.', obj.name)
     with space.object_mode(), stage.open_stage() as opened:
         realising.realise(opened, obj, names, replace=True)
+    _status.forget([obj])
     if (character := Character.find(obj)) and stored(obj).is_body:
         wardrobe.forget_atlas(character)
 
@@ -68,10 +73,44 @@ def raise_bounces(body: Object) -> None:
     cycles.transparent_max_bounces = max(cycles.transparent_max_bounces, wanted)
 
 
+def reveal(garment: Object) -> None:
+    """Undo whatever hides a worn garment in this view layer: its eye, or its collection's switches."""
+    given.listed([garment])
+    root = bpy.context.view_layer.layer_collection
+    if not (line := _line_to(garment, root)):
+        root.collection.objects.link(garment)
+    for layer in line[1:]:
+        if layer.exclude or layer.hide_viewport:
+            layer.exclude = layer.hide_viewport = False
+        if layer.collection.hide_viewport:
+            layer.collection.hide_viewport = False
+    bpy.context.view_layer.update()
+    garment.hide_set(False)
+
+
+def _line_to(obj: Object, layer: LayerCollection) -> list[LayerCollection]:
+    if obj in layer.collection.objects.values():
+        return [layer]
+    return next(([layer, *line] for child in layer.children if (line := _line_to(obj, child))), [])
+
+
+def make_materials_local(obj: Object) -> None:
+    """Give an object its own copies of linked materials, which can then clip."""
+    given.listed([obj])
+    state.require_local(obj)
+    for linked in {material for material in materials.of(obj) if not state.is_local(material)}:
+        own = linked.copy().make_local()
+        for slot in obj.material_slots:
+            if slot.material == linked:
+                slot.material = own
+    upkeep.tidy()
+
+
 def last_status(outfit: Object) -> tuple[Status | None, bool]:
     """What `refresh_status` found, and whether it still holds. Cheap enough for a panel."""
     return _status.cached(outfit)
 
 
-def refresh_status(character: Character) -> None:
-    _status.refresh(character)
+def refresh_status(character: Character, seconds: float = float("inf")) -> bool:
+    """False if it stopped after about this long, and should be called again."""
+    return _status.refresh(character, seconds)

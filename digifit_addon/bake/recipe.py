@@ -51,7 +51,7 @@ class _Shape:
     def points(self) -> Iterator[object]:
         data, kind = self.obj.data, self.obj.type
         if kind in {"MESH", "CURVES"}:
-            yield shape_keys.basis(self.obj)
+            yield from (arrays.positions(data), shape_keys.basis(self.obj))
         if kind == "MESH":
             yield from (arrays.corner_vertices(data), arrays.get(data.polygons, "loop_start", dtype=np.int32))
         elif kind == "LATTICE":

@@ -46,18 +46,6 @@ def from_world(body: Object, body_matrix: Array) -> Array:
 
 
 @contextmanager
-def rest_pose() -> Iterator[None]:
-    posed = [rig for rig in bpy.data.armatures if rig.pose_position == "POSE"]
-    try:
-        for rig in posed:
-            rig.pose_position = "REST"
-        yield
-    finally:
-        for rig in posed:
-            rig.pose_position = "POSE"
-
-
-@contextmanager
 def object_mode() -> Iterator[None]:
     """Leave Edit or Sculpt Mode for a while: their meshes are copies, and writes would be lost."""
     active = bpy.context.view_layer.objects.active

@@ -26,6 +26,8 @@ class Stage:
 
     def adopt(self, block: Block) -> Block:
         """Have a data-block deleted with the stage."""
+        if block.override_library:  # the copy of an override is one too, and would refuse most edits
+            block.make_local(clear_liboverride=True)
         self.owned.append(block)
         return block
 
@@ -89,14 +91,15 @@ def sweep(loaded: bool = False) -> None:
 @contextmanager
 def open_stage(live: bool = False) -> Iterator[Stage]:
     """A live stage is part of the current scene: slower, but it sees poses that have no keyframe."""
-    moved = unkeyed.values()  # evaluating anything that is animated writes its keyed values back
+    # Evaluating anything that is animated writes its keyed values back.
+    moved, frame = unkeyed.values(), bpy.context.scene.frame_current
     if live:
         collection = bpy.data.collections.new(NAME)
         bpy.context.scene.collection.children.link(collection)
         stage = Stage(collection, bpy.context.view_layer)
     else:
         scene = bpy.data.scenes.new(NAME)
-        scene.frame_current = bpy.context.scene.frame_current
+        scene.frame_current = frame
         stage = Stage(scene.collection, scene.view_layers[0])
     _open.append(stage)
     try:
@@ -112,7 +115,8 @@ def open_stage(live: bool = False) -> Iterator[Stage]:
             finally:
                 _open.remove(stage)
             builder.remove_unused()
-            unkeyed.restore(moved)
+            if bpy.context.scene.frame_current == frame:  # a long job may have had playback going on beside it
+                unkeyed.restore(moved)
 
 
 class Surface:

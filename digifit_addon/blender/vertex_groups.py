@@ -46,6 +46,11 @@ class Weights:
         """The groups among these that hold any weight."""
         return self.under([self.names[index] for index in np.unique(self.group) if self.names[index] in names])
 
+    def within(self, vertices: Array) -> "Weights":
+        """Those of the vertices where this mask (count,) is true."""
+        kept = vertices[self.vertex]
+        return Weights(self.names, self.count, self.vertex[kept], self.group[kept], self.value[kept])
+
     def totals(self) -> Array:
         return np.bincount(self.vertex, self.value, self.count)
 

@@ -1,7 +1,8 @@
 """Follow Body: the body's rig, weights and shape keys, carried to a garment."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from bpy.types import Object, ShapeKey
@@ -22,6 +23,9 @@ from .weighting import Ties
 
 OFFSET_KEY = "DigiFit Modelled Shape"
 _NOTICEABLE = 0.0005  # metres
+_NO_WEIGHT = 1e-4  # the Armature modifier leaves a vertex that has less
+
+Known: TypeAlias = dict[tuple[object, ...], bool]
 
 
 def put_on_rig(garment: Object, rig: Object, move: Callable[[Array], Array] | None = None) -> None:
@@ -92,25 +96,45 @@ class Donor:
                 rows[first : first + len(delta)] = delta @ self.matrix(part)[:3, :3].T
         return joined
 
+    @cached_property
+    def _roots(self) -> set[str]:
+        """The bones above all that move the skin. They carry the character about, but follow no limb."""
+        lines = [{bone.name for bone in self.rig.data.bones[name].parent_recursive} for name in self.weights.names]
+        return set.intersection(*lines) if lines else set()
+
+    def good_weights(self, garment: Object) -> Weights:
+        """Those of the vertices that the rig really poses."""
+        own = bone_weights(garment, self.rig)
+        return own.within(own.only({*own.names} - self._roots).totals() > _NO_WEIGHT)
+
     def give_weights(self, garment: Object, ties: Ties) -> None:
         """Put it on the rig. Vertices that the rig's bones already move keep their weights."""
-        if self.rig:
-            put_on_rig(garment, self.rig)
-            if garment.parent_type != "BONE":
-                vertex_groups.write(garment, ties.weights(self.weights, bone_weights(garment, self.rig)))
+        if not self.rig:
+            return
+        put_on_rig(garment, self.rig)
+        if garment.parent_type != "BONE":
+            filled = ties.weights(self.weights, self.good_weights(garment))
+            for name in self._roots.intersection(garment.vertex_groups.keys()):
+                garment.vertex_groups[name].remove(np.unique(filled.vertex).tolist())
+            vertex_groups.write(garment, filled)
 
-    def lacking_keys(self, garment: Object, anchors: Array, shares: Array) -> list[str]:
-        """The body's shape keys that would move the garment, and that it has not."""
+    def _other_keys(self, garment: Object) -> list[str]:
         if shape_keys.blocks(garment) and not garment.data.shape_keys.use_relative:
             return []
         own = {key.name for key in shape_keys.blocks(garment)}
-        lacking = (name for name in self.deltas if name not in own)
-        return [name for name in lacking if length(blend(shares, self.deltas[name][anchors])).max() > _NOTICEABLE]
+        names = dict.fromkeys(key.name for part in self.parts for key in shape_keys.sliders(part))
+        return [name for name in names if name not in own]
+
+    def lacking_keys(self, garment: Object, anchors: Array, shares: Array) -> Iterator[str]:
+        """The body's shape keys that would move the garment, and that it has not."""
+        for name in self._other_keys(garment):
+            if length(blend(shares, self.deltas[name][anchors])).max() > _NOTICEABLE:
+                yield name
 
     def give_keys(self, stage: Stage, garment: Object, ties: Ties) -> None:
         """Add the keys that it lacks, tied to the body's. Its shape at rest stays."""
         to_local = np.linalg.inv(self.matrix(garment)[:3, :3]).T
-        lacking = self.lacking_keys(garment, ties.anchors, ties.shares)
+        lacking = list(self.lacking_keys(garment, ties.anchors, ties.shares))
         deltas = {name: ties.moves(self.deltas[name]) @ to_local for name in lacking}
         sources: dict[str, ShapeKey] = {}
         values: dict[str, float] = {}
@@ -124,9 +148,10 @@ class Donor:
 
 
 class Follower(Donor):
-    """A character's body, for garments that are projected onto it."""
+    """A character's body, for garments that are projected onto it. `known` keeps answers that take long."""
 
-    def __init__(self, character: Character) -> None:
+    def __init__(self, character: Character, known: Known | None = None) -> None:
+        self.known = {} if known is None else known
         firsts = [stored(part).first_point for part in character.parts]
         super().__init__(character.parts, firsts, len(stored(character.body).projection.data.vertices))
 
@@ -148,36 +173,51 @@ class Follower(Donor):
         return Ties(points, triangles, *self._anchors(garment), self._projected(garment, "height"), rigid, stiff)
 
     def _moves_by_itself(self, garment: Object) -> bool:
-        followers = {"SURFACE_DEFORM", "MESH_DEFORM"}
-        return garment.type != "MESH" or any(
-            m.type in followers or modifiers.is_group(m, HAIR) for m in garment.modifiers
-        )
+        bound = (m.type in {"SURFACE_DEFORM", "MESH_DEFORM"} and m.is_bound for m in garment.modifiers)
+        return garment.type != "MESH" or any(bound) or modifiers.find(garment, HAIR) is not None
 
-    def _is_carried(self, obj: Object | None) -> bool:
-        """Whether it moves as a whole with a bone, a vertex or a constraint."""
-        if obj is None or obj == self.rig or obj in self.parts:
+    def _is_posed(self, obj: Object | None) -> bool:
+        """Whether it is the body or its rig, or an armature whose bones copy that rig's."""
+        constraints = (c for bone in obj.pose.bones for c in bone.constraints) if obj and obj.pose else ()
+        return obj == self.rig or obj in self.parts or any(getattr(c, "target", None) == self.rig for c in constraints)
+
+    def _is_carried(self, obj: Object | None, seen: tuple[Object, ...] = ()) -> bool:
+        """Whether it moves as a whole with one of the body's bones or vertices, as a child or by a constraint."""
+        if obj is None or obj in seen or self._is_posed(obj):
             return False
-        if obj.parent_type == "BONE":
-            return obj.parent == self.rig or self._is_carried(obj.parent)
-        constrained = any(constraint.enabled and constraint.type[:5] != "LIMIT" for constraint in obj.constraints)
-        return constrained or obj.parent_type.startswith("VERTEX") or self._is_carried(obj.parent)
+        live = [constraint for constraint in obj.constraints if constraint.enabled]
+        ties = [tie for constraint in live for tie in getattr(constraint, "targets", [constraint])]
+        holds = [(getattr(tie, "target", None), bool(getattr(tie, "subtarget", ""))) for tie in ties]
+        holds.append((obj.parent, obj.parent_type.startswith(("BONE", "VERTEX"))))
+        return any((part and self._is_posed(by)) or self._is_carried(by, (obj, *seen)) for by, part in holds)
+
+    def _recalled(self, garment: Object, about: tuple[object, ...], find: Callable[[], bool]) -> bool:
+        if (key := (stored(garment).projected, *about)) not in self.known:
+            self.known[key] = find()
+        return self.known[key]
 
     def lacks_weights(self, garment: Object) -> bool:
         """Whether any of it stays behind when the body's rig moves the skin under it."""
         if not self.rig or self._moves_by_itself(garment) or self._is_carried(garment):
             return False
-        live = [m for m in garment.modifiers if m.type == "ARMATURE" and m.show_render and m.object == self.rig]
-        if any(modifier.use_bone_envelopes for modifier in live):
+        live = [m for m in garment.modifiers if m.type == "ARMATURE" and m.show_render and self._is_posed(m.object)]
+        if any(modifier.use_bone_envelopes or modifier.object != self.rig for modifier in live):
             return False
         if not (any(modifier.use_vertex_groups for modifier in live) or _carrier(garment) == self.rig):
             return True
-        corners = arrays.corner_vertices(garment.data)
-        loose = corners[bone_weights(garment, self.rig).totals()[corners] == 0]
-        anchors, shares = self._anchors(garment)
+        return self._recalled(garment, ("weights",), lambda: self._has_loose_vertices(garment))
+
+    def _has_loose_vertices(self, garment: Object) -> bool:
+        corners, (anchors, shares) = arrays.corner_vertices(garment.data), self._anchors(garment)
+        loose = corners[self.good_weights(garment).totals()[corners] == 0]
         return bool(len(loose) and blend(shares[loose], self.weights.totals()[anchors[loose]]).max() > 0.05)
 
     def lacks_keys(self, garment: Object) -> bool:
-        return not self._moves_by_itself(garment) and bool(self.lacking_keys(garment, *self._anchors(garment)))
+        if self._moves_by_itself(garment) or not (names := self._other_keys(garment)):
+            return False
+        return self._recalled(
+            garment, ("keys", *names), lambda: any(self.lacking_keys(garment, *self._anchors(garment)))
+        )
 
     def give(self, stage: Stage, garment: Object) -> None:
         """Add what it lacks. Its own weights and keys stay, and so does its shape at rest."""

@@ -1,5 +1,6 @@
 """Each garment's bake state, and warnings. The panel reads a cached copy and computes nothing."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from ..preview import materials
 from ..store import state
 from ..store.character import Character
 from ..store.records import stored
-from .follow import Follower
+from .follow import Follower, Known
 
 WORN_ATLAS = 0.01  # share of the skin without its own place, past which an artist is told
 
@@ -51,13 +52,25 @@ def bounces_needed(worn: Sequence[Object]) -> int:
     return 2 * len(worn)
 
 
-def compute(character: Character, shapes: Shapes | None = None) -> Status:
+def compute(character: Character, shapes: Shapes | None = None, known: Known | None = None) -> Status:
     prints = Fingerprints(character, shapes)
     states = {garment.name: prints.state(garment) for garment in character.garments}
-    return Status(states, list(_problems(character, prints, states)))
+    return Status(states, list(_problems(character, prints, states, _follower(character, prints, known))))
 
 
-def _problems(character: Character, prints: Fingerprints, states: dict[str, str]) -> Iterator[Problem]:
+def _follower(character: Character, prints: Fingerprints, known: Known | None) -> Follower | None:
+    return Follower(character, known) if all(map(prints.is_projected, character.parts)) else None
+
+
+def _lack(garment: Object, prints: Fingerprints, follower: Follower | None) -> str:
+    if not (prints.is_projected(garment) and follower):
+        return ""
+    return "WEIGHTS" if follower.lacks_weights(garment) else "KEYS" if follower.lacks_keys(garment) else ""
+
+
+def _problems(
+    character: Character, prints: Fingerprints, states: dict[str, str], follower: Follower | None
+) -> Iterator[Problem]:
     scene = bpy.context.scene
     if scene.render.engine == "CYCLES" and scene.cycles.transparent_max_bounces < bounces_needed(character.worn):
         yield Problem("BOUNCES", scene.name)
@@ -71,23 +84,20 @@ def _problems(character: Character, prints: Fingerprints, states: dict[str, str]
             yield Problem("MIRROR", obj.name)
         if any(not state.is_local(m) and materials.RESTORE not in m for m in materials.of(obj)):
             yield Problem("LINKED_MATERIAL", obj.name)
-    follower = Follower(character) if all(map(prints.is_projected, character.parts)) else None
     shown = set(bpy.context.view_layer.objects)
     for garment in character.garments:
         if states[garment.name] == MISSING:
             yield Problem("MISSING", garment.name)
         if character.wears(garment) and (garment not in shown or garment.hide_get()):
             yield Problem("EXCLUDED", garment.name)
-        if follower and prints.is_projected(garment):
-            if stored(garment).misfit and stored(garment).covers:
-                yield Problem(stored(garment).misfit, garment.name)
-            if follower.lacks_weights(garment):
-                yield Problem("WEIGHTS", garment.name)
-            elif follower.lacks_keys(garment):
-                yield Problem("KEYS", garment.name)
+        if stored(garment).misfit and stored(garment).covers and prints.is_projected(garment):
+            yield Problem(stored(garment).misfit, garment.name)
+        if kind := _lack(garment, prints, follower):
+            yield Problem(kind, garment.name)
 
 
 _shapes: Shapes = {}
+_known: Known = {}
 _last: dict[int, Status] = {}
 _current: set[int] = set()
 
@@ -97,6 +107,7 @@ def forget(changed: Sequence[ID] | None = None) -> None:
     _current.clear()
     if changed is None:
         _shapes.clear()
+        _known.clear()
     for block in changed or ():
         _shapes.pop(block.session_uid, None)
 
@@ -106,8 +117,16 @@ def cached(outfit: Object) -> tuple[Status | None, bool]:
     return _last.get(outfit.session_uid), outfit.session_uid in _current
 
 
-def refresh(character: Character) -> None:
-    """A mesh in Edit Mode cannot be read, so the last status stands until the artist leaves it."""
-    if not bpy.context.mode.startswith("EDIT"):
-        _last[character.outfit.session_uid] = compute(character, _shapes)
+def refresh(character: Character, seconds: float = float("inf")) -> bool:
+    """False if reading a large wardrobe took this long. The next call goes on from there."""
+    if not bpy.context.mode.startswith("EDIT"):  # its meshes cannot be read, so the last status stands
+        deadline, prints = time.monotonic() + seconds, Fingerprints(character, _shapes)
+        follower = _follower(character, prints, _known)
+        for garment in character.garments:
+            if garment.session_uid not in _shapes:
+                _lack(garment, prints, follower)
+                if time.monotonic() > deadline and garment.session_uid in _shapes:
+                    return False
+        _last[character.outfit.session_uid] = compute(character, _shapes, _known)
     _current.add(character.outfit.session_uid)
+    return True

@@ -16,6 +16,7 @@ from .base import Job, has_garments, redraw
 from .properties import character_of
 
 _QUIET = 0.3  # seconds between a change and the look at what it outdated
+_SLICE = 0.05  # seconds of work at a time, and between them
 
 
 class Tab(bpy.types.Panel):
@@ -65,8 +66,8 @@ def refresh_status() -> float | None:
         return _QUIET
     for window in windows:
         with bpy.context.temp_override(window=window):
-            if character := character_of(bpy.context):
-                api.refresh_status(character)
+            if (character := character_of(bpy.context)) and not api.refresh_status(character, _SLICE):
+                return _SLICE
     redraw()
     return None
 

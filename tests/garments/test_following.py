@@ -5,7 +5,7 @@ import bpy
 import numpy as np
 import pytest
 from mathutils import Matrix
-from support import duplicate, editing, own_rig, points
+from support import duplicate, editing, own_rig, points, select
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, shape_keys, vertex_groups
@@ -27,6 +27,14 @@ def follows_like_its_twin(scene, garment, twin, within):
     assert length(points(garment) - points(twin)).mean() < within
 
 
+def add_root(rig):
+    select(rig)
+    bpy.ops.object.mode_set(mode="EDIT")
+    root = rig.data.edit_bones.new("Root")
+    root.tail, rig.data.edit_bones["Hips"].parent = (0, 0.2, 0), root
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
 def test_a_garment_on_its_own_armature_moves_to_the_rig_with_its_extra_bones(plain):
     skirt, rig = plain["Skirt"], plain["Rig"]
     twin, own = duplicate(skirt, "Twin"), own_rig(skirt, {"Flap": "Hips", "Flap Tip": "Flap", "Hips_end": "Hips"})
@@ -42,7 +50,9 @@ def test_a_garment_on_its_own_armature_moves_to_the_rig_with_its_extra_bones(pla
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("fault", ["empty groups", "one half", "modifier off", "no target", "renamed bones"])
+@pytest.mark.parametrize(
+    "fault", ["empty groups", "one half", "modifier off", "no target", "renamed bones", "root", "held by its own"]
+)
 def test_a_garment_that_is_weighted_in_name_only(plain, fault):
     vest = plain["Vest"]
     twin, left = duplicate(vest, "Twin"), arrays.positions(vest.data)[:, 0] > 0
@@ -54,10 +64,17 @@ def test_a_garment_that_is_weighted_in_name_only(plain, fault):
         vest.modifiers["Armature"].object = None
     for number, bone in enumerate(own_rig(vest).data.bones if fault == "renamed bones" else ()):
         bone.name = f"joint{number}"
+    if fault == "root":
+        add_root(plain["Rig"])
+        vest.vertex_groups.clear()
+        arrays.add_group(vest, "Root", np.ones(len(left)))
+    if fault == "held by its own":
+        holder = vest.constraints.new("CHILD_OF")
+        holder.target, holder.subtarget = own_rig(vest), "Hips"
     follows_like_its_twin(plain, vest, twin, 0.004)
     now = vertex_groups.read(vest).dense()
     assert np.allclose(now.sum(1), 1, atol=0.01)
-    assert fault == "empty groups" or np.array_equal(now[left], weights[left])
+    assert fault in {"empty groups", "root"} or np.array_equal(now[left], weights[left])
 
 
 @pytest.mark.once
@@ -125,3 +142,15 @@ def test_sparse_weights_blend_as_dense_ones_do():
     anchors, shares = random.integers(0, 40, (25, 3)), random.dirichlet((1, 1, 1), 25)
     blended = vertex_groups.Weights.from_dense("abcdef", dense).at(anchors, shares)
     assert np.allclose(blended.dense(), np.einsum("nk,nkg->ng", shares, dense[anchors]))
+
+
+@pytest.mark.once
+def test_heels_fit_a_foot_that_a_shape_key_lifts(plain):
+    """The way round the stated limit: the boots are modelled on the lifted foot."""
+    for obj in plain.all("Body", "Boots"):
+        rest = arrays.positions(obj.data)
+        lift = np.outer(np.clip(rest[:, 1], -0.2, 0) * 0.5 * (rest[:, 2] < 0.1), (0, 0, 1))
+        shape_keys.add(obj, "Heels", lift).value = 1
+    plain.dress("Boots")
+    assert not kinds(plain)
+    assert api.check(plain.body).passed

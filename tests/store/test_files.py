@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from support import OUTFIT, ROOT, Scene, area, blender_script, faces, points, select
+from support import OUTFIT, ROOT, Scene, area, blender_script, duplicate, faces, new_object, points, select
 
 from digifit_addon import api
 from digifit_addon.blender import compat
@@ -204,3 +204,33 @@ def test_a_file_of_format_1_opens_whole(quick_checks):
     api.remove(scene.body)
     assert not [key for obj in bpy.data.objects for key in obj.keys() if key == "digifit"]  # noqa: SIM118
     assert compat.get_input(scene["Bob on Body"].modifiers[0], "Binding")
+
+
+def test_two_garments_that_share_a_mesh_are_independent(plain):
+    hat, raised = plain["Hat"], duplicate(plain["Hat"], "Raised", own_data=False)
+    raised.location.z = 0.008
+    plain.dress("Hat", "Raised", resolution=256)
+    left = []
+    for garment in (hat, raised):
+        api.wear(plain.body, [garment])
+        left.append(faces(plain.body))
+    assert left[0] < left[1] < len(plain.body.data.polygons)
+    api.remove_garment(plain.body, hat)
+    assert (faces(plain.body), api.status(plain.body).states) == (left[1], {"Raised": "BAKED"})
+
+
+@pytest.mark.once
+def test_a_local_garment_on_a_linked_rig_bakes_and_an_override_exports(baked_file, empty, tmp_path):
+    with bpy.data.libraries.load(str(baked_file), link=True) as (_, wanted):
+        wanted.collections = ["DigiFit Demo"]
+    wanted.collections[0].override_hierarchy_create(bpy.context.scene, bpy.context.view_layer)
+    scene = Scene()
+    bpy.context.scene.frame_set(10)
+    api.export_applied(scene.body, tmp_path / "linked.glb")
+    assert (tmp_path / "linked.glb").stat().st_size > 100_000
+    body, hat = (new_object(f"Own {name}", scene[name].data.copy()) for name in ("Body", "Hat"))
+    for obj in (body, hat):
+        obj.parent = obj.modifiers.new("Armature", "ARMATURE").object = scene["Rig"]
+    api.configure(body, resolution=128)
+    api.add_garment(body, hat)
+    assert api.bake(body).baked == ["Own Hat"]

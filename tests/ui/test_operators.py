@@ -5,7 +5,7 @@ from support import OUTFIT, clip_values, select, snapshot
 
 import digifit_addon
 from digifit_addon import api, registration
-from digifit_addon.bake import fingerprint
+from digifit_addon.bake import recipe
 from digifit_addon.check import explaining
 from digifit_addon.garments import status
 from digifit_addon.store.character import Character
@@ -101,8 +101,8 @@ def test_the_panels_status_costs_nothing_until_something_changes(picked, monkeyp
     character = Character.find(picked.body)
     bpy.context.view_layer.update()
     status.refresh(character)
-    read, shape = [], fingerprint._shape
-    monkeypatch.setattr(fingerprint, "_shape", lambda obj: read.append(obj.name) or shape(obj))
+    read, shape = [], recipe.shape
+    monkeypatch.setattr(recipe, "shape", lambda obj: read.append(obj.name) or shape(obj))
     picked["Boots"].data.vertices[0].co.z += 0.01
     bpy.context.view_layer.update()
     assert widgets.status_of(character).states["Boots"] == "BAKED"
