@@ -14,7 +14,7 @@ TIERS = [
     {"ui", "cli", "demo"},
     {"api"},
     {"properties", "handlers"},
-    *({name} for name in "export garments hair bake check read preview store blender core".split()),  # noqa: SIM905
+    *({name} for name in "export garments hair match bake check read preview store blender core".split()),  # noqa: SIM905
 ]
 RANK = {name: rank for rank, names in enumerate(TIERS) for name in names}
 THIN = {

@@ -17,5 +17,6 @@ from .hairs import *
 from .mending import *
 from .packaging import *
 from .queries import *
+from .refits import *
 from .wardrobe import *
 from .wearing import *

@@ -14,10 +14,9 @@ from ..hair import hairline
 from ..preview import modifiers
 from ..preview.nodes.hair import HAIR
 from ..read import validate
-from ..store.character import Character
-from ..store.records import stored
 from . import given
-from .wardrobe import add_garment, body_parts
+from .refits import succeed
+from .wardrobe import body_parts
 
 __all__ = [
     "clear_hairline",
@@ -62,13 +61,12 @@ def fit_hair(hair: Object, standard: Object, character: Object, mode: str = "CON
 def refit_hair(hair: Object, standard: Object, character: Object, mode: str = "CONFORM") -> Object:
     """As fit_hair, but the result replaces any earlier fit of this hair on this character."""
     fitted = fit_hair(hair, standard, character, mode)
-    for old in _hair.earlier_fits(fitted):
-        name = old.name
-        if wearer := Character.find(old):
-            add_garment(wearer.body, fitted, covers=stored(old).covers)
-            wearer.hand_over(old, fitted)
-        remove_hair(old)
-        fitted.name = name
+    for old in _hair.fits_of(hair, character):
+        if old != fitted:
+            name = old.name
+            succeed(old, fitted)
+            remove_hair(old)
+            fitted.name = name
     return fitted
 
 

@@ -24,6 +24,11 @@ def run(args: Namespace) -> Outcome:
             if args.character_hairline:
                 api.load_hairline(named(character), args.character_hairline)
             fitted.append(api.refit_hair(named(hair), standard, named(character), args.mode).name)
+    return saved(args, fitted, failed)
+
+
+def saved(args: Namespace, fitted: list[str], failed: dict[str, str]) -> Outcome:
+    """Write the file, if anything was fitted."""
     lines = [f"Fitted {name}" for name in fitted]
     if fitted:
         api.save_blend(args.output)

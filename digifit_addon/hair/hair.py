@@ -14,6 +14,7 @@ from ..core import conform
 from ..core import head as heads
 from ..core.errors import DigiFitError
 from ..core.geometry import Array, cells, length, transform
+from ..match import origins
 from ..preview import modifiers, stand_ins, upkeep, wiring
 from ..preview.nodes import hair as hair_nodes
 from ..read import validate
@@ -23,8 +24,8 @@ from .heads import Anchors, Match, Shape
 
 MODES = ("CONFORM", "OFFSET", "SCALP")
 SCALP_KEY = "DigiFit Scalp"
-RECORD = "digifit_hair"  # custom property of a fitted object: version, mode, source, the character's hairline
-VERSION = 1
+RECORD = "digifit_hair"  # custom property of a fitted object: version, mode, origin, the character's hairline
+VERSION = 2
 
 
 def is_fitted(obj: Object) -> bool:
@@ -35,9 +36,15 @@ def fitted_on(character: Object) -> list[Object]:
     return [obj for obj in character.children if is_fitted(obj)]
 
 
-def earlier_fits(fitted: Object) -> list[Object]:
-    source = fitted[RECORD]["source"]
-    return [obj for obj in fitted_on(fitted.parent) if obj != fitted and obj[RECORD]["source"] == source]
+def fits_of(hair: Object, character: Object) -> list[Object]:
+    sources = [obj for obj in bpy.data.objects if obj.type in hairline.KINDS and RECORD not in obj]
+    return [fitted for fitted in fitted_on(character) if origins.find(_origin(fitted), sources) == hair]
+
+
+def _origin(fitted: Object) -> origins.Origin:
+    """Version 1 kept only the name, but the fit's own points and faces are still the source's."""
+    state.require_readable(fitted.name, fitted[RECORD]["version"], VERSION)
+    return {**origins.of(fitted), "data": "", **fitted[RECORD].to_dict()}
 
 
 def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
@@ -60,7 +67,7 @@ def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
         fitted[RECORD] = {
             "version": VERSION,
             "mode": mode,
-            "source": hair.name,
+            **origins.of(hair),
             "hairline": match.character.marks.tolist(),
         }
         rest = stand_ins.of(character, stand_ins.REST)

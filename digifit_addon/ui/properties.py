@@ -33,6 +33,7 @@ class Picks(Protocol):
 
     body: Object | None
     slot: int
+    made_on: Object | None
     hair: Object | None
     standard: Object | None
     hair_mode: str
@@ -72,6 +73,12 @@ class DigiFitScene(bpy.types.PropertyGroup):
     body: PointerProperty(name="Body", description="Pick the body to dress", type=bpy.types.Object, poll=_can_be_body)
     slot: IntProperty()  # of the highlighted garment
     row: IntProperty(name="Garment", get=_get_row, set=_set_row, options=set())
+    made_on: PointerProperty(
+        name="Made On",
+        description="Pick the body that the garments were made on",
+        type=bpy.types.Object,
+        poll=_can_be_body,
+    )
     hair: PointerProperty(name="Hair", description="Pick the hair to fit", type=bpy.types.Object, poll=_can_be_hair)
     standard: PointerProperty(
         name="Made On",

@@ -29,6 +29,7 @@ class View:
     mask_of: str = ""
     moves: dict[str, float] = field(default_factory=dict)
     surface: Painted | None = None
+    pins: Array | None = None  # of a match that is shown
     batch: gpu.types.GPUBatch | None = None
 
 
@@ -67,6 +68,11 @@ def show_movement(body: Object, outermost: Object) -> None:
     _show(View(moves=moves, surface=surface))
 
 
+def show_match(standard: Object, character: Object) -> None:
+    surface, pins = api.paint_match(standard, character)
+    _show(View(surface=surface, pins=pins.reshape(-1, 3)))
+
+
 def _draw_surface(view: View, surface: Painted) -> None:
     shader = gpu.shader.from_builtin("SMOOTH_COLOR")
     if view.batch is None:
@@ -99,6 +105,8 @@ def _draw_dots(points: Array, colour: tuple[float, ...], pixels: float) -> None:
 def _draw() -> None:
     if current and current.surface:
         _draw_surface(current, current.surface)
+    if current and current.pins is not None:
+        _draw_dots(current.pins, _HAIRLINE_COLOUR, 9)
     if current and current.check:
         _draw_dots(current.check.poke_points, api.POKE_COLOUR, 4)
         _draw_dots(current.check.hole_points, api.HOLE_COLOUR, 4)

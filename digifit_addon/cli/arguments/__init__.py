@@ -2,7 +2,7 @@
 
 import argparse
 
-from . import apply, bake, check, export, fit_hair
+from . import apply, bake, check, export, fit_garment, fit_hair
 
 
 def parser() -> argparse.ArgumentParser:
@@ -12,6 +12,6 @@ def parser() -> argparse.ArgumentParser:
         epilog="Exit codes: 0 success, 1 failed check, 2 bad input, 3 internal error.",
     )
     verbs = root.add_subparsers(dest="verb", required=True)
-    for verb in (bake, check, apply, export, fit_hair):
+    for verb in (bake, check, apply, export, fit_garment, fit_hair):
         verb.add(verbs)
     return root

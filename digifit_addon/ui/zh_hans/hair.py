@@ -1,4 +1,4 @@
-"""Hair, and fitting to another body."""
+"""Hair."""
 
 TEXTS = {
     "Pick the body to dress": "选择要穿衣的身体",
@@ -34,7 +34,7 @@ TEXTS = {
     "Remove Hair": "移除头发",
     "Delete this fitted hair. Its source stays": "删除此已适配的头发。源物体仍会保留",
     "Pick the hair to fit": "选择要适配的头发",
-    "Made On": "标准头部",
+    "Made On": "制作基准",
     "Pick the standard head that the hair was made on": "选择制作头发时所用的标准头部",
     "Choose what gives way": "选择由哪一方迁就",
     "Make the hair follow the scalp and keep its style": "让头发跟随头皮并保持发型",

@@ -1,0 +1,167 @@
+"""Garments fitted to other bodies, and the match between two bodies."""
+
+import os
+from collections.abc import Iterable
+from operator import index as as_index
+
+import numpy as np
+from bpy.types import Object
+
+from ..blender import arrays, space
+from ..blender.stage import open_stage
+from ..check.explaining import Painted
+from ..core.errors import DigiFitError
+from ..core.geometry import Array
+from ..core.progress import Steps, drain
+from ..garments import importing, refitting
+from ..match import matching, record, showing
+from ..match.bodies import Body
+from ..read import validate
+from ..store.character import Character
+from ..store.records import stored
+from . import given
+from .wardrobe import add_garment, body_of, remove_garment, tidy
+
+__all__ = [
+    "clear_pins",
+    "fit_garment",
+    "fitted_garments",
+    "match_bodies",
+    "paint_match",
+    "pin_match",
+    "pin_selected",
+    "pins",
+    "refit_garment",
+    "refit_garment_file",
+    "refit_steps",
+]
+
+
+def fit_garment(garment: Object, standard: Object | None, character: Object) -> Object:
+    """A new object that sits on the character as the garment sits on the standard, ready to wear.
+
+    With standard=None, it is posed onto the character by its own armature and eased out to the skin.
+    """
+    return drain(refitting.fit_all([garment], standard, character))[0]
+
+
+def refit_garment(garment: Object, standard: Object | None, character: Object) -> Object:
+    """As fit_garment, but the result replaces any earlier fit of this garment on this character.
+
+    Given that earlier fit, it starts from the source again. A source in the character's wardrobe gives up its
+    place there, and is hidden.
+    """
+    return drain(refit_steps([garment], standard, character))[0]
+
+
+def refit_steps(garments: Iterable[Object], standard: Object | None, character: Object) -> Steps[list[Object]]:
+    """refit_garment for each, with progress. If it is refused or cancelled, nothing has changed."""
+    sources = {old: refitting.source_of(old) or old for old in fitted_garments(character)}
+    chosen = list(dict.fromkeys(sources.get(garment, garment) for garment in given.listed(garments)))
+    made = yield from refitting.fit_all(chosen, standard, character)
+    for garment, fitted in zip(chosen, made, strict=True):
+        if garment not in sources and body_of(garment) and body_of(garment) == body_of(character):
+            succeed(garment, fitted)
+            remove_garment(body_of(character), garment)
+            garment.hide_viewport = garment.hide_render = True
+        _replace([old for old, source in sources.items() if source == garment], fitted)
+    return made
+
+
+def refit_garment_file(file: str | os.PathLike[str], standard: Object | None, character: Object) -> Object:
+    """refit_garment for a glTF, FBX or OBJ file. Only the fitted copy is kept."""
+    path = given.path(file)
+    earlier = [old for old in fitted_garments(character) if importing.came_from(old, path)]
+    fitted = importing.load(path, character, remake=lambda garment: fit_garment(garment, standard, character))
+    _replace(earlier, fitted)
+    return fitted
+
+
+def _replace(earlier: list[Object], fitted: Object) -> None:
+    for old in earlier:
+        name = old.name
+        succeed(old, fitted)
+        with space.object_mode():
+            refitting.delete(old)
+        fitted.name = fitted.data.name = name
+        tidy()
+
+
+def succeed(old: Object, new: Object) -> None:
+    """Give new the place in a wardrobe, if any, of one that is about to leave it."""
+    if wearer := Character.find(old):
+        add_garment(wearer.body, new, covers=stored(old).covers)
+        wearer.hand_over(old, new)
+
+
+def fitted_garments(character: Object) -> list[Object]:
+    validate.an_object(character, "character")
+    return refitting.fitted_on(character)
+
+
+def _bodies(standard: Object, character: Object) -> tuple[Body, Body]:
+    validate.surface(standard, "standard body")
+    validate.surface(character, "character")
+    with space.object_mode(), open_stage() as stage:
+        return Body.read(stage, standard), Body.read(stage, character)
+
+
+def match_bodies(standard: Object, character: Object) -> Array:
+    """Where each vertex of the standard lies on the character at rest, in world space. NaN for those in no face."""
+    own, theirs = _bodies(standard, character)
+    match = matching.find(own, theirs)
+    matching.keep(theirs, match)
+    return np.r_[theirs.in_world(match.points), np.full((1, 3), np.nan)][own.surface.skin.welded]
+
+
+def paint_match(standard: Object, character: Object) -> tuple[Painted, Array]:
+    """Both bodies at rest with one chequered pattern, as the match carries it; and the pins' places (P, 2, 3)."""
+    own, theirs = _bodies(standard, character)
+    match = matching.find(own, theirs)
+    matching.keep(theirs, match)
+    *surface, places = showing.chequered(own, theirs, match)
+    return Painted(*surface), places
+
+
+def pins(standard: Object, character: Object) -> list[tuple[int, int]]:
+    return [(own, theirs) for own, theirs in record.pins(*_bodies(standard, character)).tolist()]
+
+
+def pin_match(standard: Object, character: Object, standard_vertex: int, character_vertex: int) -> None:
+    """Say that these two vertices belong together. It replaces a pin on either. Later fits obey it."""
+    bodies = _bodies(standard, character)
+    pair = [_vertex(body, given) for body, given in zip(bodies, (standard_vertex, character_vertex), strict=True)]
+    others = record.pins(*bodies)
+    record.set_pins(*bodies, np.r_[others[(others != pair).all(1)], [pair]])
+
+
+def _vertex(body: Body, given: int) -> int:
+    try:
+        vertex = as_index(given)
+    except TypeError:
+        raise DigiFitError('A pin on "{}" must be a whole vertex number, not {}.', body.obj.name, repr(given)) from None
+    if not 0 <= vertex < len(body.points) or body.surface.skin.welded[vertex] < 0:
+        raise DigiFitError('"{}" has no vertex {} in any face.', body.obj.name, vertex)
+    return vertex
+
+
+def pin_selected(standard: Object, character: Object) -> None:
+    """Pin the one selected vertex of the standard to the one of the character."""
+    pair = []
+    for body in _bodies(standard, character):
+        chosen = [
+            first + index for part, first in zip(body.parts, body.firsts, strict=True) for index in _selected(part.obj)
+        ]
+        if not chosen or np.ptp(body.surface.skin.welded[chosen]):
+            raise DigiFitError('Select one vertex of "{}" in Edit Mode, not {}.', body.obj.name, len(chosen))
+        pair.append(chosen[0])
+    pin_match(standard, character, *pair)
+
+
+def _selected(obj: Object) -> list[int]:
+    with space.object_mode():
+        return np.flatnonzero(arrays.get(obj.data.vertices, "select", dtype=bool)).tolist()
+
+
+def clear_pins(standard: Object, character: Object) -> None:
+    record.set_pins(*_bodies(standard, character), np.empty((0, 2), int))

@@ -1,0 +1,61 @@
+"""An outfit made for a slimmer body, eased out to the skin. Its pieces move as one, so they keep their order."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..blender.stage import Stage
+from ..core.geometry import Array, area_vectors, dot, extent, length
+from ..core.graph import SurfaceGraph
+from .bodies import Surface
+from .cloth import Cloth
+from .patches import Patches, finer
+
+# Lengths are in metres, on a body 1.7 tall.
+GAP = 0.004
+DEEPEST, HIGHEST = 0.1, 0.04  # how far under and over the skin cloth is looked for
+LAYERS = 0.03  # a piece further than this beneath another is tucked away there
+ALONG = 0.6
+SLOPE = 0.4  # at which a lift falls away
+REACHES = (0.025, 0.02, 0.015, 0.01, 0.008, 0.008)
+PATCH = 0.012
+
+
+def ease(stage: Stage, cloth: Cloth, pieces: Sequence[Array], skin: Surface) -> Array:
+    """The cloth's points, with the outside of every piece over the skin. A piece is a mask of its triangles."""
+    size = cloth.size
+    points, triangles = finer(skin.points, skin.triangles, 1.5 * PATCH * size)
+    patches = Patches.of(points, triangles, PATCH * size)
+    feet = skin.under(patches.points)
+    graph, normals = SurfaceGraph(patches.points, patches.triangles), feet.normals
+    with stage.target(skin.points, skin.triangles) as body:
+        # Cloth past the middle of a limb belongs to its other side, and cloth past other skin to that skin.
+        depths = np.minimum(
+            body.cast(feet.places - 1e-3 * size * normals, -normals, extent(points)) / 2, DEEPEST * size
+        )
+        room = np.minimum(body.cast(feet.places + 1e-3 * size * normals, normals, extent(points)), HIGHEST * size)
+
+    moved, origins = cloth.points, feet.places + room[:, None] * normals
+    for number, reach in enumerate(REACHES):
+        under = skin.under(moved) if number else cloth.feet
+        # Only cloth that lies along the skin counts: not the caps that close a sleeve inside the arm.
+        faces = area_vectors(moved, cloth.triangles).repeat(3, axis=0)
+        corners = cloth.triangles.ravel()
+        along = np.bincount(corners, np.abs(dot(faces, under.normals[corners])), len(moved))
+        along = under.normals * (along / (np.bincount(corners, length(faces), len(moved)) + 1e-20))[:, None]
+        tops, counts = np.empty((len(pieces), len(normals))), np.empty((len(pieces), len(normals)), bool)
+        for row, piece in enumerate(pieces):
+            with stage.target(moved, cloth.triangles[piece], along) as target:
+                distances, facing = target.probe(origins, -normals, (DEEPEST + HIGHEST) * size)
+            tops[row], counts[row] = room - distances, dot(facing, normals) > ALONG
+        counts &= tops > np.maximum(-depths, tops.max(0) - LAYERS * size)
+        lifts = np.where(counts, GAP * size - tops, 0).max(0).clip(0)
+        if lifts.max() < 0.5 * GAP * size:
+            break
+        lifts = -graph.spread(-lifts, SLOPE, 0.0)
+        pull = patches.areas / (reach * size) ** 2 + 1e-6
+        field = lifts[:, None] * normals
+        field = patches.laplacian.solve(pull, pull[:, None] * field, field, 1e-4 * size)
+        wanted = under.of(field[patches.patch])
+        moved = cloth.flat(moved + cloth.smooth(wanted, 0.5 * reach + (under.heights / size).clip(0)))
+    return moved
