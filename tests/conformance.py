@@ -54,6 +54,7 @@ def layer(rng, role, **changes):
         rest=feet + way * height[:VERTICES, None],
         triangles=triangles,
         way=way,
+        retreat=(rng.normal(0, 0.02, (VERTICES, 3)) * (role == "BODY"))[twin],
         frames=np.stack([*perpendiculars(normals), normals], axis=1),
         twin=twin,
         web=web[twin] * (role != "BODY"),

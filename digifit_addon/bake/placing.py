@@ -3,13 +3,16 @@
 import numpy as np
 
 from ..blender.projector import Places, Projector
-from ..core.geometry import Array, blend, dot, length, smoothstep, unit
+from ..core.geometry import Array, blend, cells, dot, edges_of, length, smoothstep, unit
 from ..core.graph import smooth
 from ..core.probes import Probes
+from ..core.skin import Skin
 from ..core.sparse import Laplacian
 
 HANGING = 0.012  # cloth closer to the skin than this lies on it
 LEAST_WEB = 0.006  # how far over the skin a pressed edge must stay to count as a web
+THIN = (0.025, 0.035)  # half-thicknesses between which a limb stops being thin
+RETREAT_REACH, _CELL = 0.12, 0.015
 
 
 def hang(projector: Projector, places: Places, points: Array, triangles: Array, edges: Array, normals: Array) -> None:
@@ -51,3 +54,13 @@ def webs(projector: Projector, edges: Array, feet: Array) -> tuple[Array, Places
     order = np.argsort(-places.height, kind="stable")[: (places.height > LEAST_WEB).sum()]
     vertices, first = np.unique(ends[order], return_index=True)
     return vertices, places[order[first]]
+
+
+def retreats(skin: Skin, beneath: Array) -> Array:
+    """For each point of the skin: from the middle of its limb to the bulk behind it, if that limb is thin."""
+    first, cell = cells(skin.points, _CELL)
+    edges = edges_of(cell[skin.triangles])[0]
+    edges, places = edges[edges[:, 0] != edges[:, 1]], skin.points[first]
+    pull = np.full(len(first), (_CELL / RETREAT_REACH) ** 2)
+    bulk = Laplacian(len(first), edges, np.full(len(edges), 0.5)).solve(pull, pull[:, None] * places, places, 1e-4)
+    return (bulk[cell] - skin.points + skin.normals * beneath[:, None]) * (1 - smoothstep(*THIN, beneath))[:, None]

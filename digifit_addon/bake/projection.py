@@ -56,6 +56,12 @@ def _padded(values: Array, count: int) -> Array:
     return np.concatenate([values, np.zeros((count - len(values), *values.shape[1:]), values.dtype)])
 
 
+def _in_own_space(vectors: Array, rests: Sequence[Rest]) -> Array:
+    """Vectors (V, K, 3) in each object's own units per metre, so that the nodes need no matrices."""
+    to_own = np.linalg.inv([rest.matrix[:3, :3] for rest in rests]).transpose(0, 2, 1)
+    return vectors @ np.repeat(to_own, [len(rest.points) for rest in rests], axis=0)
+
+
 def joined(rests: Sequence[Rest]) -> tuple[Array, Array]:
     """The points and triangles of several objects as one mesh."""
     return join([(rest.points, rest.triangles) for rest in rests])
@@ -68,7 +74,10 @@ def of_body(stage: Stage, projector: Projector, parts: Sequence[Rest], body: Tar
     places += Places(probes.triangle, probes.weights, np.zeros(len(probes.triangle)))
     probes.corners = skin.source[probes.corners]
     twin = np.where(skin.welded < 0, np.arange(len(points)), skin.source[skin.welded])
-    return _assemble(stage, projector, body, parts, twin, probes, places, skin.normals[skin.welded])
+    made = _assemble(stage, projector, body, parts, twin, probes, places, skin.normals[skin.welded])
+    retreats = placing.retreats(skin, encoding.DEEPEST - made.on_points["thin"][skin.source])[skin.welded]
+    made.on_points["retreat"] = _padded(_in_own_space(retreats[:, None], parts)[:, 0], len(made.points))
+    return made
 
 
 def of_garment(stage: Stage, projector: Projector, rest: Rest, body: Target | None = None) -> Projection:
@@ -119,17 +128,15 @@ def _assemble(
     points, height = joined(rests)[0], places.height[:count, None]
     way = np.where(height > placing.HANGING, (points - feet[:count]) / height.clip(placing.HANGING), normals[:count])
     thickness = body.cast(feet - 1e-3 * normals, -normals, 1.0)
-    # Directions are also kept in each object's own units per metre, so the nodes need no matrices.
     linear = np.array([rest.matrix[:3, :3] for rest in rests])
-    to_own = np.linalg.inv(linear).transpose(0, 2, 1)[owner]
-    frames = skin.frame(places.triangle[:count], normals[:count]) @ to_own
+    frames = _in_own_space(skin.frame(places.triangle[:count], normals[:count]), rests)
     corners = np.concatenate([np.zeros((count, 3), int), probes.corners])
     on_points = {
         "uv": blend(places.weights, skin.uv[places.triangle]),
         "height": places.height + between(lift[twin]),
         # These two count from what version 1, which lacks them, meant.
         "thin": np.maximum(encoding.DEEPEST - TO_THE_MIDDLE * thickness, 0),
-        "lean": np.einsum("ni,nij->nj", way - normals[:count], to_own),
+        "lean": _in_own_space((way - normals[:count])[:, None], rests)[:, 0],
         "place": points,
         "way": between(way),
         **{name: frames[:, row] for row, name in enumerate(("tangent", "bitangent", "body_normal"))},

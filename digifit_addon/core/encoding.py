@@ -29,6 +29,7 @@ DEEP_FADE = 20.0  # the base takes over in the lowest twentieth of the ceiling's
 LOOSE_RANGE = (0.01, 0.03)  # heights over which cloth goes from the ceiling to the base, which reaches wider
 LEAST_LOOSE = 0.3
 DEEPEST = 0.09  # nothing goes further under the skin
+RETREAT_RANGE = (0.003, 0.015)  # over this much depth that a thin part cannot give, it withdraws instead
 TEAR = 0.012  # a web between two limbs is cut when it stays this far over its ceiling
 
 STILL = 0.001  # cloth that moves less is where its maps say
@@ -71,6 +72,7 @@ DRAPE_CONSTANTS = {
     "deepFade": DEEP_FADE,
     "looseRange": LOOSE_RANGE,
     "leastLoose": LEAST_LOOSE,
+    "retreatRange": RETREAT_RANGE,
     "tear": TEAR,
     "still": STILL,
     "inSight": IN_SIGHT,

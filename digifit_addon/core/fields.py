@@ -16,9 +16,10 @@ LONGEST_EDGE = 0.009  # of the refined body, whose edges then average about 5 mm
 MOST_POINTS = 600_000  # beyond this a large body is refined less
 BENEATH, ABOVE = 0.08, 0.12  # how far under and over the skin a garment is looked for
 SHALLOW = 0.03  # rays start this deep; only a garment that is sunk is looked for further down
-SUNK, SUNK_STEEPNESS = -0.01, 3  # from under this the ceiling comes back faster, or it would crush the whole limb
+SUNK, SUNK_STEEPNESS = -0.01, 8  # from under this the ceiling comes back faster, or it would crush the whole limb
+FACE_ON = 0.5  # cosine: deep cloth that lies more steeply is a lid or a rim
 LUMP = 0.035  # the radius of the largest island of skin that is taken for poke-through
-NEARER, NEARER_SUNK = 0.7, 0.4  # a hit this much nearer another part of the body belongs to that part
+NEARER, NEARER_SUNK = 0.7, 0.15  # a hit this much nearer another part of the body belongs to that part
 EROSION = 0.008
 FLARE_START, FLARE = 0.02, 0.025  # past this distance from the hem, the ceiling rises as distance² / FLARE
 FLARE_END = 0.091  # where that alone spans the ceiling's range
@@ -142,7 +143,7 @@ class FineSkin:
             distance, side = garment.probe(self.points[rows] - normals * start[:, None], -normals, BENEATH)
         depth = start + distance
         # Neither the far side of a sleeve, nor the lid that closes a boot.
-        found = (depth < np.minimum(BENEATH, self.thickness[rows] / 2)) & (np.abs(dot(side, normals)) > 0.5)
+        found = (depth < np.minimum(BENEATH, self.thickness[rows] / 2)) & (np.abs(dot(side, normals)) > FACE_ON)
         found[found] = ~self._is_elsewhere(rows[found], -depth[found], NEARER_SUNK)
         return rows[found], depth[found]
 

@@ -37,6 +37,7 @@ class Layer:
     rest: Array  # (V, 3)
     triangles: Array  # (T, 3), needed only of garments
     way: Array  # (V, 3): the move that raises a vertex by 1. The skin's normal, unless the cloth hangs
+    retreat: Array  # (V, 3): how thin skin, such as a toe, withdraws when shrinking is not enough
     frames: Array  # (V, 3, 3): the skin's tangent, bitangent and normal under each vertex
     twin: Array  # (V,): the vertex that stands for all those in the same place
     web: Array  # (V,): the point where a vertex's edge to another limb would lie if pressed flat, or 0
@@ -177,13 +178,15 @@ def _adaptive(layers: Sequence[Layer], place: int, settings: Settings, moved: li
         depth += np.minimum(depth, buried * k.SKIN_SINK)
     if layer.role == "HAIR":  # skin makes no room for hair, so hair in the open must stay above it
         depth = np.minimum(depth, np.maximum(hidden, 0) + np.maximum(height[:count] - k.HAIR_CLEARANCE, 0))
-    rise = lift - np.minimum(depth, np.maximum(height + layer.beneath, 0)[:count])
+    unmet = np.maximum(depth - np.maximum(height + layer.beneath, 0)[:count], 0)
+    rise = lift - depth + unmet
 
     if layer.role == "GARMENT" and not layer.rigid:
         faces = (np.abs(rise) > k.STILL)[layer.triangles].any(1) & (hidden < k.IN_SIGHT)[layer.triangles].any(1)
         moved.append((layer.rest + layer.way * rise[:, None], layer.triangles[faces]))
     outside = np.maximum(_laid_over(found.surface, layer.height)[:count], lift)
-    return layer.way * (rise + layer.outside * (outside - rise))[:, None], clip
+    inside = layer.way * rise[:, None] + layer.retreat * _ramp(unmet, k.RETREAT_RANGE)[:, None]
+    return inside + layer.outside[:, None] * (layer.way * outside[:, None] - inside), clip
 
 
 def _under_moved(layer: Layer, found: _Demands, depth: Array, moved: Mesh, gap: float) -> Array:

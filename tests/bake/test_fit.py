@@ -102,7 +102,7 @@ def test_adaptive_settings_on_a_known_case(flat):
     place, depth = arrays.positions(lining.data), -moves(lining)[:, 2]
     assert np.allclose(depth[np.abs(place).max(1) < 0.09], 0.97 * (0.02 - 0.001), atol=5e-4)
     assert not depth[np.abs(place).max(1) > 0.185].any()
-    beyond = np.abs(place - (0.14, 0, 0)).max(1).argmin()
+    beyond = np.abs(place - (0.13, 0, 0)).max(1).argmin()
     api.configure(body, slope=1.0)
     api.bake(body)
     assert 0.003 < depth[beyond] + moves(lining)[beyond, 2] < 0.012

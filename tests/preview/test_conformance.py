@@ -25,6 +25,7 @@ def projection_of(layer):
         "height": layer.height,
         "thin": encoding.DEEPEST - layer.beneath,
         "lean": layer.way - layer.frames[:, 2],
+        "retreat": layer.retreat,
         "place": layer.rest,
         "way": layer.between(layer.way),
         **dict(zip(("tangent", "bitangent", "body_normal"), layer.frames.transpose(1, 0, 2), strict=True)),

@@ -147,11 +147,13 @@ def result(t: Tree) -> None:
     depth += depth.min(buried * (is_body * k.SKIN_SINK))
     clearance = (height + lift - k.HAIR_CLEARANCE).max(0.0)
     depth = t.switch("FLOAT", is_hair, depth, depth.min(hidden.max(0.0) + clearance))
-    points = t.store(points, "rise", lift - depth.min((height + lift + k.DEEPEST - t.attribute("thin")).max(0.0)))
+    points, depth = t.store(points, "depth", depth), t.attribute("depth")
+    unmet = (depth - (height + lift + k.DEEPEST - t.attribute("thin")).max(0.0)).max(0.0)
+    points = t.store(points, "rise", lift - depth + unmet)
 
     rise, way = t.attribute("rise"), t.vector("body_normal") + t.vector("lean")
     t.output("Geometry", "Geometry", points)
-    t.output("Offset", "Vector", way * rise)
+    t.output("Offset", "Vector", t.vector("retreat").scale_add(unmet.ramp(*k.RETREAT_RANGE), way * rise))
     t.output("Outside", "Vector", way * _laid_over(state.surface, height).max(lift))
     t.output("Headroom", "Float", -excess)
 
