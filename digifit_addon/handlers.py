@@ -48,6 +48,8 @@ def _needs_wiring(obj: Object) -> bool:
     """A modifier has been aimed at a layer, or a layer has been given a new material."""
     if not state.is_local(obj) or state.HELPER in obj:
         return False
+    if modifiers.is_push_misplaced(obj):
+        return True
     return stand_ins.aims_at_layer(obj) or bool(modifiers.find(obj, SHRINK) and not materials.all_patched(obj))
 
 

@@ -17,10 +17,10 @@ from bpy.props import (
 from bpy.types import Context, Object
 
 from .core import encoding, limits
-from .preview import wiring
+from .preview import pushing, wiring
 from .store.character import Character
 from .store.records import LayerRecord
-from .store.state import set_live
+from .store.state import live, set_live
 
 OVERRIDABLE: set[Literal["LIBRARY_OVERRIDABLE"]] = {"LIBRARY_OVERRIDABLE"}
 
@@ -89,6 +89,15 @@ class DigiFitLayer(bpy.types.PropertyGroup):
         options=set(),
         update=_rewire,
     )
+    push_choice: IntProperty()  # 1 on, -1 off, 0 as the bake advises
+    push: BoolProperty(
+        name="Give Way",
+        description="Let the body and the layers beneath push this garment's loose cloth aside in poses",
+        options=set(),
+        get=lambda self: pushing.is_wanted(self.id_data),
+        set=lambda self, value: setattr(self, "push_choice", 1 if value else -1),
+        update=_rewire,
+    )
     gap_mm: FloatProperty(
         name="Extra Gap (mm)",
         description="Keep what is under this garment further from it",
@@ -140,6 +149,21 @@ class DigiFitOutfit(bpy.types.PropertyGroup):
     )
     gap_mm: _millimetres("gap", "Gap (mm)", "Keep this much room under each garment")
     margin_mm: _millimetres("margin", "Clip Margin (mm)", "Start clipping this far past what can be seen")
+    push: BoolProperty(
+        name="Loose Cloth Gives Way",
+        description="Push skirts, dresses and coats out of the posed body",
+        options=set(),
+        override=OVERRIDABLE,
+        get=lambda self: bool(live(self.id_data, "push")),
+        set=lambda self, value: set_live(self.id_data, "push", value),
+    )
+    push_in_viewport: BoolProperty(
+        name="In Viewport",
+        description="Push loose cloth in the viewport as well as in renders. Turn off for faster playback",
+        default=True,
+        options=set(),
+        update=lambda self, _: wiring.wire(Character(self.id_data)),
+    )
     slope: FloatProperty(
         name="Slope",
         description="Set how steeply inner layers come back out beyond a hem. Needs a new bake",

@@ -8,7 +8,7 @@ from ..blender import space, unkeyed
 from ..core import limits
 from ..core.errors import DigiFitError
 from ..garments import wardrobe
-from ..preview import upkeep
+from ..preview import pushing, upkeep
 from ..read import validate
 from ..store import state
 from ..store.character import Character, all_layers, all_outfits
@@ -22,6 +22,7 @@ __all__ = [
     "bodies",
     "body_of",
     "body_parts",
+    "can_push",
     "configure",
     "configure_garment",
     "garments",
@@ -145,10 +146,12 @@ def configure_garment(
     gap: float | None = None,
     opacity: str | None = None,
     firmness: float | None = None,
+    push: bool | None = None,
 ) -> None:
     """gap adds to the character's. opacity is AUTO, OPAQUE or SHEER, and takes effect at the next bake.
 
     firmness runs from 0 (it gives way) to 1 (it keeps its shape, and what is worn over it grows).
+    push says whether its loose cloth gives way in poses; until it is set, the bake decides.
     """
     given.garments(given.character(body), [garment])
     state.require_local(garment)
@@ -164,6 +167,13 @@ def configure_garment(
         stored(garment).firmness = firmness
     if rigid is not None:
         stored(garment).rigid = bool(rigid)
+    if push is not None:
+        stored(garment).push = bool(push)
+
+
+def can_push(garment: Object) -> bool:
+    """Whether its bake found loose cloth, and nothing about it rules the push out."""
+    return pushing.is_possible(garment)
 
 
 def bodies() -> list[Object]:

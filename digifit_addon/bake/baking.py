@@ -19,6 +19,7 @@ from ..store.records import stored
 from . import layout, projection, writing
 from .computing import Inputs, Piece, compute
 from .fingerprint import BAKED, Fingerprints, bake_format
+from .loose import Finder
 
 
 @dataclass
@@ -88,13 +89,15 @@ def bake(
             if new_atlas:  # an appended garment may have been baked for just this one
                 prints = Fingerprints(character, prints.shapes, uvs)
                 rests = [rest for rest in rests if not is_current(rest.obj, prints)]
+            drifts = Drifts(Joints.of(parts, reader.from_world), rests)
             inputs = Inputs(
                 parts,
                 layout.triangle_uvs(parts, uvs),
                 # An older projection of the body cannot be tucked under new cloth.
                 not body_current or bake_format(character.body) < state.FORMAT,
                 [Piece(rest.obj.name, rest, maps and stored(rest.obj).covers) for rest in rests],
-                Drifts(Joints.of(parts, reader.from_world), rests),
+                drifts,
+                Finder(stage, parts, rests, drifts, reader.up),
                 character.settings.resolution,
                 character.settings.slope,
             )

@@ -14,6 +14,7 @@ from ..core.skin import Skin
 from ..read.reading import Rest
 from ..read.rig import Drifts
 from . import projection
+from .loose import Finder
 from .projection import Projection
 
 
@@ -31,6 +32,7 @@ class Inputs(NamedTuple):
     needs_body: bool  # whether the body's own projection is out of date
     pieces: Sequence[Piece]
     drifts: Drifts
+    loose: Finder
     resolution: int
     slope: float
 
@@ -46,6 +48,7 @@ def compute(stage: Stage, inputs: Inputs, verb: str) -> Steps[list[tuple[Project
         for number, piece in enumerate(inputs.pieces):
             yield Progress((number + 1) / (len(inputs.pieces) + 1), verb, piece.name)
             projected, painted = projection.of_garment(stage, projector, piece.rest, body), None
+            projected.proxy = inputs.loose.proxy(number, skin, body)
             if piece.needs_maps:
                 painter = painter or Painter(FineSkin(skin, stage, body), inputs.resolution)
                 cloth = projection.cloth_of(stage, projected, inputs.drifts.of(number, *projected.anchors()))

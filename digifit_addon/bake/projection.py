@@ -16,6 +16,7 @@ from ..core.probes import Probes
 from ..core.rays import Target
 from ..read.reading import Rest
 from . import placing
+from .loose import ProxyMesh
 
 MOST_LIFT = 0.03
 TO_THE_MIDDLE = 0.45  # of a limb's thickness
@@ -34,6 +35,7 @@ class Projection:
     triangles: Array  # of a garment
     normals: Array  # c1: the body's normal under each point, in character space
     sag: float
+    proxy: ProxyMesh | None = None  # of a garment with loose cloth
 
     def anchors(self) -> tuple[Array, Array]:
         """For each vertex, three of the body's and their weights."""

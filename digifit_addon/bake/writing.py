@@ -8,7 +8,8 @@ from ..blender import images
 from ..core.digest import digest
 from ..core.geometry import Array, unit
 from ..core.maps import Maps
-from ..preview import upkeep, wiring
+from ..preview import pushing, upkeep
+from ..preview.helpers import new_helper
 from ..store import marks, state
 from ..store.character import Character, all_layers
 from ..store.records import stored
@@ -59,7 +60,10 @@ def write(
 ) -> None:
     # New data first: if any of it cannot be made, the old bake is still in place.
     try:
-        holders = [wiring.new_helper(state.UNNAMED, projected.to_mesh(state.UNNAMED)) for projected in projections]
+        holders = [new_helper(state.UNNAMED, projected.to_mesh(state.UNNAMED)) for projected in projections]
+        for projected, holder in zip(projections, holders, strict=True):
+            if projected.proxy:
+                holder[pushing.PROXY] = projected.proxy.to_mesh()
         packed = {garment: _pack(maps) for garment, maps in drawn.items()}
 
         if layout:

@@ -15,7 +15,8 @@ from ..core import head as heads
 from ..core.errors import DigiFitError
 from ..core.geometry import Array, cells, length, transform
 from ..match import origins
-from ..preview import modifiers, stand_ins, upkeep, wiring
+from ..preview import modifiers, stand_ins, upkeep
+from ..preview.helpers import new_helper
 from ..preview.nodes import hair as hair_nodes
 from ..read import validate
 from ..store import state
@@ -72,7 +73,7 @@ def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
         }
         rest = stand_ins.of(character, stand_ins.REST)
         posed = rest if modifiers.rig_of(fitted) else stand_ins.of(character, stand_ins.POSED)
-        binding = wiring.new_helper(f".{fitted.name} Binding", mesh())
+        binding = new_helper(f".{fitted.name} Binding", mesh())
         modifier = modifiers.add(fitted, hair_nodes.HAIR, hair_nodes.hair())
         modifiers.move(fitted, modifier, 0)
         compat.set_inputs(

@@ -11,6 +11,8 @@ from .nodes import layer
 from .nodes.hair import HAIR
 
 SIMULATIONS = {"CLOTH", "SOFT_BODY", "COLLISION", "PARTICLE_SYSTEM", "DYNAMIC_PAINT", "FLUID", "MESH_CACHE"}
+_SIMULATING = {"CLOTH", "SOFT_BODY", "MESH_CACHE", "MESH_SEQUENCE_CACHE"}  # the mesh's own motion
+_SUBDIVIDING = {"SUBSURF", "MULTIRES"}
 # These set positions outright, and would undo a shrink that came before them.
 _PLACING = {"SHRINKWRAP", "SURFACE_DEFORM", "MESH_DEFORM", "CLOTH", "SOFT_BODY", "MESH_CACHE"}
 _PLACING |= {"CORRECTIVE_SMOOTH", "SMOOTH", "LAPLACIANSMOOTH"}  # and these would smooth it away
@@ -49,6 +51,33 @@ def artists(obj: Object) -> list[Modifier]:
 def leading(obj: Object) -> list[Modifier]:
     """The modifiers that run while the mesh still has its own vertices."""
     return list(takewhile(lambda m: m.type in _KEEP_VERTICES or is_group(m, HAIR), artists(obj)))
+
+
+def rigged(obj: Object) -> list[Modifier]:
+    """The modifiers that pose it: up to the last Armature, then those that only move vertices."""
+    stack = artists(obj)
+    last = max((place + 1 for place, modifier in enumerate(stack) if modifier.type == "ARMATURE"), default=0)
+    stack[last:] = takewhile(lambda m: m.type in _KEEP_VERTICES - SIMULATIONS or is_group(m, HAIR), stack[last:])
+    return [modifier for modifier in stack if modifier.type not in _SUBDIVIDING | SIMULATIONS]
+
+
+def can_push(obj: Object) -> bool:
+    """Simulated cloth is left alone, and a subdivided mesh has other vertices in renders than in the viewport."""
+    if obj.type != "MESH" or not rig_of(obj) or any(modifier.type in _SIMULATING for modifier in obj.modifiers):
+        return False
+    return not any(modifier.type in _SUBDIVIDING for modifier in obj.modifiers[: push_place(obj)])
+
+
+def push_place(obj: Object) -> int:
+    """Right after the pose."""
+    others = [modifier for modifier in obj.modifiers if not is_group(modifier, layer.PUSH)]
+    return others.index(rigged(obj)[-1]) + 1
+
+
+def is_push_misplaced(obj: Object) -> bool:
+    """Whether the artist's modifiers have changed around it."""
+    push = find(obj, layer.PUSH)
+    return bool(push and not (can_push(obj) and obj.modifiers.find(push.name) == push_place(obj)))
 
 
 def shapes_rest(modifier: Modifier) -> bool:

@@ -13,13 +13,14 @@ from . import modifiers
 from .nodes.hair import HAIR, HEADS
 
 KIND = "digifit_stand_in"
-# Which of the layer's modifiers the double has: all, those that keep its vertices, or those less the rig.
-WHOLE, POSED, REST = "WHOLE", "POSED", "REST"
+# Which of the layer's modifiers the double has: all, those up to the rig, those that keep its vertices, or
+# those less the rig.
+WHOLE, RIGGED, POSED, REST = "WHOLE", "RIGGED", "POSED", "REST"
 _AIMS = {"SHRINKWRAP": "target", "SURFACE_DEFORM": "target", "MESH_DEFORM": "object", "DATA_TRANSFER": "object"}
 
 
 def _stack(source: Object, kind: str) -> list[str]:
-    stack = modifiers.artists(source) if kind == WHOLE else modifiers.leading(source)
+    stack = {WHOLE: modifiers.artists, RIGGED: modifiers.rigged}.get(kind, modifiers.leading)(source)
     left_out = modifiers.SIMULATIONS | ({"ARMATURE"} if kind == REST else set())
     return [modifier.name for modifier in stack if modifier.type not in left_out]
 

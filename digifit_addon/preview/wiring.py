@@ -12,7 +12,8 @@ from ..core.digest import digest
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
 from ..store.records import OutfitRecord, stored
-from . import materials, modifiers, stand_ins, visibility
+from . import materials, modifiers, pushing, stand_ins, visibility
+from .helpers import new_helper
 from .nodes import fit
 from .nodes.layer import SHRINK
 
@@ -35,6 +36,8 @@ def wire(character: Character) -> None:
         rows = {garment: row for row, garment in enumerate(garments, start=fit.BODY + 1)}
         for obj in live:
             _wire_fit(obj, character.settings, rows.get(obj, fit.BODY))
+            if obj in rows:
+                pushing.wire(character, obj, rows[obj])
         stand_ins.redirect(live)
     visibility.show(character)
 
@@ -49,7 +52,7 @@ def wire_layers(layers: list[Object]) -> None:
 
 def _row(character: Character, garment: Object) -> tuple[fit.Row, fit.Numbers]:
     data = stored(garment)
-    numbers = fit.Numbers(data.vertices, rigid=data.rigid)
+    numbers = fit.Numbers(data.vertices, rigid=data.rigid, pushed=pushing.is_on(garment))
     if not character.has_maps(garment):
         return fit.Row(data.projection), numbers
     firmness = (1.0 if data.rigid else data.firmness) if data.drape_map else 0.0
@@ -115,13 +118,6 @@ def _drive_switches(switches: Object, outfit: Object, garments: list[Object]) ->
     for vertex, garment in enumerate(garments, start=fit.BODY + 1):
         keys = {"worn": worn_key(garment), "layer": layer_key(garment)}
         drive(keys["worn"], vertex, (_STEP, 0, 0), f"worn * layer / {_STEP}", **keys)
-
-
-def new_helper(name: str, mesh: Mesh) -> Object:
-    """An object in no scene: Blender evaluates it for the modifiers that read it."""
-    obj = bpy.data.objects.new(name, mesh)
-    mesh[state.HELPER] = obj[state.HELPER] = obj.hide_viewport = obj.hide_render = True
-    return obj
 
 
 def _wire_fit(layer: Object, settings: OutfitRecord, row: int) -> None:

@@ -30,6 +30,8 @@ class LayerRecord(Protocol):
     firmness: float
     gap_mm: float
     opacity: str
+    push: bool
+    push_choice: int
 
 
 class SavedOutfit(Protocol):
@@ -55,6 +57,8 @@ class OutfitRecord(Protocol):
     atlas_faults: float
     saved: SavedOutfits
     method: str
+    push: bool
+    push_in_viewport: bool
     slope: float
     resolution: int
 

@@ -22,6 +22,7 @@ LIVE_DEFAULTS = {
     "shrink": True,
     "clip": True,
     "classic": False,
+    "push": True,
     "gap": encoding.DEFAULT_GAP,
     "margin": encoding.DEFAULT_MARGIN,
 }

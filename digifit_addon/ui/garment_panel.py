@@ -2,7 +2,7 @@
 
 from bpy.types import Context
 
-from ..api import stored
+from ..api import can_push, stored
 from .properties import active_garment
 from .widgets import Section, labelled, note
 
@@ -25,6 +25,9 @@ class DIGIFIT_PT_garment(Section):
         row = column.row()
         row.active = not data.rigid
         row.prop(data, "firmness")
+        row = column.row()
+        row.active = can_push(garment)
+        row.prop(data, "push")
         column.prop(data, "gap_mm")
         labelled(column, data, "opacity", "Opacity")
         layout.operator("digifit.follow_body", icon="MOD_ARMATURE")

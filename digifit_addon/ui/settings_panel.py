@@ -25,6 +25,10 @@ class DIGIFIT_PT_settings(Section):
             column.active = settings.method == "ADAPTIVE"
             for name in ("gap_mm", "margin_mm", "slope"):
                 column.prop(settings, name)
+            column.prop(settings, "push")
+            row = column.row()
+            row.active = settings.push
+            row.prop(settings, "push_in_viewport")
             layout.prop(settings, "resolution")
             for part in character.parts:
                 if part != picks(context).body:

@@ -34,6 +34,7 @@ class Numbers(NamedTuple):
     vertices: float = 0.0
     covers: float = 0.0
     rigid: float = 0.0
+    pushed: float = 0.0
     firmness: float = 0.0
     gap: float = 0.0
     sag: float = 0.0
@@ -66,6 +67,7 @@ class Outfit:
         worn = t.node("GeometryNodeSortElements", worn, Sort_Weight=x)[0]
         self.worn = t.store(worn, "covering", t.node("GeometryNodeAccumulateField", t.attribute("covers"))["Leading"])
         self.count = t.count(worn)
+        self.last_pushed = t.node("GeometryNodeAttributeStatistic", worn, t.attribute("pushed"), t.index())["Max"]
         # With none, the last layer stands in.
         firm = (t.attribute("firmness") > 0.0).max(t.index() > self.count - 1.5)
         self.first_firm = t.node("GeometryNodeAttributeStatistic", worn, firm, t.index())["Min"]
@@ -106,8 +108,8 @@ class Outfit:
         return self.t.repeat(self.count - place - 1.0, points, step)
 
     def fit_layer(self, so_far: list[Value], number: Value) -> list[Value]:
-        """Add one layer to the table, the results and the moved faces. The outermost comes first."""
-        t, (table, results, moved) = self.t, so_far
+        """Add one layer to the table, the results, the moved faces and those under loose cloth. Outermost first."""
+        t, (table, results, moved, beneath) = self.t, so_far
         place = self.count - number - 1.0
         covers = self.number("covers", place)
         is_body, movable = place < 0.5, self.shrink * (1.0 - self.number("rigid", place))
@@ -134,25 +136,34 @@ class Outfit:
             own = t.store(own, name, t.sample(fitted, value, t.index()))
 
         start = t.count(results, "POINTCLOUD") + len(self.rows)
-        marked = t.store(table, "start", start, t.math("COMPARE", t.index(), self.number("row", place), 0.5))
+        is_own = t.math("COMPARE", t.index(), self.number("row", place), 0.5)
+        marked = t.store(table, "start", start, is_own)
         pressing = covers * movable * (1.0 - self.classic)
         after = marked, t.join(results, own), t.switch("GEOMETRY", pressing, moved, t.join(moved, found["Moved"]))
         active = covered.max((first < place) * (1.0 - self.classic)) * self.shrink.max(self.clip)
-        return [t.switch("GEOMETRY", active, *pair) for pair in zip(so_far, after, strict=True)]
+        table, results, moved = (t.switch("GEOMETRY", active, *pair) for pair in zip(so_far, after, strict=False))
+
+        in_sight = t.attribute("clip") < encoding.IN_SIGHT
+        seen = t.node("GeometryNodeSeparateGeometry", found["Geometry"], in_sight, domain="FACE")[0]
+        dressed = t.vector("way").scale_add(t.attribute("rise") * movable, t.vector("place"))
+        seen = t.store(t.node("GeometryNodeSetPosition", seen, Position=dressed)[0], "order", place)
+        beneath = t.switch("GEOMETRY", covers * (place < self.last_pushed), beneath, t.join(beneath, seen))
+        return [t.store(table, "order", place, is_own), results, moved, beneath]
 
 
 def build_outfit(group: NodeTree, rows: Sequence[Row]) -> None:
     """Fill a character's own group. It gives a point for each row, then one for each vertex of each fitted layer.
 
-    A row's point has `start`, where its vertices begin, or 0 if it is left as it is.
+    A row's point has `start`, where its vertices begin, or 0 if it is left as it is, and `order`.
+    For the push, an instance holds the faces that lie under loose garments, with their layer's `order`.
     """
 
     def recipe(t: Tree) -> None:
         outfit = Outfit(t, t.input("Geometry", "Geometry"), rows)
-        table, results, _ = t.repeat_all(
-            outfit.count, [t.node("GeometryNodePoints", len(rows))[0], None, None], outfit.fit_layer
+        table, results, _, beneath = t.repeat_all(
+            outfit.count, [t.node("GeometryNodePoints", len(rows))[0], None, None, None], outfit.fit_layer
         )
-        t.output("Geometry", "Geometry", t.join(table, results))
+        t.output("Geometry", "Geometry", t.join(table, results, t.node("GeometryNodeGeometryToInstance", beneath)[0]))
 
     build(group, recipe)
 

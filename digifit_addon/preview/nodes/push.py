@@ -1,0 +1,197 @@
+"""The push: loose cloth gives way to the posed body. It keeps no state. docs/motion.md has the method.
+
+Three objects share the work. On the first, which depends on the outfit alone, `settle` measures the proxy
+at rest. On the second, `gather` poses it. On the garment, `push` solves it and moves the cloth.
+"""
+
+from typing import NamedTuple
+
+from ...blender.builder import Operand, Tree, Value, shared
+from .layer import KEEP_GROUP, PUSH
+
+SETTLE, FETCH, GATHER = "DigiFit Settle", "DigiFit Fetch", "DigiFit Gather"
+ROLES = CLOTH, LIMB, HAND, VERTEX = 0, 1, 2, 3  # of a proxy's points
+GARMENT = 1  # the source of the cloth's points; the body's parts follow
+
+ROUNDS = 4
+CLEARANCE = 0.006  # over the skin, or over the layers beneath
+HAND_REACH = 0.04
+SQUEEZE = 0.003  # how far a hand may press into the clearance in one round
+SETTLED = 0.0003  # a point this little inside something is left there
+FOLD = 0.3  # the sine of the angle at which a joint counts as folded
+SPREAD = 0.3  # the weight of each neighbour when moves are smoothed
+
+
+class _Parts(NamedTuple):
+    cloth: Value
+    limbs: Value
+    hands: Value
+
+
+def _blur(t: Tree, value: Value, passes: int, weight: float = 1.0) -> Value:
+    kind = {"VALUE": "FLOAT", "VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}[value.socket.type]
+    return t.node("GeometryNodeBlurAttribute", value, passes, weight, data_type=kind)[0]
+
+
+def _pack(t: Tree, vector: Value, number: Value) -> Value:
+    """Four values as a colour, so that one look-up or one blur serves them all."""
+    return t.node("FunctionNodeCombineColor", *vector.xyz(), number)[0]
+
+
+def _unpack(t: Tree, colour: Value) -> tuple[Value, Value]:
+    channels = t.node("FunctionNodeSeparateColor", colour)
+    return t.node("ShaderNodeCombineXYZ", channels[0], channels[1], channels[2])[0], channels[3]
+
+
+def _place(t: Tree, geometry: Value, **inputs: Operand) -> Value:
+    return t.node("GeometryNodeSetPosition", geometry, **inputs)[0]
+
+
+def _straight(t: Tree, cloth: Value) -> Value:
+    """Put each probe back on the edge between its nodes."""
+    start, end = (t.at(t.position(), t.attribute(name, "INT")) for name in ("start", "end"))
+    return _place(t, cloth, Position=(end - start).scale_add(t.attribute("along"), start))
+
+
+def _only(t: Tree, proxy: Value, role: int) -> Value:
+    return t.node("GeometryNodeSeparateGeometry", proxy, t.math("COMPARE", t.attribute("role"), role, 0.5))[0]
+
+
+@shared("DigiFit Push Parts")
+def _parts(t: Tree) -> None:
+    """Split a proxy, in metres, and find on the cloth the limb below each point and how far it has folded."""
+    proxy = t.input("Proxy", "Geometry")
+    cloth, limbs, hands = (
+        _place(t, _only(t, proxy, role), Position=t.position() * t.vector("scale")) for role in (CLOTH, LIMB, HAND)
+    )
+    limbs = t.store(limbs, "facing", _blur(t, t.node("GeometryNodeInputNormal")[0], 1, SPREAD).unit())
+    normal, thickness = t.vector("facing"), t.attribute("beneath") + CLEARANCE
+    strength = t.attribute("strength")
+    limbs = t.store(limbs, "plane", _pack(t, normal * strength, (normal.dot(t.position()) + thickness) * strength))
+
+    def at(anchor: str, value: Value) -> Value:
+        return t.sample(limbs, value, t.attribute(anchor, "INT"))
+
+    cloth = t.store(_straight(t, cloth), "outwards", _blur(t, at("under", normal), 3).unit())
+    cloth = t.store(cloth, "stop", _blur(t, at("below", normal), 2).unit())
+    upwards = (at("above", t.position()) - at("under", t.position())).unit()
+    cloth = t.store(cloth, "fold", _blur(t, upwards.dot(t.vector("stop")), 2))
+    cloth = t.store(cloth, "level", at("below", t.position()).dot(t.vector("stop")) + at("below", thickness))
+    t.output("Cloth", "Geometry", t.store(cloth, "firm", at("below", strength)))
+    t.output("Limbs", "Geometry", limbs)
+    t.output("Hands", "Geometry", hands)
+
+
+def _split(t: Tree, proxy: Value) -> _Parts:
+    call = t.call(_parts(), proxy)
+    return _Parts(call[0], call[1], call[2])
+
+
+def _in_limb(t: Tree, limbs: Value) -> tuple[Value, Value]:
+    """The way out of the nearest limb, and how deep a point is in it and in what it wears."""
+    plane = t.attribute("plane", "FLOAT_COLOR")
+    normal, level = _unpack(t, t.node("GeometryNodeSampleNearestSurface", limbs, plane, data_type="FLOAT_COLOR")[0])
+    return normal, level - normal.dot(t.position())
+
+
+def _in_hand(t: Tree, hands: Value) -> Value:
+    nearest = t.node("GeometryNodeProximity", hands, target_element="POINTS")
+    return (HAND_REACH - nearest["Distance"]) * nearest["Is Valid"]
+
+
+def _past_stop(t: Tree) -> Value:
+    return t.attribute("level") - t.vector("stop").dot(t.position())
+
+
+def _beneath(t: Tree, fit: Value, row: Value) -> Value:
+    """On the proxy in character space: how far the layers under this row stand off the skin, as they are dressed."""
+    order, faces = t.attribute("order"), t.node("GeometryNodeSeparateComponents", fit)["Instances"]
+    faces = t.node("GeometryNodeRealizeInstances", faces)[0]
+    under = t.node("GeometryNodeSeparateGeometry", faces, order < t.sample(fit, order, row))[0]
+    normal, room = t.vector("skin_normal"), t.attribute("room")
+    ray = {"Source_Position": normal.scale_add(room, t.position()), "Ray_Direction": -normal, "Ray_Length": room}
+    hit = t.node("GeometryNodeRaycast", under, **ray)
+    return (room - hit["Hit Distance"]) * hit["Is Hit"]
+
+
+@shared(SETTLE)
+def settle(t: Tree) -> None:
+    """Whatever overlaps at rest is allowed in every pose."""
+    proxy, fit = t.input("Geometry", "Geometry"), t.geometry_of(t.input("Fit", "Object"))
+    proxy = t.store(proxy, "beneath", _beneath(t, fit, t.input("Row", "Int")), t.attribute("room") > 0.0)
+    proxy = _place(t, proxy, Position=t.vector("rest"))
+    cloth, limbs, hands = _split(t, proxy)
+    overlaps = {"in_limb": _in_limb(t, limbs)[1], "in_hand": _in_hand(t, hands), "past_stop": _past_stop(t)}
+    for name, depth in overlaps.items():
+        proxy = t.store(proxy, name, t.sample(cloth, depth.max(0.0), t.index()))
+    t.output("Geometry", "Geometry", t.store(proxy, "rest_fold", t.sample(cloth, t.attribute("fold"), t.index())))
+
+
+@shared(FETCH)
+def fetch(t: Tree) -> None:
+    """The settled proxy, or nothing while a driver holds this object's one vertex at x = 0."""
+    on = t.sample(t.input("Geometry", "Geometry"), t.position().xyz()[0], 0)
+    t.output("Geometry", "Geometry", t.switch("GEOMETRY", on, None, t.geometry_of(t.input("Proxy", "Object"))))
+
+
+@shared(GATHER)
+def gather(t: Tree) -> None:
+    """Pose the points that belong to one object."""
+    proxy = t.input("Geometry", "Geometry")
+    source = t.geometry_of(t.input("Source", "Object"), "RELATIVE")
+    own = t.math("COMPARE", t.attribute("source"), t.input("Number", "Int"), 0.5)
+    posed = _place(t, proxy, Selection=own, Position=t.sample(source, t.position(), t.attribute("vertex", "INT")))
+    # An edited mesh no longer lines up with the proxy, and then nothing is pushed.
+    baked = t.node("GeometryNodeAttributeStatistic", proxy, own, t.attribute("vertices"))["Max"]
+    matches = t.math("COMPARE", t.count(source), baked, 0.5).max(baked < 0.5)
+    t.output("Geometry", "Geometry", t.switch("GEOMETRY", matches, None, posed))
+
+
+@shared("DigiFit Push Stop")
+def _stop(t: Tree) -> None:
+    """A limb that folds up, as a calf does under a hem, sweeps the cloth before it, however far it has gone."""
+    cloth = t.input("Cloth", "Geometry")
+    depth = (_past_stop(t) - t.attribute("past_stop")).max(0.0) * t.attribute("folded")
+    moved = _place(t, cloth, Offset=_blur(t, t.vector("stop") * depth, 1) * t.attribute("free"))
+    t.output("Cloth", "Geometry", _straight(t, moved))
+
+
+@shared("DigiFit Push Round")
+def _round(t: Tree) -> None:
+    """Out of the nearest limb, and away from a hand as far as there is room."""
+    cloth, limbs, hands = (t.input(name, "Geometry") for name in ("Cloth", "Limbs", "Hands"))
+    normal, depth = _in_limb(t, limbs)
+    depth -= t.attribute("in_limb")
+    touch = _in_hand(t, hands) - t.attribute("in_hand")
+    pressed = touch.max(0.0).min((-depth).max(0.0) + SQUEEZE)
+    contact = _pack(t, normal * depth.max(0.0) - t.vector("outwards") * pressed, SETTLED - depth.max(touch))
+    # Look-ups are most of the cost, so a point asks again only once it may have reached something.
+    move, clear = _unpack(t, t.attribute("contact", "FLOAT_COLOR"))
+    cloth = t.store(cloth, "due", t.math("DISTANCE", t.position(), t.vector("asked")) > clear)
+    due = t.attribute("due", "BOOLEAN")
+    cloth = t.store(t.store(cloth, "contact", contact, due), "asked", t.position(), due)
+    # Weighted by its square, the largest move nearby prevails: a plain mean would leave the deepest point inside.
+    weight = move.dot(move)
+    total, weight = _unpack(t, _blur(t, _pack(t, move * weight, weight), 1, SPREAD))
+    move = _blur(t, total / (weight + 1e-12), 1, SPREAD)
+    t.output("Cloth", "Geometry", t.call(_stop(), _place(t, cloth, Offset=move * t.attribute("free")))[0])
+
+
+@shared(PUSH)
+def push(t: Tree) -> None:
+    mesh, proxy = t.input("Geometry", "Geometry"), t.geometry_of(t.input("Proxy", "Object"))
+    cloth, limbs, hands = _split(t, proxy)
+    fold = t.attribute("fold") - t.attribute("rest_fold")
+    folded = t.node("ShaderNodeMapRange", fold, 0.0, FOLD, interpolation_type="SMOOTHSTEP")[0] * t.attribute("firm")
+    solved = t.call(_stop(), t.store(cloth, "folded", folded))[0]
+    for _ in range(ROUNDS):
+        solved = t.call(_round(), solved, limbs, hands)[0]
+    moves = t.store(solved, "move", (t.position() - t.sample(cloth, t.position(), t.index())) / t.vector("scale"))
+
+    index = t.index() + (t.count(proxy) - t.count(mesh))
+    nodes = [t.sample(proxy, t.attribute(f"node{k}", "INT"), index) for k in range(3)]
+    a, b, c = (t.sample(moves, t.vector("move"), node) for node in nodes)
+    x, y, z = (t.sample(proxy, t.vector("shares"), index) * (1.0 - t.attribute(KEEP_GROUP))).xyz()
+    pushed = _place(t, mesh, Offset=a.scale_add(x, b.scale_add(y, c * z)))
+    matches = t.math("COMPARE", t.count(mesh), t.sample(proxy, t.attribute("vertices"), 0), 0.5)
+    t.output("Geometry", "Geometry", t.switch("GEOMETRY", matches * t.count(proxy), mesh, pushed))

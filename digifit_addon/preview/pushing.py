@@ -1,0 +1,87 @@
+"""Gives loose garments the push: its modifier, and the two hidden objects that feed it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from bpy.types import Mesh, Object
+
+from ..blender import arrays, compat, drivers, shape_keys
+from ..store.character import Character, worn_key
+from ..store.records import stored
+from . import modifiers, stand_ins
+from .helpers import new_helper
+from .nodes import push
+from .nodes.layer import PUSH
+
+PROXY = "digifit_proxy"  # on a garment's projection object: the mesh of its proxy
+NEEDED = "digifit_needed"  # on that mesh: whether the bake advises the push
+
+
+def proxy_of(garment: Object) -> Mesh | None:
+    projection = stored(garment).projection
+    return projection.get(PROXY) if projection else None
+
+
+def is_possible(garment: Object) -> bool:
+    data = stored(garment)
+    return bool(proxy_of(garment) and data.covers and not data.rigid and modifiers.can_push(garment))
+
+
+def is_wanted(garment: Object) -> bool:
+    choice, proxy = stored(garment).push_choice, proxy_of(garment)
+    return choice > 0 if choice else bool(proxy and proxy[NEEDED])
+
+
+def is_on(garment: Object) -> bool:
+    return is_wanted(garment) and is_possible(garment)
+
+
+def wire(character: Character, garment: Object, row: int) -> None:
+    modifier = modifiers.find(garment, PUSH)
+    if not is_on(garment):
+        if modifier:
+            garment.modifiers.remove(modifier)
+        return
+    modifier = modifier or modifiers.add(garment, PUSH, push.push())
+    modifiers.move(garment, modifier, modifiers.push_place(garment))
+    if modifier.show_viewport != character.settings.push_in_viewport:
+        modifier.show_viewport = character.settings.push_in_viewport
+
+    sources = [stand_ins.of(obj, stand_ins.RIGGED) for obj in (garment, *character.parts)]
+    posed = compat.get_input(modifier, "Proxy")
+    if not _is_current(posed, character, garment, sources):
+        posed = _new_posed(character, garment, len(sources))
+    for number, (gather, source) in enumerate(zip(posed.modifiers[1:], sources, strict=True), start=push.GARMENT):
+        compat.set_inputs(gather, {"Source": source, "Number": number})
+    compat.set_inputs(_settled(posed).modifiers[0], {"Fit": character.settings.switches, "Row": row})
+    compat.set_inputs(modifier, {"Proxy": posed})
+
+
+def _settled(posed: Object) -> Object:
+    settled: Object = compat.get_input(posed.modifiers[0], "Proxy")
+    return settled
+
+
+def _is_current(posed: Object | None, character: Character, garment: Object, sources: Sequence[Object]) -> bool:
+    """Not so after a bake, or on a duplicate, which still reads the original's."""
+    if not (posed and posed.parent == garment and len(posed.modifiers) == 1 + len(sources)):
+        return False
+    switch = drivers.target_of(posed.data.shape_keys.animation_data.drivers[0])
+    is_own = switch == (character.outfit, drivers.custom(worn_key(garment)))
+    return is_own and _settled(posed).data == proxy_of(garment)
+
+
+def _new_posed(character: Character, garment: Object, sources: int) -> Object:
+    settled = new_helper(f".{garment.name} Proxy", proxy_of(garment))
+    modifiers.add(settled, push.SETTLE, push.settle())
+    name = f".{garment.name} Posed Proxy"
+    posed = new_helper(name, arrays.new_mesh(name, np.zeros((1, 3))))
+    posed.parent = garment  # so that it reads the body in the garment's space
+    paths = {"worn": worn_key(garment), "push": "push", "shrink": "shrink", "classic": "classic"}
+    paths = {variable: drivers.custom(key) for variable, key in paths.items()}
+    switch = shape_keys.add(posed, "On", np.array([(1.0, 0, 0)]))
+    drivers.drive(switch, "value", character.outfit, "worn * push * shrink * (not classic)", **paths)
+    compat.set_inputs(modifiers.add(posed, push.FETCH, push.fetch()), {"Proxy": settled})
+    for _ in range(sources):
+        modifiers.add(posed, push.GATHER, push.gather())
+    return posed
