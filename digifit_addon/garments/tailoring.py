@@ -115,9 +115,8 @@ def from_armature(stage: Stage, piece: Piece, outfit: Sequence[Piece], character
         made = scale * length(character.from_world[:3, 2]) * np.concatenate([one.points[:, 2] for one in outfit])
         cloth = Cloth(points, made, triangles, character.surface, size)
         sizes = np.array([extent(points) / size for points in placed])
-        counted = np.flatnonzero((sizes > _LEAST_PIECE) | (sizes == sizes.max()))
-        pieces = [owner[triangles[cloth.faces, 0]] == number for number in counted]
-        moved = easing.ease(stage, cloth, pieces, character.surface)
+        counted = (sizes > _LEAST_PIECE) | (sizes == sizes.max())
+        moved = easing.ease(stage, cloth, counted[owner[triangles[cloth.faces, 0]]], character.surface)
         return carrying.level_soles(cloth, moved, character.surface, up)[cloth.rows]
 
     after = _outfits.get(digest([points, triangles, character.shape]), eased)[owner == place]

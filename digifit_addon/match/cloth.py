@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.geometry import Array, blend, cells, dot, sum_by, twins
+from ..core.geometry import Array, blend, cells, dot, length, sum_by, twins, unit
 from ..core.refine import refine
 from ..core.sparse import Laplacian
 from .bodies import Surface
@@ -43,6 +43,14 @@ class Cloth:
     def flat(self, points: Array) -> Array:
         """With the points that were added back in the garment's own faces, as it will be seen."""
         return blend(self._shares, points[self._corners])
+
+    def at_corners(self, moves: Array) -> Array:
+        """Each of the garment's own vertices goes as far as the middle of any face that it holds must."""
+        sizes = length(moves)
+        most = sizes.copy()
+        np.maximum.at(most, self._corners, sizes[:, None] * (2 * self._shares).clip(0, 1))
+        total = sum_by(self._corners.ravel(), (moves[:, None] * self._shares[..., None]).reshape(-1, 3), len(moves))
+        return self.flat(unit(total) * most[:, None])
 
     def smooth(
         self, values: Array, reach: Array | float, say: Array | float = 1.0, tolerance: float = _TOLERANCE

@@ -1,7 +1,5 @@
 """An outfit made for a slimmer body, eased out to the skin. Its pieces move as one, so they keep their order."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ..blender.stage import Stage
@@ -14,15 +12,15 @@ from .patches import Patches, finer
 # Lengths are in metres, on a body 1.7 tall.
 GAP = 0.004
 DEEPEST, HIGHEST = 0.1, 0.04  # how far under and over the skin cloth is looked for
-LAYERS = 0.03  # a piece further than this beneath another is tucked away there
+LAYERS = 0.02  # cloth further than this beneath the outermost is tucked away there
 ALONG = 0.6
 SLOPE = 0.4  # at which a lift falls away
 REACHES = (0.025, 0.02, 0.015, 0.01, 0.008, 0.008)
 PATCH = 0.012
 
 
-def ease(stage: Stage, cloth: Cloth, pieces: Sequence[Array], skin: Surface) -> Array:
-    """The cloth's points, with the outside of every piece over the skin. A piece is a mask of its triangles."""
+def ease(stage: Stage, cloth: Cloth, counted: Array, skin: Surface) -> Array:
+    """The cloth's points, with the triangles that are counted (a mask) over the skin."""
     size = cloth.size
     points, triangles = finer(skin.points, skin.triangles, 1.5 * PATCH * size)
     patches = Patches.of(points, triangles, PATCH * size)
@@ -35,7 +33,7 @@ def ease(stage: Stage, cloth: Cloth, pieces: Sequence[Array], skin: Surface) -> 
         )
         room = np.minimum(body.cast(feet.places + 1e-3 * size * normals, normals, extent(points)), HIGHEST * size)
 
-    moved, origins = cloth.points, feet.places + room[:, None] * normals
+    moved = cloth.points
     for number, reach in enumerate(REACHES):
         under = skin.under(moved) if number else cloth.feet
         # Only cloth that lies along the skin counts: not the caps that close a sleeve inside the arm.
@@ -43,13 +41,13 @@ def ease(stage: Stage, cloth: Cloth, pieces: Sequence[Array], skin: Surface) -> 
         corners = cloth.triangles.ravel()
         along = np.bincount(corners, np.abs(dot(faces, under.normals[corners])), len(moved))
         along = under.normals * (along / (np.bincount(corners, length(faces), len(moved)) + 1e-20))[:, None]
-        tops, counts = np.empty((len(pieces), len(normals))), np.empty((len(pieces), len(normals)), bool)
-        for row, piece in enumerate(pieces):
-            with stage.target(moved, cloth.triangles[piece], along) as target:
-                distances, facing = target.probe(origins, -normals, (DEEPEST + HIGHEST) * size)
-            tops[row], counts[row] = room - distances, dot(facing, normals) > ALONG
-        counts &= tops > np.maximum(-depths, tops.max(0) - LAYERS * size)
-        lifts = np.where(counts, GAP * size - tops, 0).max(0).clip(0)
+        with stage.target(moved, cloth.triangles[counted], along) as outfit:
+            tops = room - outfit.cast(feet.places + room[:, None] * normals, -normals, (DEEPEST + HIGHEST) * size)
+            starts = np.maximum(tops - LAYERS * size, -depths)
+            distances, facing = outfit.probe(
+                feet.places + starts[:, None] * normals, normals, (DEEPEST + HIGHEST) * size
+            )
+        lifts = np.where(dot(facing, normals) > ALONG, GAP * size - starts - distances, 0).clip(0)
         if lifts.max() < 0.5 * GAP * size:
             break
         lifts = -graph.spread(-lifts, SLOPE, 0.0)
@@ -57,5 +55,7 @@ def ease(stage: Stage, cloth: Cloth, pieces: Sequence[Array], skin: Surface) -> 
         field = lifts[:, None] * normals
         field = patches.laplacian.solve(pull, pull[:, None] * field, field, 1e-4 * size)
         wanted = under.of(field[patches.patch])
+        if number > 1:
+            wanted = cloth.at_corners(wanted)
         moved = cloth.flat(moved + cloth.smooth(wanted, 0.5 * reach + (under.heights / size).clip(0)))
     return moved
