@@ -44,13 +44,17 @@ class Projection:
         return vertices, self.on_points["anchor_weights"][:count]
 
     def to_mesh(self, name: str) -> Mesh:
-        # The faces' own edges come after the probes' links, and ask for nothing.
-        sides = edges_of(self.triangles)[0]
-        mesh = arrays.new_mesh(name, self.points, self.triangles, np.concatenate([self.edges, sides]))
+        mesh = arrays.new_mesh(name, self.points, self.triangles, self.edges)
         for key, values in self.on_points.items():
             arrays.write(mesh, key, values)
+        # Blender adds the faces' own edges, which ask for nothing, and shuffles them all.
+        keys = np.sort(arrays.get(mesh.edges, "vertices", 2, np.int32), axis=1) @ (1 << 32, 1)
+        order = np.argsort(keys)
+        rows = order[np.searchsorted(keys[order], self.edges @ (1 << 32, 1))]
         for key, values in self.on_edges.items():
-            arrays.write(mesh, key, _padded(values, len(mesh.edges)), "EDGE")
+            column = np.zeros(len(keys), values.dtype)
+            column[rows] = values
+            arrays.write(mesh, key, column, "EDGE")
         return mesh
 
 
