@@ -39,7 +39,7 @@ APART = 0.42  # ...and from here on, as the hands do, it presses inwards
 IN_SIGHT = (0.03, 0.07)  # skin this far from any that can be seen pushes nothing
 MOST_BENEATH = 0.06  # the thickest that the layers beneath can count as
 HAND_SPACING = 0.025
-ABOVE, BELOW, FAR_BELOW = 0.15, 0.15, 0.25  # where to look for the limbs on either side of a joint
+ABOVE, BELOW, FAR_BELOW = 0.08, 0.15, 0.25  # where to look for the limbs on either side of a joint
 _FAN = spiral(48).astype(np.float32)
 
 
@@ -69,7 +69,7 @@ class Proxy:
     normals: Array
     strength: Array  # (C,)
     room: Array  # (C,): how far out of each point other garments may be looked for
-    anchors: Array  # (N, 3): the collider's points under each node, above it and below it
+    anchors: Array  # (N, 3): the collider's point under each node, a node above it, and the collider's point below
     hands: Array  # (H,): the body vertices that press cloth inwards
     followed: Array  # (V, 3): the nodes that move each garment vertex...
     shares: Array  # (V, 3): ...and by how much
@@ -152,7 +152,8 @@ class Planner:
             return None
         strength = (exposed * (1 - smoothstep(*BENEATH, distance)))[kept]
         own = _nearest(garment.points[nodes], self.points[kept])[0][:, 0]
-        anchors = [own, *(self._beside(kept[own], rise, self.points[kept]) for rise in (ABOVE, -FAR_BELOW))]
+        above = _nearest(garment.points[nodes] + ABOVE * self.up, garment.points[nodes])[0][:, 0]
+        anchors = [own, above, self._beside(kept[own], -FAR_BELOW, self.points[kept])]
         across = self.target.cast(self.points[kept] + 0.002 * self.normals[kept], self.normals[kept], 2 * MOST_BENEATH)
         room = np.minimum(across / 2, MOST_BENEATH)
         apart = self.used[distance[self.group] > APART]

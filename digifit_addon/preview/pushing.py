@@ -53,7 +53,8 @@ def wire(character: Character, garment: Object, row: int) -> None:
         posed = _new_posed(character, garment, len(sources))
     for number, (gather, source) in enumerate(zip(posed.modifiers[1:], sources, strict=True), start=push.GARMENT):
         compat.set_inputs(gather, {"Source": source, "Number": number})
-    compat.set_inputs(_settled(posed).modifiers[0], {"Fit": character.settings.switches, "Row": row})
+    inputs = {"Fit": character.settings.switches, "Row": row, "Vertices": stored(garment).vertices}
+    compat.set_inputs(_settled(posed).modifiers[0], inputs)
     compat.set_inputs(modifier, {"Proxy": posed})
 
 

@@ -4,6 +4,7 @@ Three objects share the work. On the first, which depends on the outfit alone, `
 at rest. On the second, `gather` poses it. On the garment, `push` solves it and moves the cloth.
 """
 
+import math
 from typing import NamedTuple
 
 from ...blender.builder import Operand, Tree, Value, shared
@@ -14,11 +15,12 @@ ROLES = CLOTH, LIMB, HAND, VERTEX = 0, 1, 2, 3  # of a proxy's points
 GARMENT = 1  # the source of the cloth's points; the body's parts follow
 
 ROUNDS = 4
-CLEARANCE = 0.006  # over the skin, or over the layers beneath
+CLEARANCE = 0.005  # over the skin, or over the layers beneath
 HAND_REACH = 0.04
 SQUEEZE = 0.003  # how far a hand may press into the clearance in one round
 SETTLED = 0.0003  # a point this little inside something is left there
-FOLD = 0.3  # the sine of the angle at which a joint counts as folded
+FOLD = (0.2, 0.7)  # radians over which a joint comes to count as folded
+OVERSHOOT = 1.3  # makes up for what smoothing takes from a move
 SPREAD = 0.3  # the weight of each neighbour when moves are smoothed
 
 
@@ -47,10 +49,14 @@ def _place(t: Tree, geometry: Value, **inputs: Operand) -> Value:
     return t.node("GeometryNodeSetPosition", geometry, **inputs)[0]
 
 
+def _between(t: Tree, value: Value) -> Value:
+    """A node's own value, and at a probe the blend of those at the ends of its edge."""
+    first, second = (t.at(value, t.attribute(name, "INT")) for name in ("first", "second"))
+    return (second - first).scale_add(t.attribute("along"), first)
+
+
 def _straight(t: Tree, cloth: Value) -> Value:
-    """Put each probe back on the edge between its nodes."""
-    start, end = (t.at(t.position(), t.attribute(name, "INT")) for name in ("start", "end"))
-    return _place(t, cloth, Position=(end - start).scale_add(t.attribute("along"), start))
+    return _place(t, cloth, Position=_between(t, t.position()))
 
 
 def _only(t: Tree, proxy: Value, role: int) -> Value:
@@ -74,8 +80,9 @@ def _parts(t: Tree) -> None:
 
     cloth = t.store(_straight(t, cloth), "outwards", _blur(t, at("under", normal), 3).unit())
     cloth = t.store(cloth, "stop", _blur(t, at("below", normal), 2).unit())
-    upwards = (at("above", t.position()) - at("under", t.position())).unit()
-    cloth = t.store(cloth, "fold", _blur(t, upwards.dot(t.vector("stop")), 2))
+    upwards = (t.at(t.position(), t.attribute("above", "INT")) - t.position()).unit()
+    rising = _blur(t, upwards.dot(t.vector("stop")), 2)
+    cloth = t.store(cloth, "fold", t.math("ARCTAN2", rising, t.vector("outwards").dot(t.vector("stop"))))
     cloth = t.store(cloth, "level", at("below", t.position()).dot(t.vector("stop")) + at("below", thickness))
     t.output("Cloth", "Geometry", t.store(cloth, "firm", at("below", strength)))
     t.output("Limbs", "Geometry", limbs)
@@ -91,7 +98,7 @@ def _in_limb(t: Tree, limbs: Value) -> tuple[Value, Value]:
     """The way out of the nearest limb, and how deep a point is in it and in what it wears."""
     plane = t.attribute("plane", "FLOAT_COLOR")
     normal, level = _unpack(t, t.node("GeometryNodeSampleNearestSurface", limbs, plane, data_type="FLOAT_COLOR")[0])
-    return normal, level - normal.dot(t.position())
+    return normal, level - normal.dot(t.position()) + t.attribute("sunk")
 
 
 def _in_hand(t: Tree, hands: Value) -> Value:
@@ -114,11 +121,21 @@ def _beneath(t: Tree, fit: Value, row: Value) -> Value:
     return (room - hit["Hit Distance"]) * hit["Is Hit"]
 
 
+def _sunk(t: Tree, fit: Value, row: Value, vertices: Value) -> Value:
+    """How far the fit has pressed the garment itself in, or, if negative, has grown it."""
+    start, vertex = t.sample(fit, t.attribute("start"), row), t.attribute("vertex", "INT")
+    offset, headroom = (t.sample(fit, value, vertex + start) for value in (t.vector("offset"), t.attribute("headroom")))
+    size = t.math("DISTANCE", offset * t.vector("scale"), 0.0) * (start > 0.0) * (vertex < vertices)
+    return _between(t, size * -t.math("SIGN", headroom))
+
+
 @shared(SETTLE)
 def settle(t: Tree) -> None:
     """Whatever overlaps at rest is allowed in every pose."""
     proxy, fit = t.input("Geometry", "Geometry"), t.geometry_of(t.input("Fit", "Object"))
-    proxy = t.store(proxy, "beneath", _beneath(t, fit, t.input("Row", "Int")), t.attribute("room") > 0.0)
+    row, vertices = t.input("Row", "Int"), t.input("Vertices", "Int", description="Of the garment's own mesh")
+    proxy = t.store(proxy, "beneath", _beneath(t, fit, row), t.attribute("room") > 0.0)
+    proxy = t.store(proxy, "sunk", _sunk(t, fit, row, vertices), t.attribute("free") > 0.0)
     proxy = _place(t, proxy, Position=t.vector("rest"))
     cloth, limbs, hands = _split(t, proxy)
     overlaps = {"in_limb": _in_limb(t, limbs)[1], "in_hand": _in_hand(t, hands), "past_stop": _past_stop(t)}
@@ -147,13 +164,13 @@ def gather(t: Tree) -> None:
     t.output("Geometry", "Geometry", t.switch("GEOMETRY", matches, None, posed))
 
 
-@shared("DigiFit Push Stop")
-def _stop(t: Tree) -> None:
+def _swept(t: Tree, cloth: Value) -> Value:
     """A limb that folds up, as a calf does under a hem, sweeps the cloth before it, however far it has gone."""
-    cloth = t.input("Cloth", "Geometry")
-    depth = (_past_stop(t) - t.attribute("past_stop")).max(0.0) * t.attribute("folded")
-    moved = _place(t, cloth, Offset=_blur(t, t.vector("stop") * depth, 1) * t.attribute("free"))
-    t.output("Cloth", "Geometry", _straight(t, moved))
+    fold = t.attribute("fold")
+    # It lets go before the angle wraps round to the other side.
+    folded = (fold - t.attribute("rest_fold")).ramp(*FOLD) * fold.ramp(math.pi, math.pi - FOLD[0])
+    depth = (_past_stop(t) - t.attribute("past_stop")).max(0.0) * folded * t.attribute("firm")
+    return _straight(t, _place(t, cloth, Offset=_blur(t, t.vector("stop") * depth, 1) * t.attribute("free")))
 
 
 @shared("DigiFit Push Round")
@@ -173,19 +190,17 @@ def _round(t: Tree) -> None:
     # Weighted by its square, the largest move nearby prevails: a plain mean would leave the deepest point inside.
     weight = move.dot(move)
     total, weight = _unpack(t, _blur(t, _pack(t, move * weight, weight), 1, SPREAD))
-    move = _blur(t, total / (weight + 1e-12), 1, SPREAD)
-    t.output("Cloth", "Geometry", t.call(_stop(), _place(t, cloth, Offset=move * t.attribute("free")))[0])
+    move = _blur(t, total / (weight + 1e-12), 1, SPREAD) * OVERSHOOT
+    t.output("Cloth", "Geometry", _straight(t, _place(t, cloth, Offset=move * t.attribute("free"))))
 
 
 @shared(PUSH)
 def push(t: Tree) -> None:
     mesh, proxy = t.input("Geometry", "Geometry"), t.geometry_of(t.input("Proxy", "Object"))
     cloth, limbs, hands = _split(t, proxy)
-    fold = t.attribute("fold") - t.attribute("rest_fold")
-    folded = t.node("ShaderNodeMapRange", fold, 0.0, FOLD, interpolation_type="SMOOTHSTEP")[0] * t.attribute("firm")
-    solved = t.call(_stop(), t.store(cloth, "folded", folded))[0]
-    for _ in range(ROUNDS):
-        solved = t.call(_round(), solved, limbs, hands)[0]
+    solved = _swept(t, cloth)
+    for number in range(1, ROUNDS + 1):  # the limbs have the last word
+        solved = t.call(_round(), solved, limbs, hands if number < ROUNDS else None)[0]
     moves = t.store(solved, "move", (t.position() - t.sample(cloth, t.position(), t.index())) / t.vector("scale"))
 
     index = t.index() + (t.count(proxy) - t.count(mesh))
