@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from ..blender.projector import Projector
 from ..blender.stage import Stage
+from ..check import misfit
 from ..core.fields import FineSkin
 from ..core.geometry import Array
 from ..core.maps import Maps, Painter
 from ..core.progress import Progress, Steps
 from ..core.skin import Skin
+from ..core.survey import surveyed
 from ..read.reading import Rest
 from ..read.rig import Drifts
 from . import projection
@@ -42,13 +44,17 @@ def compute(stage: Stage, inputs: Inputs, verb: str) -> Steps[list[tuple[Project
     skin = Skin.of(*projection.joined(inputs.parts), inputs.uv)
     projector, painter = Projector(skin), None
     done: list[tuple[Projection, Future[Maps] | None]] = []
-    with stage.target(skin.points, skin.triangles) as body, ThreadPoolExecutor(1) as thread:
+    with surveyed(stage, skin.points, skin.triangles) as survey, ThreadPoolExecutor(1) as thread:
+        body = survey.body
         if inputs.needs_body:
             done.append((projection.of_body(stage, projector, inputs.parts, body), None))
         for number, piece in enumerate(inputs.pieces):
             yield Progress((number + 1) / (len(inputs.pieces) + 1), verb, piece.name)
             projected, painted = projection.of_garment(stage, projector, piece.rest, body), None
             projected.proxy = inputs.loose.proxy(number, skin, body)
+            projected.misfit = misfit.kind_of(
+                survey, stage, *(piece.rest.shown or (piece.rest.points, piece.rest.triangles))
+            )
             if piece.needs_maps:
                 painter = painter or Painter(FineSkin(skin, stage, body), inputs.resolution)
                 cloth = projection.cloth_of(stage, projected, inputs.drifts.of(number, *projected.anchors()))

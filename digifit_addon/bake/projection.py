@@ -36,6 +36,7 @@ class Projection:
     normals: Array  # c1: the body's normal under each point, in character space
     sag: float
     proxy: ProxyMesh | None = None  # of a garment with loose cloth
+    misfit: str = ""  # why a garment is not where the body is
 
     def anchors(self) -> tuple[Array, Array]:
         """For each vertex, three of the body's and their weights."""

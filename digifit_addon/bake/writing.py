@@ -81,7 +81,7 @@ def write(
                         marking.mark(rest.obj.data, projected.on_points["uv"], normals)
                     if data.atlas != stored(character.body).atlas:
                         upkeep.forget_maps(rest.obj)
-                    data.atlas = stored(character.body).atlas
+                    data.atlas, data.misfit = stored(character.body).atlas, projected.misfit
                 data.projection, data.first_point, data.vertices = holder, first, rest.count
                 data.version, data.sag, data.projected = state.FORMAT, projected.sag, prints.projection(rest.obj)
                 first += len(rest.points)

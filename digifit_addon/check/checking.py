@@ -16,7 +16,7 @@ from ..core.geometry import Array, extent, join
 from ..core.inspection import LATTICES, Findings, Inspector, Layer
 from ..core.survey import surveyed
 from ..preview import modifiers
-from ..preview.nodes.layer import KEEP_GROUP
+from ..preview.nodes.layer import KEEP_GROUP, OUTSIDE_GROUP
 from ..read import displayed, validate
 from ..store import state
 from ..store.character import Character
@@ -24,7 +24,6 @@ from ..store.records import stored
 from . import misfit, pictures, results
 from .results import CheckResult, Fault, Pair, Pose
 
-OUTSIDE_GROUP = "DigiFit Outside"
 GLANCES = (range(1), range(1, 3), range(3, 7), range(7, LATTICES))  # the lattices that an estimate takes in turn
 SURE = 3.0  # standard deviations between an estimate and the threshold
 MOST_CLASHES = 3  # pairs of layers that are named as faults

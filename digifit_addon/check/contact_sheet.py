@@ -23,7 +23,7 @@ _HEAD = """<!doctype html>
 <style>
 body { font: 15px/1.4 system-ui, sans-serif; margin: clamp(.6em, 3vw, 2em); color: #222; background: #f4f4f4 }
 body { overflow-wrap: anywhere } h1 { font-size: 1.5em; margin: 0 } h2, h3 { margin: 0; font-size: 1.1em }
-main, .frames { display: grid; align-items: start; gap: 1em; grid-template-columns: repeat(auto-fill, minmax(min(26em, 100%), 1fr)) }
+main, .frames { display: grid; gap: 1em; grid-template-columns: repeat(auto-fill, minmax(min(26em, 100%), 1fr)) }
 article { background: white; padding: 1em; border-top: 4px solid #286 } article.failed { border-color: #c22 }
 article.animation { grid-column: 1 / -1 } p { margin: .4em 0 } b.passed { color: #175 } b.failed { color: #c22 }
 .fault { padding: .4em .7em; background: #fdf0ee; border-left: 3px solid #c22 }

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.fields import BENEATH
 from ..core.geometry import Array, area_vectors, blend, length, spiral, unit
 from ..core.rays import Caster, Target
-from ..core.survey import DEEPEST, Survey, scatter
+from ..core.survey import Survey, scatter
 
 FLOATS, MISSES, DEEP = "FLOATS", "MISSES", "DEEP"
 SPOTS = 2000  # on a garment
@@ -19,7 +20,7 @@ BURIED = 0.06  # and this far inside the body may be beyond the bake's reach
 LINING, SLEEVE, WIDEST = 0.03, (0.045, 0.25), 0.55  # widths: of the cloth itself, of a sleeve, and of a whole garment
 LIMB = 0.4  # the furthest that a limb leaves the cloth from the empty part of its sleeve
 # The least areas that count: of an empty sleeve, of an empty garment, and of skin beyond reach.
-EMPTY_SLEEVE, EMPTY_GARMENT, DEEP_SKIN = 0.035, 0.1, 0.008
+EMPTY_SLEEVE, EMPTY_GARMENT, DEEP_SKIN = 0.022, 0.1, 0.008
 _AROUND = spiral(24)
 
 
@@ -103,8 +104,8 @@ def _exits(survey: Survey, garment: Target, cloth: _Cloth) -> Array:
 
 def _beyond_reach(survey: Survey, garment: Target) -> Array:
     """Skin that has the garment beneath it, but deeper than the bake looks."""
-    depth = garment.cast(survey.points, -survey.normals, 4 * DEEPEST)
-    rows = np.flatnonzero(np.isfinite(depth) & (depth > DEEPEST))
+    depth = garment.cast(survey.points, -survey.normals, 4 * BENEATH)
+    rows = np.flatnonzero(np.isfinite(depth) & (depth > BENEATH))
     _, height = survey.beneath(survey.points[rows] - survey.normals[rows] * depth[rows, None])
     rows = rows[height < -np.maximum(BURIED, depth[rows] / 3)]  # not cloth of the far side, a little sunk
     return survey.points[rows[np.isnan(survey.heights(garment, rows))]]

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .fields import BENEATH
 from .geometry import Array, dot, extent, join
 from .rays import Caster, Target
-from .survey import DEEPEST, Survey
+from .survey import Survey
 
 # (azimuth, elevation) in degrees; the character faces azimuth 0.
 VIEWS = ((0, 5), (72, 5), (144, 5), (216, 5), (288, 5), (36, 40), (216, 40), (108, -25), (324, -25))
@@ -139,8 +140,8 @@ class Inspector:
         for index, target, under in crossings:
             if not len(rows := np.flatnonzero(under)):
                 continue
-            sunk = target.cast(places[rows], inward[rows], max(float(height[rows].max()), 0) + DEEPEST) - height[rows]
-            rows, sunk = rows[sunk < DEEPEST], sunk[sunk < DEEPEST]
+            sunk = target.cast(places[rows], inward[rows], max(float(height[rows].max()), 0) + BENEATH) - height[rows]
+            rows, sunk = rows[sunk < BENEATH], sunk[sunk < BENEATH]
             if self.covers[index] and (deep := sunk > 0).any():
                 sunk[deep] -= self.survey.depth(feet[rows[deep]])
             result[asked[rows[sunk <= 0]]] = index

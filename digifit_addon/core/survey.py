@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .fields import ABOVE, BENEATH
 from .geometry import Array, area_vectors, blend, dot, is_inside_out, length, twins, unit, vertex_normals
 from .rays import Caster, Target
 
-DEEPEST, HIGHEST = 0.08, 0.12  # how far under and over the skin cloth is looked for
 SPOTS = 30_000  # about 7 mm apart on an adult
 
 
@@ -38,13 +38,13 @@ class Survey:
     def depth(self, rows: Array) -> Array:
         """How far under these spots cloth may lie and still be theirs, not the other side's."""
         inward = -self.normals[rows]
-        return np.minimum(DEEPEST, self.body.cast(self.points[rows] + 1e-3 * inward, inward, 2 * DEEPEST) / 2)
+        return np.minimum(BENEATH, self.body.cast(self.points[rows] + 1e-3 * inward, inward, 2 * BENEATH) / 2)
 
     def heights(self, garment: Target, rows: Array) -> Array:
         """Over these spots: the height of a garment's innermost surface. NaN where there is none."""
         points, normals, depth = self.points[rows], self.normals[rows], self.depth(rows)
-        heights = garment.cast(points - normals * depth[:, None], normals, DEEPEST + HIGHEST) - depth
-        heights[heights > HIGHEST] = np.nan
+        heights = garment.cast(points - normals * depth[:, None], normals, BENEATH + ABOVE) - depth
+        heights[heights > ABOVE] = np.nan
         # Cloth that is much nearer to other skin belongs there, as a sleeve seen from the ribs does.
         loose = np.flatnonzero(heights > 0.01)
         nearest = self.body.distance(points[loose] + normals[loose] * heights[loose, None])

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.fields import ABOVE, BENEATH
 from ..core.geometry import Array, area_vectors, edges_of, length, twins
 from ..core.rays import Target
-from ..core.survey import DEEPEST, HIGHEST, Survey
+from ..core.survey import Survey
 
 CROTCH, NECK = 0.47, 0.86  # levels on an adult, from the soles at 0 to the crown at 1. Other builds are mapped to these
 HEAD = 0.22  # the least height of a head and neck
@@ -68,7 +69,7 @@ class Figure:
         rise = points @ up
         flat = points - rise[:, None] * up
         across = np.linalg.eigh(flat.T @ flat)[1][:, -1]
-        side, tall = np.abs(points @ across), np.ptp(rise)
+        side, tall = np.abs(points @ across), max(np.ptp(rise), 1e-3)  # a body may be flat
         level = (rise - rise.min()) / tall
         middle = (side < 0.008 * tall) & (np.abs(survey.normals @ across) < 0.6)  # not thighs that touch
         crotch = np.clip(level[middle & (level > 0.25)].min(initial=1), 0.3, 0.55)
@@ -93,10 +94,10 @@ class Figure:
     def lie(self, garment: Target) -> Lie:
         inner = self.survey.heights(garment, np.arange(len(self.head)))
         outer, rows = inner.copy(), np.flatnonzero(~np.isnan(inner))
-        above, normals = inner[rows] + HIGHEST / 3, self.survey.normals[rows]
-        down = garment.cast(self.survey.points[rows] + normals * above[:, None], -normals, HIGHEST)
+        above, normals = inner[rows] + ABOVE / 3, self.survey.normals[rows]
+        down = garment.cast(self.survey.points[rows] + normals * above[:, None], -normals, ABOVE)
         outer[rows] = np.maximum(above - down, inner[rows])
-        falls = garment.cast(self.fork + DEEPEST * self.up, np.tile(-self.up, (len(self.fork), 1)), 0.3)
+        falls = garment.cast(self.fork + BENEATH * self.up, np.tile(-self.up, (len(self.fork), 1)), 0.3)
         return Lie(inner, outer, bool(2 * np.isfinite(falls).sum() > len(falls)))
 
     def is_hair(self, lie: Lie, points: Array, triangles: Array) -> bool:

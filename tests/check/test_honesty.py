@@ -54,6 +54,7 @@ def test_a_floating_shirt_is_named_everywhere(plain, tmp_path, metres):
     plain["T-Shirt"].name = "<Shirt {0}>"
     move_points(plain["<Shirt {0}>"], (0, -metres, 0))
     plain.dress("<Shirt {0}>", resolution=128)
+    assert ("FLOATS", "<Shirt {0}>") in api.status(plain.body).warnings
     result = api.check(plain.body)
     (fault,) = json.loads(json.dumps(result.to_json()))["faults"]
     assert (fault["kind"], fault["cause"]) == ("FLOATS", "<Shirt {0}> floats off the body.")
@@ -69,7 +70,9 @@ def test_skin_far_outside_the_cloth(plain, metres, kinds):
     move_points(plain.body, np.outer(metres * (y > 0.03) * np.exp(-((np.hypot(x, z - 1.22) / 0.13) ** 4)), (0, 1, 0)))
     api.add_garment(plain.body, plain["Vest"])
     assert [kind for kind, _ in verdicts(plain.body, 1e6)] == kinds
-    assert api.check(plain.body).poke > 5000  # unfitted, and all of it deeper than the vest's own gap
+    plain.dress("Vest", resolution=256)
+    assert [warning.kind for warning in api.status(plain.body).warnings] == kinds
+    assert api.check(plain.body).passed == (not kinds)
 
 
 def test_a_hood_through_hair(plain):

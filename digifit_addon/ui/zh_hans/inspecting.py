@@ -42,7 +42,7 @@ TEXTS = {
     "{other} pokes through {garment}.": "{other} 穿透了 {garment}。",
     "Bake again if either has changed. Otherwise raise Extra Gap on {garment}, or press Follow Body.": "若两者有改动，请重新烘焙。否则请加大 {garment} 的“额外间隙”，或按“跟随身体”。",
     "{other} has holes beside {garment}.": "{other} 在 {garment} 旁有破洞。",
-    "Press Follow Body if {garment} stays behind in poses. Otherwise raise Clip Margin, or paint Keep.": "若 {garment} 不随姿态移动，请按“跟随身体”。否则请加大“裁剪边距”，或绘制保留区。",
+    "Press Follow Body if {garment} stays behind in poses. Otherwise raise Clip Margin, or paint Keep.": "若 {garment} 不随姿态移动，请按“跟随身体”。否则请加大“裁剪余量”，或绘制保留区。",
     "{name} floats off the body. Move it onto the body": "{name} 悬在身体之外。请将它移到身体上",
     "{name} misses a limb: it was made for another pose. Refit it": "{name} 没有套住肢体：它是为另一种姿态制作的。请重新适配",
     "{name} lies over 8 cm under the skin: it was made for another body. Refit it": "{name} 陷入皮肤超过 8 厘米：它是为另一个身体制作的。请重新适配",
