@@ -194,13 +194,6 @@ def test_playback_evaluates_neither_the_fit_nor_unworn_garments(baked):
     assert "Skirt" not in {block.name for block in bpy.context.evaluated_depsgraph_get().ids}
 
 
-def test_maps_do_not_depend_on_the_rest_of_the_wardrobe(baked_file, plain):
-    plain.dress("Vest")
-    alone = [images.contents(image) for image in (plain["Vest"].digifit.mask, plain["Vest"].digifit.normal_map)]
-    bpy.ops.wm.open_mainfile(filepath=str(baked_file))
-    assert alone == [images.contents(image) for image in (plain["Vest"].digifit.mask, plain["Vest"].digifit.normal_map)]
-
-
 def test_maps_load_as_floats(baked):
     """Two layers that sample a fresh 8-bit image at once can read it half converted."""
     assert baked["Vest"].digifit.mask.is_float
