@@ -15,16 +15,19 @@ from .outcome import BAD_INPUT, SUCCESS, Outcome
 def _add_sources(body: Object, args: Namespace, failed: dict[str, str]) -> list[Object]:
     """Add the garments and hair. Returns those that came from files."""
     imported: dict[str, Object] = {}
+    refit, standard = args.standard is not None, named(args.standard) if args.standard else None
     for names, covers in ((args.garments, True), (args.hair, False)):
         for name, source in sources(args, names, failed):
             with noting(failed, name):
                 if not isinstance(source, Path):
-                    api.add_garment(body, source, covers)
+                    api.add_garment(body, api.refit_garment(source, standard, body) if refit else source, covers)
                     continue
                 if source.name in imported:
                     raise DigiFitError('"{}" has the same name as another garment file. Rename one.', source)
                 report(Progress(0, "Importing", name))
-                imported[source.name] = api.import_garment(body, source, covers)
+                if refit:
+                    api.add_garment(body, garment := api.refit_garment_file(source, standard, body), covers)
+                imported[source.name] = garment if refit else api.import_garment(body, source, covers)
     return list(imported.values())
 
 

@@ -38,7 +38,7 @@ def _copies(copier: Copier, originals: Sequence[Object], options: Options, reali
     made = {obj: copier.copy(obj, shrunk=not options.toggles) for obj in originals}
     meshes = {obj: copy for obj, (copy, _) in made.items() if copy.type == "MESH"}
     if options.toggles:
-        toggles.add_keys(copier.character, meshes)
+        toggles.add_keys(copier.character, meshes, copier.metres)
     for obj, copy in meshes.items():
         if not options.toggles:
             cuts.mark(copy, made[obj][1])

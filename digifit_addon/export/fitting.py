@@ -7,10 +7,9 @@ from bpy.types import Object
 
 from ..blender import arrays
 from ..blender.stage import Stage, open_stage
-from ..core.fit import Fitted
+from ..core.geometry import Array
 from ..preview import modifiers
 from ..preview.nodes.layer import SHRINK
-from ..read import displayed
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
 
@@ -32,17 +31,13 @@ class FittingRoom:
             self.stage.view_layer.update()  # a new graph plays the outfit's keyframes once
         return self._copies[layer]
 
-    def fit(self, layers: Sequence[Object], outfit: Sequence[Object], **switches: bool) -> list[Fitted]:
-        """Offsets, in their own space, and clip values of these meshes when the outfit is worn."""
+    def offsets(self, layers: Sequence[Object], outfit: Sequence[Object]) -> list[Array]:
+        """How the Adaptive fit moves these meshes, in their own space, when the outfit is worn."""
         copies = [*map(self._bare, layers)]
         self.character.wear(outfit)
-        for name, value in {"shrink": True, "clip": True, **switches}.items():
-            state.set_live(self.character.outfit, name, value)
-        shown = [self.stage.evaluated(copy).data for copy in copies]
-        return [
-            Fitted(arrays.positions(data) - arrays.positions(copy.data), displayed.clip_values(data))
-            for copy, data in zip(copies, shown, strict=True)
-        ]
+        state.set_live(self.character.outfit, "shrink", True)
+        state.set_live(self.character.outfit, "classic", False)
+        return [arrays.positions(self.stage.evaluated(copy).data) - arrays.positions(copy.data) for copy in copies]
 
 
 @contextmanager

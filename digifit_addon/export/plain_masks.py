@@ -13,13 +13,13 @@ import numpy as np
 from bpy.types import Object
 
 from ..bake.layout import artists_uv_map
-from ..blender import arrays
+from ..blender import arrays, images, vertex_groups
 from ..core import maps, raster
 from ..core.geometry import Array, barycentric, blend, twins
+from ..preview.nodes.layer import HIDE_GROUP, KEEP_GROUP, OUTSIDE_GROUP
 from ..store import state
 from ..store.character import Character
 from ..store.records import stored
-from .fitting import fitting_room
 
 _AROUND = np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])  # however a tool rounds or filters
 
@@ -67,7 +67,10 @@ class _Masked:
     """A mesh that garments may hide."""
 
     def __init__(self, obj: Object, size: int) -> None:
-        mesh, self.obj = obj.data, obj
+        mesh, data, self.obj = obj.data, stored(obj), obj
+        self.atlas_uv = arrays.read(data.projection.data, "uv")[data.first_point :][: data.vertices]
+        painted = vertex_groups.read(obj).under([HIDE_GROUP, KEEP_GROUP, OUTSIDE_GROUP]).dense()
+        self.hide, self.keep = painted[:, 0] >= 0.5, painted[:, 1:].any(1)
         self.twin = twins(arrays.positions(mesh))
         self.corners = self.twin[arrays.corner_vertices(mesh)]
         self.face = np.repeat(np.arange(len(mesh.polygons)), arrays.get(mesh.polygons, "loop_total", dtype=np.int32))
@@ -78,39 +81,34 @@ class _Masked:
             for slot in np.unique(slots).tolist():
                 self.sheets[slot] = _Sheet(self.corners[loops[slots == slot]], uv[loops[slots == slot]], size)
 
-    def masks(self, clip: Array, blank: bool) -> Iterator[PlainMask]:
-        """With blank, also those that are all white."""
-        shown = np.bincount(self.face, clip[self.corners] <= 0) > 0
+    def masks(self, clipped: Array) -> Iterator[PlainMask]:
+        """From whether a garment's mask clips each vertex."""
+        shown = np.bincount(self.face, ~((clipped | self.hide) & ~self.keep)[self.corners]) > 0
         black = np.bincount(self.corners, shown[self.face], len(self.twin)) == 0
         for slot, sheet in self.sheets.items():
-            if blank or black[sheet.vertices].any():
+            if stored(self.obj).is_body or black[sheet.vertices].any():
                 tiles, counts = np.unique(sheet.tiles, axis=0, return_counts=True)
                 material = self.obj.material_slots[slot].name if slot < len(self.obj.material_slots) else ""
                 yield PlainMask(self.obj, material, tuple(tiles[counts.argmax()].tolist()), sheet.draw(black))
 
 
 class Masks:
-    """For each garment: the body's, then those of the garments that it hides in the wardrobe or a saved outfit."""
-
     def __init__(self, character: Character) -> None:
         self.character = character
-        orders = [character.garments, *map(character.saved_garments, character.settings.saved)]
-        self._clips: dict[Object, dict[Object, Array]] = {}
+        self._orders = [character.garments, *map(character.saved_garments, character.settings.saved)]
         self._meshes: dict[Object, _Masked] = {}
-        with fitting_room(character) as room:
-            for garment in (garment for garment in character.garments if stored(garment).covers):
-                beneath = (obj for order in orders if garment in order for obj in order[: order.index(garment)])
-                layers = [obj for obj in dict.fromkeys((*character.parts, *beneath)) if obj.type == "MESH"]
-                # A garment that is not worn is fitted as if it lay under all that is.
-                clips = (fitted.clip for fitted in room.fit(layers, [garment]))
-                self._clips[garment] = dict(zip(layers, clips, strict=True))
 
     def under(self, garment: Object) -> Iterator[PlainMask]:
-        for obj, clip in self._clips.get(garment, {}).items():
-            if (is_body := stored(obj).is_body) or (clip > 0).any():
-                if obj not in self._meshes:
-                    self._meshes[obj] = _Masked(obj, self.character.settings.resolution)
-                yield from self._meshes[obj].masks(clip, blank=is_body)
+        """All of the body's, then those of garments that it hides in the wardrobe's order or a saved outfit's."""
+        character, mask = self.character, images.pixels(stored(garment).mask)[..., :2]
+        beneath = (obj for order in self._orders if garment in order for obj in order[: order.index(garment)])
+        for obj in dict.fromkeys((*character.parts, *beneath)):
+            if obj.type == "MESH":
+                masked = self._meshes[obj] = self._meshes.get(obj) or _Masked(obj, character.settings.resolution)
+                texels = raster.sample(mask, masked.atlas_uv)
+                yield from masked.masks(
+                    maps.is_clipped(texels, character.outfit["classic"], character.outfit["margin"])
+                )
 
 
 @dataclass
