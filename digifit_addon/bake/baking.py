@@ -20,6 +20,7 @@ from . import layout, projection, writing
 from .computing import Inputs, Piece, compute
 from .fingerprint import BAKED, Fingerprints, bake_format
 from .loose import Finder
+from .morphs import Morphs
 
 
 @dataclass
@@ -102,6 +103,9 @@ def bake(
                 character.settings.slope,
             )
             done = yield from compute(stage, inputs, "Baking" if maps else "Projecting")
+            morphs = Morphs(parts)
+            for projected, _ in done[len(done) - len(rests) :]:
+                projected.rises = morphs.rises(stage, projected)
 
         drawn = {projected.rests[0].obj: made for projected, made in done if made}
         writing.write(character, uvs if new_atlas else None, [projected for projected, _ in done], drawn)

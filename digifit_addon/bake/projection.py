@@ -14,6 +14,7 @@ from ..core.fields import Cloth
 from ..core.geometry import Array, blend, dot, edges_of, has_area, join, twins, unit, vertex_normals
 from ..core.probes import Probes
 from ..core.rays import Target
+from ..preview.morphing import Rises
 from ..read.reading import Rest
 from . import placing
 from .loose import ProxyMesh
@@ -37,6 +38,7 @@ class Projection:
     sag: float
     proxy: ProxyMesh | None = None  # of a garment with loose cloth
     misfit: str = ""  # why a garment is not where the body is
+    rises: Rises | None = None  # of one with the body's shape keys
 
     def anchors(self) -> tuple[Array, Array]:
         """For each vertex, three of the body's and their weights."""

@@ -64,6 +64,8 @@ def write(
         for projected, holder in zip(projections, holders, strict=True):
             if projected.proxy:
                 holder[pushing.PROXY] = projected.proxy.to_mesh()
+            if projected.rises:
+                projected.rises.store(holder)
         packed = {garment: _pack(maps) for garment, maps in drawn.items()}
 
         if layout:

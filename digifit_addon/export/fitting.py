@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from bpy.types import Object
 
-from ..blender import arrays
+from ..blender import arrays, compat
 from ..blender.stage import Stage, open_stage
 from ..core.geometry import Array
 from ..preview import modifiers
@@ -28,6 +28,8 @@ class FittingRoom:
             copy.shape_key_clear()
             for modifier in [modifier for modifier in copy.modifiers if not modifiers.is_group(modifier, SHRINK)]:
                 copy.modifiers.remove(modifier)
+            for shrink in copy.modifiers:  # not as amended for the shape keys of the moment
+                compat.set_inputs(shrink, {"Fit": self.character.settings.switches})
             self.stage.view_layer.update()  # a new graph plays the outfit's keyframes once
         return self._copies[layer]
 

@@ -12,7 +12,7 @@ from ..core.digest import digest
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
 from ..store.records import OutfitRecord, stored
-from . import materials, modifiers, pushing, stand_ins, visibility
+from . import materials, modifiers, morphing, pushing, stand_ins, visibility
 from .helpers import new_helper
 from .nodes import fit
 from .nodes.layer import SHRINK
@@ -121,6 +121,8 @@ def _drive_switches(switches: Object, outfit: Object, garments: list[Object]) ->
 
 
 def _wire_fit(layer: Object, settings: OutfitRecord, row: int) -> None:
-    compat.set_inputs(modifiers.find(layer, SHRINK), {"Fit": settings.switches, "Row": row})
+    shrink = modifiers.find(layer, SHRINK)
+    fitted = morphing.fit_for(layer, settings.switches, row, compat.get_input(shrink, "Fit"))
+    compat.set_inputs(shrink, {"Fit": fitted, "Row": row})
     if (projection := stored(layer).projection).modifiers:  # format 1 ran the fit here
         projection.modifiers.clear()

@@ -129,7 +129,7 @@ class Outfit:
             "offset": t.switch("VECTOR", self.classic, found["Offset"], t.vector("offset")) * movable,
             "outside": t.switch("VECTOR", self.classic, found["Outside"], 0.0) * movable,
             "clip": t.switch("FLOAT", self.clip * covered, encoding.UNCLIPPED, clip),
-            "headroom": t.switch("FLOAT", self.classic, found["Headroom"], 1.0),
+            "headroom": t.switch("FLOAT", movable * (1.0 - self.classic), 1.0, found["Headroom"]),
         }
         own = t.node("GeometryNodePoints", self.number("vertices", place))[0]
         for name, value in values.items():
