@@ -52,9 +52,8 @@ def compute(stage: Stage, inputs: Inputs, verb: str) -> Steps[list[tuple[Project
             yield Progress((number + 1) / (len(inputs.pieces) + 1), verb, piece.name)
             projected, painted = projection.of_garment(stage, projector, piece.rest, body), None
             projected.proxy = inputs.loose.proxy(number, skin, body)
-            projected.misfit = misfit.kind_of(
-                survey, stage, *(piece.rest.shown or (piece.rest.points, piece.rest.triangles))
-            )
+            if found := misfit.of(survey, stage, *(piece.rest.shown or (piece.rest.points, piece.rest.triangles))):
+                projected.misfit = found.kind
             if piece.needs_maps:
                 painter = painter or Painter(FineSkin(skin, stage, body), inputs.resolution)
                 cloth = projection.cloth_of(stage, projected, inputs.drifts.of(number, *projected.anchors()))

@@ -26,6 +26,8 @@ from .results import CheckResult, Fault, Pair, Pose
 
 GLANCES = (range(1), range(1, 3), range(3, 7), range(7, LATTICES))  # the lattices that an estimate takes in turn
 SURE = 3.0  # standard deviations between an estimate and the threshold
+# Little of a collar that comes through hair has hair beneath it, so this share of the threshold is enough to fail.
+HAIR_SHARE = 0.25
 MOST_CLASHES = 3  # pairs of layers that are named as faults
 
 
@@ -67,9 +69,12 @@ def judge(character: Character, sight: Sight, threshold: float, estimate: bool =
         misfits = {
             objects[index].name: diagnosis
             for index, target in inspector.garments.items()
-            if layers[index].covers and (diagnosis := misfit.diagnose(survey, target, *layers[index][:2]))
+            if layers[index].covers and misfit.diagnose(survey, target, *layers[index][:2])
+            # The fit itself may sink an inner garment a long way, so ask again of the garment as it was made.
+            if (diagnosis := misfit.of(survey, stage, *_unfitted(objects[index], sight)))
         }
-        found, exact = _glance(inspector, threshold) if estimate else (inspector.look(range(LATTICES)), True)
+        hair = [index for index, layer in enumerate(layers) if index > 1 and not layer.covers]
+        found, exact = _glance(inspector, threshold, hair) if estimate else (inspector.look(range(LATTICES)), True)
 
     pokes, holes = (found.blamed >= 0) & ~found.hole, found.hole
     poke, hole = (_per_million(found, int(mask.sum())) for mask in (pokes, holes))
@@ -81,8 +86,12 @@ def judge(character: Character, sight: Sight, threshold: float, estimate: bool =
         for (a, b), _ in (poked + holed).most_common()
     }
     faults = [Fault(diagnosis.kind, name, character.body.name) for name, diagnosis in misfits.items()]
-    if poke + hole > threshold:
-        faults += [f for f in _clashes(character, pairs, poke + hole - threshold) if f.garment not in misfits]
+    through_hair = {key: pair for key, pair in pairs.items() if objects.index(key[1]) in hair}
+    for some, excess in (
+        (pairs, poke + hole - threshold),
+        (through_hair, sum(pair.poke for pair in through_hair.values()) - HAIR_SHARE * threshold),
+    ):
+        faults += [f for f in _clashes(character, some, excess) if f.garment not in misfits and f not in faults]
     astray = np.concatenate([np.empty((0, 3)), *(diagnosis.places for diagnosis in misfits.values())])
     marked = (points / sight.scale + sight.centre for points in (found.places[pokes], found.places[holes], astray))
     outfit = [garment.name for garment in objects[1:]]
@@ -90,6 +99,12 @@ def judge(character: Character, sight: Sight, threshold: float, estimate: bool =
     if not estimate:
         result.picture, result.marks = pictures.draw(inspector.cameras, found, astray)
     return result
+
+
+def _unfitted(garment: Object, sight: Sight) -> tuple[Array, Array]:
+    with space.object_mode(), open_stage(live=True) as stage:
+        shown = displayed.read(stage, garment, shrink=False)
+    return (shown.points - sight.centre) * sight.scale, shown.triangles
 
 
 def _per_million(found: Findings, pixels: int) -> int:
@@ -129,12 +144,15 @@ def _painted(shown: displayed.Displayed, group: str) -> Array:
     return np.zeros(len(shown.points))
 
 
-def _glance(inspector: Inspector, threshold: float) -> tuple[Findings, bool]:
+def _glance(inspector: Inspector, threshold: float, hair: Sequence[int]) -> tuple[Findings, bool]:
     """Findings that settle which side of the threshold an outfit is on, and whether they are of every pixel."""
     found = inspector.look(GLANCES[0])
     for lattices in GLANCES[1:]:
-        wrong, allowed = int((found.blamed >= 0).sum()), threshold * len(found.pixel) / 1e6
-        if abs(wrong - allowed) > SURE * np.sqrt(max(wrong, allowed, 1) * (1 - lattices.start / LATTICES)):
+        counts = np.array([(found.blamed >= 0).sum(), np.isin(found.blamed, hair).sum()][: 1 + bool(hair)])
+        allowed = np.array([1, HAIR_SHARE][: len(counts)]) * threshold * len(found.pixel) / 1e6
+        # Anscombe's transform gives a count a standard deviation of one.
+        over = 2 * (np.sqrt(counts + 3 / 8) - np.sqrt(allowed + 3 / 8)) / np.sqrt(1 - lattices.start / LATTICES)
+        if abs(over.max()) > SURE:
             return found, False
         found += inspector.look(lattices)
     return found, True
@@ -143,6 +161,8 @@ def _glance(inspector: Inspector, threshold: float) -> tuple[Findings, bool]:
 def _clashes(character: Character, pairs: dict[tuple[Object, Object], Pair], excess: float) -> Iterator[Fault]:
     """The worst pairs, until mending them would be enough."""
     for (inner, outer), pair in list(pairs.items())[:MOST_CLASHES]:
+        if excess <= 0:
+            return
         if pair.holes > pair.poke:
             kind = results.HOLES
         elif not (character.is_projected(inner) and character.is_projected(outer)):
@@ -154,5 +174,4 @@ def _clashes(character: Character, pairs: dict[tuple[Object, Object], Pair], exc
         else:
             kind = results.POKES if character.has_maps(outer) else results.UNBAKED
         yield Fault(kind, pair.outer, pair.inner)
-        if (excess := excess - pair.poke - pair.holes) <= 0:
-            return
+        excess -= pair.poke + pair.holes

@@ -55,11 +55,9 @@ def diagnose(survey: Survey, garment: Target, points: Array, triangles: Array) -
     return None
 
 
-def kind_of(survey: Survey, caster: Caster, points: Array, triangles: Array) -> str:
-    """The verdict that a bake stores, so that the panel can warn without measuring. Empty for a sound garment."""
+def of(survey: Survey, caster: Caster, points: Array, triangles: Array) -> Misfit | None:
     with caster.target(points, triangles) as garment:
-        found = diagnose(survey, garment, points, triangles)
-    return found.kind if found else ""
+        return diagnose(survey, garment, points, triangles)
 
 
 def _emptiness(survey: Survey, garment: Target, cloth: _Cloth) -> Misfit | None:

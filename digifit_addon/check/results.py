@@ -32,7 +32,10 @@ _TEXTS = {
         "{other} has holes beside {garment}.",
         "Press Follow Body if {garment} stays behind in poses. Otherwise raise Clip Margin, or paint Keep.",
     ),
-    HAIR: ("{other} comes through {garment}, which covers nothing.", "Wear {other} over {garment}, to tuck that in."),
+    HAIR: (
+        "{other} comes through {garment}, which covers nothing.",
+        "Wear {other} over it to tuck it in, or turn Rigid off on it and bake.",
+    ),
     UNBAKED: ("{other} pokes through {garment}.", "Bake first."),
     UNFITTED: ("{other} pokes through {garment}.", "Switch Shrink and Clip on."),
 }

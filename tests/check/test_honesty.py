@@ -88,7 +88,9 @@ def test_a_hood_through_hair(plain):
     api.wear(plain.body, [hair])
     assert api.check(plain.body).wrong == 0  # skin may show through hair
     api.wear(plain.body, [hood, hair])
-    assert ("HAIR", hair.name) in verdicts(plain.body)
+    result = api.check(plain.body)
+    assert ("HAIR", hair.name) in [fault[:2] for fault in result.faults]
+    assert verdicts(plain.body, threshold=1.2 * result.wrong) == [("HAIR", hair.name)]
 
 
 @pytest.mark.parametrize("group", ["DigiFit Outside", "DigiFit Keep"])

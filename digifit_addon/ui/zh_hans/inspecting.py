@@ -47,7 +47,7 @@ TEXTS = {
     "{name} misses a limb: it was made for another pose. Refit it": "{name} 没有套住肢体：它是为另一种姿态制作的。请重新适配",
     "{name} lies over 8 cm under the skin: it was made for another body. Refit it": "{name} 陷入皮肤超过 8 厘米：它是为另一个身体制作的。请重新适配",
     "{other} comes through {garment}, which covers nothing.": "{other} 穿出了不起遮盖作用的 {garment}。",
-    "Wear {other} over {garment}, to tuck that in.": "请把 {other} 穿在 {garment} 外面，将其收进去。",
+    "Wear {other} over it to tuck it in, or turn Rigid off on it and bake.": "请把 {other} 穿在它外面将其收进去，或关闭它的“刚性”后烘焙。",
     "Bake first.": "请先烘焙。",
     "Switch Shrink and Clip on.": "请打开“收缩”和“裁剪”。",
     "A frame must be a whole number from {} to {}, not {}.": "帧必须是 {} 到 {} 之间的整数，而不是 {}。",
