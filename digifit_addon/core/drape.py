@@ -6,7 +6,7 @@ from . import encoding
 from .geometry import Array, barycentric, blend
 from .graph import SurfaceGraph
 
-TOP_WIDENING, TOP_SLOPE = 0.012, 0.3
+TOP_WIDENING, TOP_SLOPE = 0.012, 0.25
 BASE_WIDENING, BASE_SLOPE = 0.025, 5 / 6  # the slope is a share of the ceiling's
 SMOOTHING = 0.015
 
