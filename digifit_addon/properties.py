@@ -53,6 +53,7 @@ class DigiFitLayer(bpy.types.PropertyGroup):
     is_body: BoolProperty()
     slot: IntProperty()  # a garment's number for good; a body object's place in the body
     looseness: FloatProperty()  # its rank in a first order
+    category: StringProperty()  # "" to guess it
     misfit: StringProperty()  # why the last bake found that it is not where the body is, if it did
     was_hidden: BoolVectorProperty(size=2)  # in the viewport and in renders, before it was added
     atlas: StringProperty()

@@ -6,16 +6,20 @@ import bpy
 
 from . import cli, handlers, properties
 from .ui import (
+    browser,
     exporting,
     garment_operators,
     garment_panel,
     hair,
     inspecting,
     main_panel,
+    mending,
     outfits,
     packaging,
+    painting,
     refitting,
     settings_panel,
+    thumbnails,
     translations,
     views,
     widgets,
@@ -27,8 +31,11 @@ _MODULES = (
     properties,
     scene_properties,
     garment_operators,
+    mending,
+    browser,
     main_panel,
     garment_panel,
+    painting,
     outfits,
     inspecting,
     refitting,
@@ -37,8 +44,8 @@ _MODULES = (
     exporting,
     settings_panel,
 )
-_POINTERS = (*properties.POINTERS, *scene_properties.POINTERS)
-_HANDLERS = (*handlers.HANDLERS.items(), *views.HANDLERS.items())
+_POINTERS = (*properties.POINTERS, *scene_properties.POINTERS, *browser.POINTERS)
+_HANDLERS = [item for module in (handlers, views, browser, thumbnails) for item in module.HANDLERS.items()]
 _commands: list[object] = []
 
 
@@ -54,6 +61,7 @@ def register() -> None:
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
     views.register()
+    browser.subscribe()
     translations.register()
     _commands.append(bpy.utils.register_cli_command("digifit", cli.main))
     if not bpy.app.binary_path:
@@ -64,7 +72,7 @@ def register() -> None:
 def _let_go() -> None:
     """The bpy wheel shuts down only once nothing refers to it. If it does not, it can hang or crash at exit."""
     unregister()
-    for module in (properties, scene_properties):  # Blender never releases property callbacks, which hold these globals
+    for module in (properties, scene_properties, browser):  # Blender keeps property callbacks, which hold these globals
         vars(module).clear()
 
 
@@ -75,6 +83,8 @@ def unregister() -> None:
     translations.unregister()
     views.unregister()
     widgets.unregister()
+    thumbnails.unregister()
+    browser.unsubscribe()
     for event, handler in _HANDLERS:
         if handler in (listed := getattr(bpy.app.handlers, event)):
             listed.remove(handler)

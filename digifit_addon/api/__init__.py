@@ -10,6 +10,7 @@ from ..core.progress import Progress as Progress
 from ..core.progress import Steps as Steps
 from ..core.progress import drain as drain
 from .baking import *
+from .browsing import *
 from .checking import *
 from .exporting import *
 from .files import *

@@ -1,6 +1,7 @@
 """Garment files and .blend files."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import bpy
@@ -13,19 +14,29 @@ from ..garments.importing import ENDINGS as GARMENT_ENDINGS
 from ..store.character import Character
 from ..store.records import stored
 from . import given
-from .wardrobe import add_garment, garments
+from .baking import project
+from .mending import follow_body
+from .wardrobe import add_garments, garments
 
-__all__ = ["GARMENT_ENDINGS", "garment_files", "import_garment", "import_warnings", "open_blend", "save_blend"]
+__all__ = [
+    "GARMENT_ENDINGS",
+    "garment_files",
+    "import_garment",
+    "import_garments",
+    "import_warnings",
+    "open_blend",
+    "save_blend",
+]
 
 
-def import_garment(body: Object, file: str | os.PathLike[str], covers: bool = True) -> Object:
+def import_garment(body: Object, file: str | os.PathLike[str], covers: bool | None = True) -> Object:
     """Add a glTF, FBX or OBJ file as one garment. It replaces an earlier import of that file."""
     path = given.path(file)
     earlier = [garment for garment in garments(body) if importing.came_from(garment, path)]
 
     def add(garment: Object) -> None:
         try:
-            add_garment(body, garment, covers)
+            add_garments(body, [garment], covers)
         except DigiFitError as error:
             raise DigiFitError('"{}": {}', path, error) from None
 
@@ -35,6 +46,23 @@ def import_garment(body: Object, file: str | os.PathLike[str], covers: bool = Tr
         bpy.data.objects.remove(old)
     importing.name_after(garment, path)
     return garment
+
+
+def import_garments(body: Object, files: Iterable[str | os.PathLike[str]]) -> tuple[list[Object], list[DigiFitError]]:
+    """Add files as garments or hair that follow the body. Also returns what was wrong or odd, unless all failed."""
+    added, errors = [], []
+    for file in files:
+        try:
+            added.append(import_garment(body, file, covers=None))
+            errors += import_warnings(added[-1])
+        except DigiFitError as error:
+            errors.append(error)
+    if not added:
+        raise errors[0] if errors else DigiFitError("{} is not a file path.", repr(files))
+    project(body, added)
+    for garment in added:
+        follow_body(body, garment)
+    return added, errors
 
 
 def import_warnings(garment: Object) -> list[DigiFitError]:

@@ -3,7 +3,7 @@
 from bpy.types import Object
 
 from ..blender import stage
-from ..preview.nodes.layer import HIDE_GROUP, KEEP_GROUP
+from ..preview.nodes.layer import HIDE_GROUP, KEEP_GROUP, OUTSIDE_GROUP
 from ..store import state
 from ..store.character import Character, worn_key
 from ..store.records import stored
@@ -12,6 +12,7 @@ from ..store.state import is_layer, is_local
 __all__ = [
     "HIDE_GROUP",
     "KEEP_GROUP",
+    "OUTSIDE_GROUP",
     "Character",
     "character_of",
     "is_busy",

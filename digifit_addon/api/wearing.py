@@ -19,6 +19,7 @@ __all__ = [
     "outfits",
     "reorder",
     "save_outfit",
+    "set_worn",
     "undress",
     "wear",
     "wear_outfit",
@@ -47,6 +48,13 @@ def wear(body: Object, garments: Iterable[Object], shrink: bool = True, clip: bo
     for garment in chosen:
         if garment.hide_get():
             garment.hide_set(False)
+
+
+def set_worn(body: Object, garment: Object, on: bool) -> None:
+    """Put one garment on, in its place in the order, or take it off."""
+    character = given.character(body)
+    given.garments(character, [garment])
+    _change(character, [each for each in character.garments if (on if each == garment else character.wears(each))])
 
 
 def undress(body: Object) -> None:

@@ -84,11 +84,10 @@ def _problems(
             yield Problem("MIRROR", obj.name)
         if any(not state.is_local(m) and materials.RESTORE not in m for m in materials.of(obj)):
             yield Problem("LINKED_MATERIAL", obj.name)
-    shown = set(bpy.context.view_layer.objects)
     for garment in character.garments:
         if states[garment.name] == MISSING:
             yield Problem("MISSING", garment.name)
-        if character.wears(garment) and (garment not in shown or garment.hide_get()):
+        if character.wears(garment) and character.body.visible_get() and not garment.visible_get():
             yield Problem("EXCLUDED", garment.name)
         if stored(garment).misfit and stored(garment).covers and prints.is_projected(garment):
             yield Problem(stored(garment).misfit, garment.name)

@@ -38,6 +38,35 @@ def colours(mesh: Mesh, paint: Paint) -> Attribute | None:
     return mesh.color_attributes.get(paint.name or mesh.attributes.default_color_name)
 
 
+def painted(mesh: Mesh, paint: Paint, corners: Array) -> Array:
+    """Its values at these corners."""
+    if (layer := colours(mesh, paint)) is None:
+        return np.ones(corners.shape)
+    places = corners if layer.domain == "CORNER" else arrays.corner_vertices(mesh)[corners]
+    return arrays.get(layer.data, "color", 4)[places, paint.channel]
+
+
+def placed(mesh: Mesh, texture: Texture, corners: Array) -> Array | None:
+    """Where in the image these corners lie, if that is known."""
+    if (layer := uv_layer(mesh, texture.uv_map)) is None:
+        return None
+    mapping = np.reshape(texture.mapping, (2, 3))
+    return np.nan_to_num(arrays.read(mesh, layer.name)[corners] @ mapping[:, :2].T + mapping[:, 2])
+
+
+def channel(texture: Texture, pixels: Array) -> Array:
+    if texture.channel == ALPHA and (pixels.shape[2] < 4 or texture.image.alpha_mode == "NONE"):
+        return np.broadcast_to(1.0, pixels.shape[:2])
+    return pixels[..., min(texture.channel, pixels.shape[2] - 1)]
+
+
+def linear(texture: Texture, values: Array) -> Array:
+    """Its stored values as a shader gets them."""
+    if texture.channel == ALPHA or texture.image.is_float or texture.image.colorspace_settings.is_data:
+        return values
+    return np.where(values < 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+
+
 class _Ranges:
     """The least and the most (2, T) that a formula comes to anywhere on each of some triangles."""
 
@@ -64,20 +93,15 @@ class _Ranges:
         if isinstance(formula, Texture):
             return self._textured(formula)
         if isinstance(formula, Paint):
-            if (layer := colours(self.mesh, formula)) is None:
-                return 1.0, 1.0
-            places = self.corners if layer.domain == "CORNER" else arrays.corner_vertices(self.mesh)[self.corners]
-            values = arrays.get(layer.data, "color", 4)[places, formula.channel]
+            values = painted(self.mesh, formula, self.corners)
             return values.min(1), values.max(1)
         return (0.0, 1.0) if formula is None else (formula, formula)
 
     def _textured(self, texture: Texture) -> tuple[Array | float, Array | float]:
-        (least, most), layer = _blocks(texture), uv_layer(self.mesh, texture.uv_map)
-        if layer is None or least.min() == most.max():
+        (least, most), uv = _blocks(texture), placed(self.mesh, texture, self.corners)
+        if uv is None or least.min() == most.max():
             return least.min(), most.max()
-        mapping = np.reshape(texture.mapping, (2, 3))
-        uv = arrays.read(self.mesh, layer.name)[self.corners] @ mapping[:, :2].T + mapping[:, 2]
-        uv = np.nan_to_num(uv - np.floor(uv.mean(1, keepdims=True)))
+        uv = uv - np.floor(uv.mean(1, keepdims=True))
         # A triangle that crosses into the next repeat of the texture may show any of it.
         inside, middle = (np.abs(uv - 0.5) < 0.51).all((1, 2)), texel_of(uv.mean(1), _SIZE)
         low, high = np.where(inside, least[middle], least.min()), np.where(inside, most[middle], most.max())
@@ -89,15 +113,10 @@ class _Ranges:
 
 
 def _blocks(texture: Texture) -> tuple[Array, Array]:
-    image, pixels = texture.image, images.pixels(texture.image)
-    if not pixels.size:
+    if not (pixels := images.pixels(texture.image)).size:
         return np.zeros(_SIZE**2), np.ones(_SIZE**2)
-    if texture.channel == ALPHA and (pixels.shape[2] < 4 or image.alpha_mode == "NONE"):
-        return np.ones(1), np.ones(1)
-    least = most = pixels[..., min(texture.channel, pixels.shape[2] - 1)]
+    least = most = channel(texture, pixels)
     for axis, count in enumerate(least.shape):
         starts = np.arange(_SIZE) * count // _SIZE
         least, most = np.minimum.reduceat(least, starts, axis), np.maximum.reduceat(most, starts, axis)
-    if texture.channel != ALPHA and not image.is_float and not image.colorspace_settings.is_data:
-        least, most = (np.where(x < 0.04045, x / 12.92, ((x + 0.055) / 1.055) ** 2.4) for x in (least, most))
-    return least.ravel(), most.ravel()
+    return linear(texture, least).ravel(), linear(texture, most).ravel()

@@ -88,6 +88,14 @@ class Reader:
         return rest
 
 
+def as_modelled(obj: Object, points: Array, stack: Sequence[Modifier]) -> Rest:
+    """These points in the object's own space, with its mirrored halves but no other modifier. Evaluates nothing."""
+    rest = _cage(obj, obj.data, np.eye(4))
+    rest.points = points
+    _mirror(rest, stack)
+    return rest
+
+
 def _cage(obj: Object, data: Mesh, matrix: Array) -> Rest:
     points = transform(matrix, arrays.positions(data))
     if obj.type != "MESH":

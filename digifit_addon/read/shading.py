@@ -1,4 +1,4 @@
-"""A material's opacity as a formula, followed through node groups, mixes and maths."""
+"""A material's opacity and colour as formulas, followed through node groups, mixes and maths."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias, cast
@@ -66,6 +66,19 @@ def opacity(material: Material | None) -> Formula:
         return 1.0
     output = material.node_tree.get_output_node("CYCLES")
     return _shader(output.inputs["Surface"], ()) if output else 1.0
+
+
+def colour(material: Material) -> list[Formula]:
+    """Red, green and blue of its first shader that has a colour, or else as the Solid view shows it."""
+    output = material.node_tree.get_output_node("CYCLES") if compat.uses_nodes(material) else None
+    reached: list[tuple[NodeSocket, Groups]] = [(output.inputs["Surface"], ())] if output else []
+    for socket, outer in reached:
+        source, groups = _origin(socket, outer)
+        if source.is_output and source.node.type not in _SEE_THROUGH:
+            if tint := source.node.inputs.get("Base Color") or source.node.inputs.get("Color"):
+                return [_value(tint, groups, channel) for channel in (RED, GREEN, BLUE)]
+            reached += [(each, groups) for each in source.node.inputs if each.type == "SHADER"]
+    return list(material.diffuse_color[:3])
 
 
 def leaves(formula: Formula) -> list[Formula]:

@@ -140,7 +140,7 @@ class Character:
     def hand_over(self, old: Object, new: Object) -> None:
         """Give a garment the place, keyframes and settings of one that is about to be deleted."""
         stored(old).slot, stored(new).slot = stored(new).slot, stored(old).slot
-        for setting in ("rigid", "firmness", "push_choice", "gap_mm", "opacity"):
+        for setting in ("rigid", "firmness", "push_choice", "gap_mm", "opacity", "category"):
             setattr(stored(new), setting, getattr(stored(old), setting))
 
     def set_order(self, garments: Sequence[Object]) -> None:

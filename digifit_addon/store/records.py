@@ -12,6 +12,7 @@ class LayerRecord(Protocol):
     is_body: bool
     slot: int
     looseness: float
+    category: str
     misfit: str
     was_hidden: Sequence[bool]
     atlas: str

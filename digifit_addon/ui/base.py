@@ -34,7 +34,9 @@ def has_character(context: Context) -> str:
 
 def has_garments(context: Context) -> str:
     character = character_of(context)
-    return has_body(context) or ("" if character and character.garments else "Add some garments first")
+    return has_body(context) or (
+        "" if character and len(character.members) > len(character.parts) else "Add some garments first"
+    )
 
 
 def has_active(context: Context) -> str:

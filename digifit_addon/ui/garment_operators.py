@@ -1,9 +1,11 @@
 """Operators for the wardrobe and its bake."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.app.translations import pgettext_tip
+from bpy.props import BoolProperty, CollectionProperty, StringProperty
 from bpy.types import (
     Context,
     Event,
@@ -35,6 +37,10 @@ def _has_selection(context: Context) -> str:
     )
 
 
+def _in_object_mode(context: Context) -> str:
+    return "" if context.mode == "OBJECT" else "Switch to Object Mode first"
+
+
 def _add(action: Action, context: Context, objects: list[Object]) -> None:
     body = picks(context).body
     api.add_garments(body, objects, covers=None)
@@ -59,7 +65,7 @@ class DIGIFIT_OT_demo(Job):
     """Add a mannequin with clashing garments and hair, and fit them"""
 
     bl_idname, bl_label = "digifit.demo", "Create Demo Character"
-    needs = (lambda context: "" if context.mode == "OBJECT" else "Switch to Object Mode first",)
+    needs = (_in_object_mode,)
 
     def steps(self, context: Context) -> Steps[None]:
         mannequin = yield from demo.create()
@@ -106,6 +112,38 @@ class DIGIFIT_MT_collections(bpy.types.Menu):
             button.collection = "" if collection == root else collection.name
 
 
+class DIGIFIT_OT_add_files(Action):
+    """Import glTF, FBX or OBJ files as garments. Choose no file to add the whole folder"""
+
+    bl_idname, bl_label = "digifit.add_files", "Add Files"
+    needs = (is_local, _in_object_mode)
+    directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN"})
+    files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
+    filter_glob: StringProperty(default=";".join(f"*{ending}" for ending in api.GARMENT_ENDINGS), options={"HIDDEN"})
+
+    def invoke(self, context: Context, _event: Event) -> Result:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def act(self, context: Context) -> None:
+        chosen = [Path(bpy.path.abspath(self.directory), file.name) for file in self.files if file.name]
+        added, errors = api.import_garments(body_of(context), chosen or api.garment_files(self.directory))
+        for error in errors:
+            self.report({"WARNING"}, error.translated(pgettext_tip))
+        picks(context).slot = stored(added[-1]).slot
+        self.say("Added {count} to the wardrobe", count=len(added))
+
+
+class DIGIFIT_MT_add(bpy.types.Menu):
+    bl_label = "Add Garments"
+
+    def draw(self, _context: Context) -> None:
+        self.layout.operator_context = "INVOKE_DEFAULT"
+        self.layout.operator("digifit.add_selected", icon="RESTRICT_SELECT_OFF")
+        self.layout.menu("DIGIFIT_MT_collections", icon="OUTLINER_COLLECTION")
+        self.layout.operator("digifit.add_files", icon="FILE_FOLDER")
+
+
 class DIGIFIT_OT_remove_garment(Action):
     """Take the highlighted garment out of the wardrobe. Its object stays in the scene"""
 
@@ -125,7 +163,7 @@ class DIGIFIT_OT_move_garment(Action):
     past_worn: BoolProperty(name="Past Worn", options={"SKIP_SAVE"})
 
     def invoke(self, context: Context, event: Event) -> Result:
-        self.past_worn = event.shift
+        self.past_worn |= event.shift
         return self.execute(context)
 
     def act(self, context: Context) -> None:
@@ -170,38 +208,6 @@ class DIGIFIT_OT_rebuild_atlas(Job):
         yield from api.bake_steps(body_of(context), new_atlas=True)
 
 
-class DIGIFIT_OT_follow_body(Action):
-    """Give the garment the body's weights and shape keys, where it has none of its own"""
-
-    bl_idname, bl_label = "digifit.follow_body", "Follow Body"
-    needs = (has_garments, is_local)
-    garment: StringProperty(options={"SKIP_SAVE", "HIDDEN"})
-
-    def act(self, context: Context) -> None:
-        api.follow_body(body_of(context), named(self.garment) if self.garment else active_garment(context))
-
-
-class DIGIFIT_OT_apply_mirror(Action):
-    """Apply the Mirror modifier, keeping shape keys, so that each half fits by itself"""
-
-    bl_idname, bl_label = "digifit.apply_mirror", "Apply Mirror"
-    needs = (is_local,)
-    garment: StringProperty(options={"HIDDEN"})
-
-    def act(self, _context: Context) -> None:
-        api.apply_mirror(named(self.garment))
-
-
-class DIGIFIT_OT_fix_bounces(Action):
-    """Raise Cycles' transparent bounces, so that clipped layers do not render black"""
-
-    bl_idname, bl_label = "digifit.fix_bounces", "Raise Bounces"
-    needs = (has_character,)
-
-    def act(self, context: Context) -> None:
-        api.raise_bounces(body_of(context))
-
-
 class DIGIFIT_OT_add_body_parts(Action):
     """Make the selected objects, such as a separate head, part of the body"""
 
@@ -221,22 +227,6 @@ class DIGIFIT_OT_remove_body_part(Action):
 
     def act(self, context: Context) -> None:
         api.remove_body_part(body_of(context), named(self.part))
-
-
-class DIGIFIT_OT_paint(Action):
-    """Paint on the body where it is always kept, such as a tail, or always hidden under clothes"""
-
-    bl_idname, bl_label = "digifit.paint", "Paint"
-    needs = (is_local, lambda context: "" if picks(context).body.visible_get() else "Show the body first")
-    group: EnumProperty(name="Group", items=[("KEEP", "Paint Keep", ""), ("HIDE", "Paint Hide", "")])
-
-    def act(self, context: Context) -> None:
-        body, name = body_of(context), api.KEEP_GROUP if self.group == "KEEP" else api.HIDE_GROUP
-        if context.mode != "OBJECT":
-            bpy.ops.object.mode_set(mode="OBJECT")
-        body.vertex_groups.active = body.vertex_groups.get(name) or body.vertex_groups.new(name=name)
-        context.view_layer.objects.active = body
-        bpy.ops.object.mode_set(mode="WEIGHT_PAINT")
 
 
 class DIGIFIT_OT_remove(Action):
@@ -261,17 +251,15 @@ CLASSES = (
     DIGIFIT_OT_demo,
     DIGIFIT_OT_add_selected,
     DIGIFIT_OT_add_collection,
+    DIGIFIT_OT_add_files,
     DIGIFIT_MT_collections,
+    DIGIFIT_MT_add,
     DIGIFIT_OT_remove_garment,
     DIGIFIT_OT_move_garment,
     DIGIFIT_OT_project,
     DIGIFIT_OT_bake,
     DIGIFIT_OT_rebuild_atlas,
-    DIGIFIT_OT_follow_body,
-    DIGIFIT_OT_apply_mirror,
-    DIGIFIT_OT_fix_bounces,
     DIGIFIT_OT_add_body_parts,
     DIGIFIT_OT_remove_body_part,
-    DIGIFIT_OT_paint,
     DIGIFIT_OT_remove,
 )

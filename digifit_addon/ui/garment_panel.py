@@ -3,6 +3,7 @@
 from bpy.types import Context
 
 from ..api import can_push, stored
+from .browser import draw_category
 from .properties import active_garment
 from .widgets import Section, labelled, note
 
@@ -16,7 +17,9 @@ class DIGIFIT_PT_garment(Section):
             note(layout, "Click a garment in the list first")
             return
         data = stored(garment)
-        layout.label(text=garment.name, icon="MOD_CLOTH", translate=False)
+        row = layout.row()
+        row.label(text=garment.name, icon="MOD_CLOTH", translate=False)
+        draw_category(row, garment)
         row = layout.row()
         row.prop(data, "covers")
         row.prop(data, "rigid")

@@ -55,8 +55,18 @@ def character_of(context: Context) -> Character | None:
 
 def active_garment(context: Context) -> Object | None:
     character = character_of(context)
-    garments = character.garments if character else []
-    return next((garment for garment in garments if stored(garment).slot == picks(context).slot), None)
+    slot, members = picks(context).slot, character.members if character else []
+    return next((obj for obj in members if stored(obj).slot == slot and not stored(obj).is_body), None)
+
+
+def highlight(context: Context, garment: Object) -> None:
+    """In the panel, and in the viewport too if it can be seen there."""
+    picks(context).slot = stored(garment).slot
+    if context.mode == "OBJECT" and garment.visible_get():
+        for obj in context.view_layer.objects.selected[:]:
+            obj.select_set(False)
+        garment.select_set(True)
+        context.view_layer.objects.active = garment
 
 
 def _get_row(_self: object) -> int:
@@ -64,9 +74,9 @@ def _get_row(_self: object) -> int:
     return list(bpy.data.objects).index(garment) if garment else -1
 
 
-def _set_row(self: Picks, row: int) -> None:
+def _set_row(_self: object, row: int) -> None:
     if 0 <= row < len(bpy.data.objects) and api.is_layer(bpy.data.objects[row]):
-        self.slot = stored(bpy.data.objects[row]).slot
+        highlight(bpy.context, bpy.data.objects[row])
 
 
 class DigiFitScene(bpy.types.PropertyGroup):

@@ -36,9 +36,6 @@ class DIGIFIT_PT_settings(Section):
                     row.label(text=part.name, icon="MESH_DATA", translate=False)
                     row.operator("digifit.remove_body_part", text="", icon="X", emboss=False).part = part.name
         layout.operator("digifit.add_body_parts", icon="ADD")
-        row = layout.row(align=True)
-        row.operator("digifit.paint", text="Paint Keep").group = "KEEP"
-        row.operator("digifit.paint", text="Paint Hide").group = "HIDE"
         column = layout.column(align=True)
         column.operator("digifit.bake", text="Bake All Again", icon="RENDER_STILL").force = True
         column.operator("digifit.rebuild_atlas", icon="UV")

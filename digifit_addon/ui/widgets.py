@@ -60,11 +60,18 @@ def status_of(character: Character) -> Status | None:
     return known
 
 
-def refresh_status() -> float | None:
+def is_occupied() -> bool:
+    """Whether work that can wait would now be felt."""
     windows = bpy.context.window_manager.windows
-    if Job.progress or api.is_busy() or any(w.screen.is_animation_playing or w.modal_operators for w in windows):
+    return bool(
+        Job.progress or api.is_busy() or any(w.screen.is_animation_playing or w.modal_operators for w in windows)
+    )
+
+
+def refresh_status() -> float | None:
+    if is_occupied():
         return _QUIET
-    for window in windows:
+    for window in bpy.context.window_manager.windows:
         with bpy.context.temp_override(window=window):
             if (character := character_of(bpy.context)) and not api.refresh_status(character, _SLICE):
                 return _SLICE

@@ -21,12 +21,13 @@ def trees(*patterns):
 def test_every_text_in_the_interface_is_translated():
     classes = [cls for module in registration._MODULES for cls in module.CLASSES]
     shown = {cls.__doc__ for cls in classes if issubclass(cls, bpy.types.Operator)} | set(api.WARNINGS.values())
+    shown |= set(api.CATEGORIES)
     for tree in trees("ui/*.py", "properties.py"):
         unseen = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}  # docstrings
         unseen |= {part for node in ast.walk(tree) if isinstance(node, ast.JoinedStr) for part in node.values}
         texts = [n.value for n in ast.walk(tree) if isinstance(n, ast.Constant) and n not in unseen]
         shown |= {text for text in texts if isinstance(text, str) and re.match(r"[A-Z][a-z]|{\w+}", text)}
-    assert shown - set(TEXTS) <= {"DigiFit", "Object", "Operator", "Scene"}
+    assert shown - set(TEXTS) <= {"DigiFit", "Object", "Operator", "Scene", "WindowManager"}
 
 
 def test_every_error_is_a_translated_template():

@@ -7,6 +7,48 @@ from window import Window
 
 BODY = "bpy.context.scene.digifit.body"
 WORN = f"[garment.name for garment in api.worn({BODY})]"
+SECTIONS = ("garment", "paint", "outfits", "inspect", "refit", "hair", "export", "settings")
+HIGHLIGHTED = "properties.active_garment(bpy.context).name"
+
+
+def browse(window, dressed):
+    window.until("len(thumbnails._drawn) == 8")
+    window.shot("browse")
+    window.click("digifit.search", across=0.25)
+    window.xdo("type", "skir")
+    window.xdo("key", "Return")
+    window.click("garment='Skirt'", across=0.2)
+    assert {*window.ask(WORN)} == {*dressed, "Skirt"}
+    assert window.ask("bpy.context.object.name") == "Skirt"
+    window.shot("search")
+    window.xdo("key", "ctrl+z")
+    assert window.ask(WORN) == dressed
+
+    window.click_at(*window.ask("on_screen('Hat')"))
+    window.until(f"{HIGHLIGHTED} == 'Hat'", 10)
+    window.click("digifit.view", across=0.85)
+    window.shot("worn")
+    window.click("worn_", across=0.12)
+    assert window.ask(WORN) == dressed[:-1]
+    assert not window.ask("bpy.data.objects['Hat'].visible_get()")
+    window.xdo("key", "ctrl+z")
+    assert window.ask(WORN) == dressed
+    assert window.ask("bpy.data.objects['Hat'].visible_get()")
+    window.ask("bpy.context.window_manager.digifit.search = ''\n0")
+
+    window.xdo("mousemove", 500, 400)
+    window.xdo("key", "Tab")  # the panel must outlast Edit Mode
+    window.shot("edit-mode")
+    assert window.ask("bpy.context.mode") == "EDIT_MESH"
+    window.xdo("key", "Tab")
+
+
+def paint(window, top):
+    window.click("OUTSIDE", across=0.8, start=top)
+    assert window.ask("bpy.context.mode, bpy.context.object.name") == ["PAINT_WEIGHT", window.ask(HIGHLIGHTED)]
+    window.shot("painting")
+    window.click("digifit.end_painting")
+    assert window.ask("bpy.context.mode") == "OBJECT"
 
 
 def walk(window):
@@ -20,12 +62,7 @@ def walk(window):
     dressed = window.ask(WORN)
     assert dressed[-1] == "Hat", dressed
 
-    window.click("worn_", across=0.12)
-    assert window.ask(WORN) == dressed[:-1]
-    assert not window.ask("bpy.data.objects['Hat'].visible_get()")
-    window.xdo("key", "ctrl+z")
-    assert window.ask(WORN) == dressed
-    assert window.ask("bpy.data.objects['Hat'].visible_get()")
+    browse(window, dressed)
 
     states = f"sorted(set(api.status({BODY}).states.values()))"
     window.ask(f"api.configure({BODY}, resolution=512)\nbpy.ops.ed.undo_push()\n0")
@@ -46,16 +83,23 @@ def walk(window):
     window.xdo("key", "ctrl+shift+z")
     assert window.ask(states) == ["BAKED"]
 
-    top = window.find('["shrink"]', across=0.3)[1] + 36
-    for section in (5, 4, 3, 2, 1, 0):  # each must draw without an error
-        window.toggle_section(section, top)
+    top = window.find('["shrink"]', across=0.3, start=bake[1])[1] + 36
+    for section in reversed(SECTIONS):  # each must draw without an error
+        window.toggle_section(SECTIONS.index(section), top)
         window.shot(f"section-{section}")
-        if section == 2:
+        if section == "inspect":
             for button in ("check", "show_mask", "show_movement"):
-                window.click(f"digifit.{button}", start=top)
+                window.click(f"digifit.{button}(", across=0.3 if button != "show_movement" else 0.7, start=top)
                 window.until("views.current")
                 window.shot(button)
-        window.toggle_section(section, top)
+        if section == "paint":
+            paint(window, top)
+        window.toggle_section(SECTIONS.index(section), top)
+
+    window.ask(
+        "bpy.context.preferences.view.language = 'zh_HANS'\nbpy.context.window_manager.digifit.view = 'PICTURES'\n0"
+    )
+    window.shot("chinese")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ import traceback
 from pathlib import Path
 
 import bpy
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from mathutils import Vector
 
 FOLDER = Path(sys.argv[-1])
 
@@ -27,6 +29,14 @@ def button_at(x, y):
             return manager.clipboard
         owner = getattr(bpy.context, "property", None)
         return owner[1] if owner else ""
+
+
+def on_screen(name):
+    """Where the middle of an object is, as xdotool counts."""
+    obj, view = bpy.data.objects[name], region("WINDOW")
+    middle = obj.matrix_world @ (sum(map(Vector, obj.bound_box), Vector()) / 8)
+    x, y = location_3d_to_region_2d(view, view.data, middle)
+    return int(view.x + x), int(bpy.context.window.height - view.y - y)
 
 
 def serve():
