@@ -20,7 +20,7 @@ from .results import AnimationResult, CheckResult
 
 PICTURED = 3  # the worst frames, which are checked again with every pixel
 APART = 3  # checked frames between them, so that they show different faults
-MOST_RECHECKS = 6
+MOST_RECHECKS = 4
 
 
 def frame_number(value: object) -> int:

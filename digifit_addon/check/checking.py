@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from itertools import pairwise
 from typing import NamedTuple
 
 import bpy
@@ -24,7 +25,7 @@ from ..store.records import stored
 from . import misfit, pictures, results
 from .results import CheckResult, Fault, Pair, Pose
 
-GLANCES = (range(1), range(1, 3), range(3, 7), range(7, LATTICES))  # the lattices that an estimate takes in turn
+GLANCES = [range(*ends) for ends in pairwise((0, 1, 3, 7, 15, LATTICES))]  # the lattices that an estimate takes in turn
 SURE = 3.0  # standard deviations between an estimate and the threshold
 # Little of a collar that comes through hair has hair beneath it, so this share of the threshold is enough to fail.
 HAIR_SHARE = 0.25
@@ -69,7 +70,7 @@ def judge(character: Character, sight: Sight, threshold: float, estimate: bool =
         misfits = {
             objects[index].name: diagnosis
             for index, target in inspector.garments.items()
-            if layers[index].covers and misfit.diagnose(survey, target, *layers[index][:2])
+            if layers[index].covers and misfit.diagnose(survey, target, *layers[index][:2], not sight.pose.at_rest)
             # The fit itself may sink an inner garment a long way, so ask again of the garment as it was made.
             if (diagnosis := misfit.of(survey, stage, *_unfitted(objects[index], sight)))
         }

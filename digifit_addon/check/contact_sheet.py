@@ -80,8 +80,7 @@ def _card(anchor: str, title: str, result: Result) -> str:
     frames = result.frames
     pictured = sorted((f for f in frames if frames[f].picture is not None), key=lambda f: frames[f].severity)[::-1]
     stills = "".join(
-        f'<section id="{anchor}f{frame}"><h3>Frame {frame}</h3>{_still(f"{anchor}i{frame}", frames[frame])}</section>'
-        for frame in pictured
+        f"<section><h3>Frame {frame}</h3>{_still(f'{anchor}i{frame}', frames[frame])}</section>" for frame in pictured
     )
     rows = ((frame, _verdict(each), each.poke, each.holes) for frame, each in frames.items())
     spans = f" ({result.failed_spans()})" if result.failed_frames else ""
@@ -90,7 +89,7 @@ def _card(anchor: str, title: str, result: Result) -> str:
         f"{len(result.failed_frames)} of {len(frames)} frames failed</b>{spans}. "
         f'The worst is frame {result.worst_frame}.</p><div class="plot">'
         '<svg role="img" aria-label="Wrong pixels per million, by frame">'
-        f'{"".join(_plot(anchor, result, pictured))}</svg></div><div class="frames">{stills}</div>'
+        f'{"".join(_plot(result))}</svg></div><div class="frames">{stills}</div>'
         f"<details><summary>Every frame</summary>{_table(('Frame', 'Verdict', 'Poke', 'Holes'), rows)}</details>"
         "</article>"
     )
@@ -132,7 +131,7 @@ def _close_up(anchor: str, mark: Mark) -> str:
     )
 
 
-def _plot(anchor: str, result: AnimationResult, pictured: list[int]) -> Iterator[str]:
+def _plot(result: AnimationResult) -> Iterator[str]:
     """The score by frame, on a scale that is logarithmic above 100. Widths are percentages, so text keeps its size."""
     frames, threshold = result.frames, result.worst.threshold
     first, last = min(frames), max(frames)
@@ -156,6 +155,4 @@ def _plot(anchor: str, result: AnimationResult, pictured: list[int]) -> Iterator
     for frame, each in frames.items():
         yield f'<circle class="{_verdict(each)}" cx="{x(frame)}" cy="{y(each.wrong)}" r="{2 if each.passed else 3.5}">'
         yield f"<title>Frame {frame}: {each.wrong:,}</title></circle>"
-    for frame in pictured:
-        yield f'<a href="#{anchor}f{frame}"><text x="{x(frame)}" y="{y(frames[frame].wrong) - 9}" text-anchor="middle">'
-        yield f"{frame}</text></a>"
+    yield f'<text x="{x(result.worst_frame)}" y="{y(result.wrong) - 9}" text-anchor="middle">{result.worst_frame}</text>'

@@ -21,6 +21,7 @@ LINING, SLEEVE, WIDEST = 0.03, (0.045, 0.25), 0.55  # widths: of the cloth itsel
 LIMB = 0.4  # the furthest that a limb leaves the cloth from the empty part of its sleeve
 # The least areas that count: of an empty sleeve, of an empty garment, and of skin beyond reach.
 EMPTY_SLEEVE, EMPTY_GARMENT, DEEP_SKIN = 0.022, 0.1, 0.008
+POSED = 2.5  # times as much sleeve must be empty in a pose, where a chin may cut the collar beside a lowered hood
 _AROUND = spiral(24)
 
 
@@ -39,7 +40,7 @@ class _Cloth(NamedTuple):
     height: Array  # negative inside the body
 
 
-def diagnose(survey: Survey, garment: Target, points: Array, triangles: Array) -> Misfit | None:
+def diagnose(survey: Survey, garment: Target, points: Array, triangles: Array, posed: bool = False) -> Misfit | None:
     """What is wrong with a garment on the surveyed body, if anything. The target is of these triangles."""
     if not len(triangles):
         return None
@@ -48,7 +49,9 @@ def diagnose(survey: Survey, garment: Target, points: Array, triangles: Array) -
     cloth = _Cloth(spots, unit(area_vectors(points, corners)), area, *survey.beneath(spots))
     if cloth.height.min() > ADRIFT:
         return Misfit(FLOATS, spots)
-    if (cloth.height > CLEAR).sum() * area > EMPTY_SLEEVE and (found := _emptiness(survey, garment, cloth)):
+    least = EMPTY_SLEEVE * (POSED if posed else 1) / area
+    found = _emptiness(survey, garment, cloth) if (cloth.height > CLEAR).sum() > least else None
+    if found and len(found.places) > least:
         return found
     if cloth.height.min() < -BURIED and len(skin := _beyond_reach(survey, garment)) * survey.area > DEEP_SKIN:
         return Misfit(DEEP, skin)
@@ -62,6 +65,9 @@ def of(survey: Survey, caster: Caster, points: Array, triangles: Array) -> Misfi
 
 def _emptiness(survey: Survey, garment: Target, cloth: _Cloth) -> Misfit | None:
     """A garment, or a sleeve or leg of it, that goes round nothing."""
+    exits = _exits(survey, garment, cloth)
+    if not len(exits) and (cloth.height > CLEAR).mean() < 1 / 3:
+        return None
     ways = np.r_[cloth.normals, -cloth.normals]
     across = garment.cast(np.tile(cloth.points, (2, 1)) + ways * LINING, ways, WIDEST).reshape(2, -1) + LINING
     rows = np.flatnonzero(np.isfinite(across.min(0)))  # spots that face another wall of the garment
@@ -69,6 +75,9 @@ def _emptiness(survey: Survey, garment: Target, cloth: _Cloth) -> Misfit | None:
     middle = points + cloth.normals[rows] * (width * (0.5 - side))[:, None]
     room = survey.beneath(middle)[1]
     asked, filled = (cloth.height[rows] > CLEAR) & (room > 0), (room < 0).sum()
+    much = max(EMPTY_GARMENT / cloth.area, SPOTS / 8, 3 * filled)
+    if not len(exits) and asked.sum() <= much:
+        return None
     points, width, middle, room = points[asked], width[asked], middle[asked], room[asked]
 
     origins, ways = np.repeat(middle, len(_AROUND), axis=0), np.tile(_AROUND, (len(middle), 1))
@@ -80,21 +89,20 @@ def _emptiness(survey: Survey, garment: Target, cloth: _Cloth) -> Misfit | None:
     empty = tube | (bodiless & (walled > 0.6) & (width > 0.8 * SLEEVE[1]))
     if np.isinf(to_cloth[empty]).sum() <= 0.01 * to_cloth[empty].size:  # a rucksack has no openings
         return None
-    much = empty.sum() > max(EMPTY_GARMENT / cloth.area, SPOTS / 8, 3 * filled)
     # The room between a gown's layers is empty too, but the body is in the middle of it.
-    if much and survey.beneath(middle[empty].mean(0)[None])[1][0] > 0.6 * np.median(room[empty]):
+    if empty.sum() > much and survey.beneath(middle[empty].mean(0)[None])[1][0] > 0.6 * np.median(room[empty]):
         return Misfit(FLOATS, points[empty])
     sleeve = points[tube & (width < SLEEVE[1])]
-    if len(sleeve) * cloth.area > EMPTY_SLEEVE:  # so is a lowered hood, but no limb comes out beside it
-        sleeve = sleeve[(length(sleeve[:, None] - _exits(survey, garment, cloth)) < LIMB).any(1)]
-    return Misfit(MISSES, sleeve) if len(sleeve) * cloth.area > EMPTY_SLEEVE else None
+    sleeve = sleeve[(length(sleeve[:, None] - exits) < LIMB).any(1)]  # no limb comes out beside a lowered hood
+    return Misfit(MISSES, sleeve)
 
 
 def _exits(survey: Survey, garment: Target, cloth: _Cloth) -> Array:
     """Where cloth cuts through the middle of a limb that is bare from there on."""
     rows = np.flatnonzero(cloth.height < -0.01)
-    cuts = cloth.points[rows[-cloth.height[rows] > 0.5 * survey.depth(cloth.feet[rows])]]
-    skin, normals = survey.points[::10], survey.normals[::10]
+    if not len(rows) or not len(rows := rows[-cloth.height[rows] > 0.5 * survey.depth(cloth.feet[rows])]):
+        return np.empty((0, 3))
+    cuts, skin, normals = cloth.points[rows], survey.points[::8], survey.normals[::8]
     near = length(cuts[:, None] - skin) < SLEEVE[1] / 2
     bare = np.isinf(garment.cast(skin - 0.01 * normals, normals, BURIED))
     return cuts[(near & bare).sum(1) > 0.3 * near.sum(1)]

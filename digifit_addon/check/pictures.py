@@ -12,7 +12,18 @@ POKE_COLOUR, HOLE_COLOUR, MISFIT_COLOUR = (1.0, 0.1, 0.1), (1.0, 0.1, 1.0), (1.0
 COLOURS = {"poke": POKE_COLOUR, "hole": HOLE_COLOUR, "misfit": MISFIT_COLOUR}
 # Pale and cool, so that faults stand out.
 _SKIN = (0.88, 0.82, 0.76)
-_CLOTH = ((0.5, 0.65, 0.9), (0.55, 0.8, 0.6), (0.88, 0.86, 0.5), (0.5, 0.85, 0.88), (0.62,) * 3, (0.3, 0.5, 0.55))
+_CLOTH = (
+    (0.5, 0.65, 0.9),
+    (0.55, 0.8, 0.6),
+    (0.88, 0.86, 0.5),
+    (0.5, 0.85, 0.88),
+    (0.62,) * 3,
+    (0.3, 0.5, 0.55),
+    (0.68, 0.62, 0.85),
+    (0.55, 0.6, 0.35),
+    (0.35, 0.4, 0.7),
+    (0.8, 0.9, 0.8),
+)
 MOST_MARKS = 8  # of one kind in one view
 _MARGIN, _TILE = 12, 14  # in pixels: round each view, and how near faults must be to share a mark
 

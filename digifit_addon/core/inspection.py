@@ -17,9 +17,9 @@ from .survey import Survey
 
 # (azimuth, elevation) in degrees; the character faces azimuth 0.
 VIEWS = ((0, 5), (72, 5), (144, 5), (216, 5), (288, 5), (36, 40), (216, 40), (108, -25), (324, -25))
-PIXELS = 600  # along the character's longest side
+PIXELS = 720  # along the character's longest side
 # Pixels fall into this many square lattices. Each crosses every row, column and diagonal, so it misses no hem.
-LATTICES, _SHEAR = 17, 4
+LATTICES, _SHEAR = 29, 12
 HOLE_DEPTH = 0.005
 MOST_CLIPPED = 24  # surfaces that one ray may pass
 DEFAULT_THRESHOLD = 1000  # wrong pixels per million

@@ -10,7 +10,7 @@ from .fields import ABOVE, BENEATH
 from .geometry import Array, area_vectors, blend, dot, is_inside_out, length, twins, unit, vertex_normals
 from .rays import Caster, Target
 
-SPOTS = 30_000  # about 7 mm apart on an adult
+SPOTS = 20_000  # about 9 mm apart on an adult
 
 
 def scatter(points: Array, triangles: Array, count: int) -> tuple[Array, Array, float]:

@@ -119,7 +119,7 @@ def test_an_estimate_gives_the_verdict_of_every_pixel(wrong):
 
     random, looked = np.random.default_rng(wrong), []
     for _ in range(20):
-        blamed = np.full((LATTICES, 25_000), -1, np.int8)
+        blamed = np.full((LATTICES, 21_000), -1, np.int8)
         blamed.flat[random.choice(blamed.size, round(wrong * blamed.size / 1e6), replace=False)] = 1
         found, _ = checking._glance(Inspector(), 1000, [])
         assert ((found.blamed >= 0).mean() > 1e-3) == (wrong > 1000)
