@@ -155,4 +155,5 @@ def _plot(result: AnimationResult) -> Iterator[str]:
     for frame, each in frames.items():
         yield f'<circle class="{_verdict(each)}" cx="{x(frame)}" cy="{y(each.wrong)}" r="{2 if each.passed else 3.5}">'
         yield f"<title>Frame {frame}: {each.wrong:,}</title></circle>"
-    yield f'<text x="{x(result.worst_frame)}" y="{y(result.wrong) - 9}" text-anchor="middle">{result.worst_frame}</text>'
+    worst = result.worst_frame
+    yield f'<text x="{x(worst)}" y="{y(result.wrong) - 9}" text-anchor="middle">{worst}</text>'
