@@ -96,7 +96,10 @@ def bake(
                 layout.triangle_uvs(parts, uvs),
                 # An older projection of the body cannot be tucked under new cloth.
                 not body_current or bake_format(character.body) < state.FORMAT,
-                [Piece(rest.obj.name, rest, maps and stored(rest.obj).covers) for rest in rests],
+                [
+                    Piece(rest.obj.name, rest, stored(rest.obj).covers, maps and stored(rest.obj).covers)
+                    for rest in rests
+                ],
                 drifts,
                 Finder(stage, parts, rests, drifts, reader.up),
                 character.settings.resolution,

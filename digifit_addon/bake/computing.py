@@ -25,6 +25,7 @@ class Piece(NamedTuple):
 
     name: str
     rest: Rest
+    covers: bool
     needs_maps: bool
 
 
@@ -50,7 +51,7 @@ def compute(stage: Stage, inputs: Inputs, verb: str) -> Steps[list[tuple[Project
             done.append((projection.of_body(stage, projector, inputs.parts, body), None))
         for number, piece in enumerate(inputs.pieces):
             yield Progress((number + 1) / (len(inputs.pieces) + 1), verb, piece.name)
-            projected, painted = projection.of_garment(stage, projector, piece.rest, body), None
+            projected, painted = projection.of_garment(stage, projector, piece.rest, body, piece.covers), None
             projected.proxy = inputs.loose.proxy(number, skin, body)
             if found := misfit.of(survey, stage, *(piece.rest.shown or (piece.rest.points, piece.rest.triangles))):
                 projected.misfit = found.kind

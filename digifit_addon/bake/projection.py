@@ -89,17 +89,19 @@ def of_body(stage: Stage, projector: Projector, parts: Sequence[Rest], body: Tar
     return made
 
 
-def of_garment(stage: Stage, projector: Projector, rest: Rest, body: Target | None = None) -> Projection:
+def of_garment(
+    stage: Stage, projector: Projector, rest: Rest, body: Target | None = None, is_cloth: bool = True
+) -> Projection:
     """body is the projector's skin on the stage, if it is there already."""
     if body is None:
         with stage.target(projector.skin.points, projector.skin.triangles) as body:
-            return of_garment(stage, projector, rest, body)
+            return of_garment(stage, projector, rest, body, is_cloth)
     twin = twins(rest.points)
     distinct, back = np.unique(twin, return_inverse=True)
     points, triangles = rest.points[distinct], back[rest.triangles]
     own_normals, edges = vertex_normals(points, triangles), edges_of(triangles)[0]
     places = projector.project(points, own_normals)
-    if len(edges):
+    if is_cloth and len(edges):  # hair cards face every way
         placing.hang(projector, places, points, triangles, edges, own_normals)
     feet, probes = projector.feet(places), Probes.of(points, triangles)
     vertices, spans = placing.webs(projector, edges, feet)
