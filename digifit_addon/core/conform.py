@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .geometry import Array, cells, length, smoothstep
-from .head import Head, squared_distances
+from . import neighbours
+from .geometry import Array, cells, length, smoothstep, sum_by
+from .head import Head
 
 SPACINGS = (0.06, 0.2, 0.55, 1.4)  # of each level's controls, in head radii
 WIDENING = 0.4  # of the blend, with distance from the skin
@@ -19,7 +20,6 @@ HANGING = 0.2  # extra width below the head
 HANGING_ROUGH = 0.55
 NEIGHBOURS = 10
 MOST_WEIGHTS = 2_000_000  # dense curves get fewer neighbours each
-_BATCH = 4000
 
 
 @dataclass
@@ -30,18 +30,9 @@ class Binding:
     columns: Array
     weights: Array
 
-
-def _nearest(points: Array, among: Array, count: int) -> tuple[Array, Array]:
-    """Indices and distances (N, count), nearest first."""
-    count, found = min(count, len(among)), []
-    among = among.astype(np.float32)
-    for start in range(0, len(points), _BATCH):
-        squares = squared_distances(points[start : start + _BATCH].astype(np.float32), among)
-        index = squares.argmin(1)[:, None] if count == 1 else np.argpartition(squares, count - 1, axis=1)[:, :count]
-        squares = np.take_along_axis(squares, index, 1)
-        order = squares.argsort(1)
-        found.append((np.take_along_axis(index, order, 1), np.sqrt(np.take_along_axis(squares, order, 1))))
-    return np.concatenate([f[0] for f in found]), np.concatenate([f[1] for f in found])
+    def blend(self, values: Array, count: int) -> Array:
+        """W times values (C, D), for count points of hair."""
+        return sum_by(self.rows, self.weights[:, None] * values[self.columns], count)
 
 
 def bind(hair: Array, skin: Array, head: Head, exact: bool = True) -> Binding:
@@ -52,9 +43,10 @@ def bind(hair: Array, skin: Array, head: Head, exact: bool = True) -> Binding:
     hair, local = head.local(hair), head.local(skin)
     fine = cells(local, SPACINGS[0])[0]
     fine = fine[((local[fine] > hair.min(0) - 2) & (local[fine] < hair.max(0) + 2)).all(1)]
-    foot, distance = (values[:, 0] for values in _nearest(hair, local[fine], 1))
+    foot = neighbours.nearest(hair, local[fine])
+    distance, feet = length(hair - local[fine[foot]]), local[fine[np.unique(foot)]]
     # Only skin that the hair lies over: an arm hanging beside it has no say.
-    under = _nearest(local[fine], local[fine[np.unique(foot)]], 1)[1][:, 0] < 0.15
+    under = length(local[fine] - feet[neighbours.nearest(local[fine], feet)]) < 0.15
     skull = fine[head.cranium(skin[fine])]
     skull = skull[cells(local[skull], 0.15)[0]]
     fine = np.union1d(fine[under], skull)
@@ -70,7 +62,7 @@ def bind(hair: Array, skin: Array, head: Head, exact: bool = True) -> Binding:
         if not len(rows):
             continue
         controls = fine[cells(local[fine], spacing)[0]]
-        index, apart = _nearest(hair[rows], local[controls], count + 1)
+        index, apart = neighbours.several(hair[rows], local[controls], count + 1)
         # Weights reach zero at the first control left out, so the blend has no steps.
         edge = apart[:, -1:] * (1 if len(controls) > count else 2)
         weights = (1 - (apart / edge) ** 2) ** 2 / (apart**2 + (0.5 * spacing) ** 2) + 1e-12

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .geometry import Array, area_vectors, length, smoothstep, transform, unit
+from .geometry import Array, area_vectors, cells, length, smoothstep, transform, unit
 
 SEAM = 0.55  # its width, in head radii
+RESTING = 0.04  # how far over the scalp hair from elsewhere is set, in head radii
+NAPE = (-1.5, -0.4)  # the heights between which the scalp gives way to the neck
+_LIKE_A_HEAD = 0.07  # the mean distance between two heads, in radii
 
 Nearest = Callable[[Array], Array]  # points to their nearest points on a surface
 
@@ -107,7 +110,7 @@ class Head:
         border = np.concatenate([local[~inside & (length(local) < 2.5)], self.local(self.hairline)])
         for rows in np.array_split(np.flatnonzero(inside), 1 + inside.sum() // 500):
             weights[rows] = smoothstep(0, SEAM, np.sqrt(squared_distances(local[rows], border).min(1)))
-        return weights
+        return weights * smoothstep(*NAPE, local[:, 2])
 
     def cranium(self, points: Array) -> Array:
         """True for the part that moves as one with the skull."""
@@ -158,6 +161,28 @@ def register(source: Head, target: Head, points: Array, skull: Array, nearest: N
     return nearest(moved[: len(points)])
 
 
+def find_like(source: Head, skin: Array, points: Array, triangles: Array, nearest: Nearest) -> Array | None:
+    """The similarity that takes a head, with these points of skin, onto an upright bust. Its face tells the heading."""
+    local = source.local(skin)
+    rows = np.flatnonzero((length(local) < 1.7) & (local[:, 2] > -1.2))
+    sample, middles = skin[rows[cells(local[rows], 0.25)[0]]], points[triangles].mean(1)
+    areas, top = length(area_vectors(points, triangles)), middles[:, 2].max()
+    cap = middles[:, 2] >= min(top - 0.15 * np.ptp(points[:, 2]), np.sort(middles[:, 2])[-12:][0])
+    centre, radius = _fit_sphere(middles[cap], areas[cap])
+
+    def settled(matrix: Array, rounds: int) -> tuple[float, Array]:
+        for _ in range(rounds):
+            matrix = fit_similarity(sample, nearest(transform(matrix, sample)))
+        moved, size = transform(matrix, sample), np.cbrt(np.linalg.det(matrix)) * source.radius
+        return float(length(nearest(moved) - moved).mean() / size) if size > 0.6 * radius else np.inf, matrix
+
+    fronts = (np.array([np.sin(turn), -np.cos(turn), 0]) for turn in np.arange(8) * np.pi / 4)
+    starts = (Head(centre, radius, _axes(front, np.eye(3)[2]), points).matrix for front in fronts)
+    best = min((settled(start @ np.linalg.inv(source.matrix), 10) for start in starts), key=lambda trial: trial[0])[1]
+    miss, best = settled(best, 60)
+    return best if miss < _LIKE_A_HEAD else None
+
+
 def place_by_hairline(hair: Array, marks: Array, head: Head, nearest: Nearest) -> Array:
     """The matrix that sets upright hair, with these hairline points, on the head."""
     up, marked = head.axes[2], marks.mean(0)
@@ -177,8 +202,8 @@ def place_by_hairline(hair: Array, marks: Array, head: Head, nearest: Nearest) -
         _, first = np.unique(np.round(outward[order] * 3), axis=0, return_index=True)
         inner = order[first]
         copies = max(1, len(inner) // (2 * len(own_line)))
-        resting = feet[inner] + outward[inner] * 0.03 * head.radius
-        lifted = their_line + unit(their_line - head.centre) * 0.03 * head.radius
+        resting = feet[inner] + outward[inner] * RESTING * head.radius
+        lifted = their_line + unit(their_line - head.centre) * RESTING * head.radius
         matrix = fit_similarity(
             np.concatenate([sample[rows[inner]], *[own_line] * copies]), np.concatenate([resting, *[lifted] * copies])
         )

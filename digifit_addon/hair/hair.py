@@ -14,14 +14,14 @@ from ..core import conform
 from ..core import head as heads
 from ..core.errors import DigiFitError
 from ..core.geometry import Array, cells, length, transform
-from ..match import origins
+from ..match import matching, origins
 from ..preview import modifiers, stand_ins, upkeep
 from ..preview.helpers import new_helper
 from ..preview.nodes import hair as hair_nodes
 from ..read import validate
 from ..store import state
-from . import hairline
-from .heads import Anchors, Match, Shape
+from . import hairline, roots
+from .heads import Anchors, Pair, Shape
 
 MODES = ("CONFORM", "OFFSET", "SCALP")
 SCALP_KEY = "DigiFit Scalp"
@@ -54,10 +54,14 @@ def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
         _validate(hair, standard, character, mode)
         with open_stage() as stage, _without_scalp_key(character) if mode == "SCALP" else nullcontext():
             source = Shape(stage, hair, is_head=False)
-            match = Match(Shape(stage, standard), Shape(stage, character))
+            match = Pair(stage, Shape(stage, standard), Shape(stage, character))
         on_standard = _seat(source, match.standard)
         mesh, inputs, placement = _bind(
-            transform(on_standard, source.points[: source.count]), match, mode, on_standard @ source.matrix
+            transform(on_standard, source.points[: source.count]),
+            source.triangles[(source.triangles < source.count).all(1)],
+            match,
+            mode,
+            on_standard @ source.matrix,
         )
         scalp = _scalp_delta(match, placement, inputs["Offset"]) if mode == "SCALP" else None
 
@@ -82,6 +86,8 @@ def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
         modifier.show_expanded = True
         if scalp is not None:
             _set_scalp_key(character, scalp)
+        elif match.found:
+            matching.keep(*match.found)
     return fitted
 
 
@@ -118,23 +124,47 @@ def _seat(hair: Shape, standard: Shape) -> Array:
     return np.eye(4)
 
 
-def _bind(hair: Array, match: Match, mode: str, own_space: Array) -> tuple[Callable[[], Mesh], dict[str, float], Array]:
+def _controls(hair: Array, match: Pair) -> tuple[conform.Binding, Array, Anchors, Callable[[Array], Array]]:
+    """The binding, its controls on both heads, and which skin has a say: not features that the standard lacks."""
+    head, character, samples = match.standard.head, match.character, match.standard.samples()
+
+    def bind(skin: Array) -> tuple[conform.Binding, Array, Anchors]:
+        bound = conform.bind(hair, skin, head, exact=match.same)
+        return bound, skin[bound.controls], match.anchors(skin[bound.controls])
+
+    bound, controls, anchors = bind(samples)
+    deltas = [delta for name, delta in shape_keys.deltas(character.obj).items() if name != SCALP_KEY]
+    keys = [anchors.on(delta) @ character.matrix[:3, :3].T for delta in deltas]
+    odd = controls[roots.features(head, controls, bound.skull, anchors.on(character.points), keys)]
+    if not len(odd) or len(odd) > len(controls) / 2:
+        return bound, controls, anchors, lambda points: np.ones(len(points), bool)
+    return *bind(samples[roots.clear_of(head, samples, odd)]), lambda points: roots.clear_of(head, points, odd)
+
+
+def _bind(
+    hair: Array, faces: Array, match: Pair, mode: str, own_space: Array
+) -> tuple[Callable[[], Mesh], dict[str, float], Array]:
     """A maker of the binding mesh, the modifier's inputs, and the matrix from standard to character."""
     standard, character = match.standard, match.character
-    samples = standard.samples()
-    bound = conform.bind(hair, samples, standard.head, exact=match.same)
-    controls = samples[bound.controls]
-    anchors = match.anchors(controls)
+    bound, controls, anchors, counts = _controls(hair, match)
+    moves = np.zeros((0, 3))
     if mode == "CONFORM":
-        placement = heads.fit_affine(controls[bound.skull], anchors.on(character.points)[bound.skull])
+        moved = anchors.on(character.points)
+        placement = heads.fit_affine(controls[bound.skull], moved[bound.skull])
+        fitted = transform(placement, hair) + bound.blend(moved - transform(placement, controls), len(hair))
+        # With the middles of its faces, or a brow would show between the vertices of a fringe.
+        before, after = (np.r_[points, points[faces].mean(1)] for points in (hair, fitted))
+        moves = roots.gap_moves(
+            before, after, standard.surface, character.surface, standard.head, match.gap_scale, counts
+        )[: len(hair)]
         marks, offset, skull = np.zeros(len(controls)), 0.0, bound.skull
     else:
-        placement, line = match.plain_placement(), Anchors.at_vertices(character.marks)
+        placement, line = match.plain_placement(), match.line
         anchors = anchors[bound.skull]
         anchors = Anchors(np.r_[anchors.vertices, line.vertices], np.r_[anchors.weights, line.weights])
         controls = transform(np.linalg.inv(placement), anchors.on(character.points))
         skull = np.arange(len(controls)) < bound.skull.sum()
-        marks = ~skull / len(character.marks)
+        marks = ~skull / len(line.weights)
         offset = float((marks @ controls - standard.hairline_points().mean(0)) @ standard.up)
         hair, bound.rows, bound.columns, bound.weights = hair[:0], *(np.empty(0, kind) for kind in (int, int, float))
 
@@ -147,6 +177,7 @@ def _bind(hair: Array, match: Match, mode: str, own_space: Array) -> tuple[Calla
         "linear": affine[:, :3],
         "shift": affine[:, 3],
         "hairline": marks,
+        "gap": np.r_[np.zeros((count, 3)), moves @ np.linalg.inv(placement[:3, :3] @ own_space[:3, :3]).T],
         "up": (to_own[:3, :3] @ standard.up)[None],
         "height": (standard.up @ own_space[:3, :3])[None],
     }
@@ -165,7 +196,7 @@ def _bind(hair: Array, match: Match, mode: str, own_space: Array) -> tuple[Calla
     return make_mesh, inputs, placement
 
 
-def _scalp_delta(match: Match, placement: Array, offset: float) -> Array:
+def _scalp_delta(match: Pair, placement: Array, offset: float) -> Array:
     """What takes the character's scalp to the standard's, raised by the offset, in its own space."""
     standard, character = match.standard, match.character
     if match.same:
@@ -174,12 +205,13 @@ def _scalp_delta(match: Match, placement: Array, offset: float) -> Array:
         weights, wanted = character.head.scalp_weights(character.points), character.points.copy()
         near = np.flatnonzero(character.head.cranium(character.points) | (weights > 0))
         first, cell = cells(character.head.local(character.points[near]), 0.06)
-        found = match.anchors(character.points[near[first]], backwards=True).on(standard.points)
+        found = match.back(character.points[near[first]])
         placed = transform(np.linalg.inv(placement), character.points[near])
         step = placed - placed[first][cell]
         wanted[near] = standard.nearest(found[cell] + step)
     weights[character.marks] = 0
-    delta = (transform(placement, wanted + standard.up * offset) - character.points) * weights[:, None]
+    wanted = transform(placement, wanted + standard.up * offset)
+    delta = roots.around_features(character.head, character.surface, wanted, weights)
     return delta @ np.linalg.inv(character.matrix[:3, :3]).T
 
 

@@ -1,21 +1,24 @@
 """Heads read in world space at rest, and the standard's skin found again on a character."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from bpy.types import Object
 
-from ..blender.projector import Projector
 from ..blender.stage import Stage
 from ..core import head as heads
 from ..core.errors import DigiFitError
-from ..core.geometry import Array, barycentric, blend, edges_of, length, transform, unit
+from ..core.geometry import Array, blend, length, smoothstep, transform, unit
 from ..core.head import Head
 from ..core.refine import refine
-from ..core.skin import Skin
+from ..match import matching, settling
+from ..match.bodies import Body, Surface
+from ..match.kinship import same_topology
 from ..read.reading import Reader
 from . import hairline
+
+_MARKS_REACH = 0.7  # head radii
 
 
 @dataclass
@@ -72,17 +75,15 @@ class Shape:
         return self.points.reshape(-1, self.count, 3)[:, self.marks].reshape(-1, 3)
 
     @cached_property
-    def _projector(self) -> Projector:
-        return Projector(Skin.of(self.points, self.triangles, np.zeros((len(self.triangles), 3, 2))))
+    def surface(self) -> Surface:
+        return Surface(self.points, self.triangles)
 
     def nearest(self, points: Array) -> Array:
-        return self._projector.nearest(points)[1]
+        return self.surface.under(points).places
 
     def anchors(self, points: Array) -> Anchors:
-        skin = self._projector.skin
-        triangle, feet = self._projector.nearest(points)
-        corners = skin.triangles[triangle]
-        return Anchors(skin.source[corners], barycentric(feet, skin.points[corners]))
+        feet = self.surface.under(points)
+        return Anchors(self.surface.skin.source[feet.corners], feet.shares)
 
     def samples(self) -> Array:
         """Points on the skin: its vertices, and more where the head's faces are large."""
@@ -91,34 +92,90 @@ class Shape:
         points = refine(self.points, self.triangles[near], no_data, 0.35 * self.head.radius)[0]
         return np.concatenate([self.points[np.unique(self.triangles)], points[len(self.points) :]])
 
-    def shares_topology(self, other: "Shape") -> bool:
-        """The same vertices in the same order, however the faces were triangulated."""
-        if len(self.points) != len(other.points):
-            return False
-        own, theirs = (edges_of(shape.triangles)[0] @ (1 << 32, 1) for shape in (self, other))
-        return bool(np.isin(own, theirs).mean() > 0.6)
 
+class Pair:
+    """The standard and one character. Whole bodies use their match; a bust has only its skull to go by."""
 
-class Match:
-    """The standard and one character."""
-
-    def __init__(self, standard: Shape, character: Shape) -> None:
+    def __init__(self, stage: Stage, standard: Shape, character: Shape) -> None:
         self.standard, self.character = standard, character
-        self.same = standard.shares_topology(character)
+        self.same = len(standard.points) == len(character.points) and same_topology(
+            standard.triangles, character.triangles
+        )
+        self.found: tuple[Body, matching.Match] | None = None
+        self.moved = character.points if self.same else self._matched(stage)  # the standard's points, on the character
+        self.line = Anchors.at_vertices(character.marks)
         if not len(character.marks):
-            if not self.same:
-                raise DigiFitError(
-                    '"{}" has another topology than "{}". Mark its hairline too.', character.obj.name, standard.obj.name
+            if self.same:
+                self.line = Anchors.at_vertices(standard.marks)
+            else:
+                self.line = character.anchors(
+                    self._guessed_line() if self.moved is None else self.moved[standard.marks]
                 )
-            character.marks = standard.marks
+            character.marks = np.unique(np.take_along_axis(self.line.vertices, self.line.weights.argmax(1)[:, None], 1))
+        elif self.found and self.moved is not None:
+            self.moved = self._obeying_marks(self.moved)
 
-    def anchors(self, points: Array, backwards: bool = False) -> Anchors:
-        """The places on the character that match these points on the standard, or the reverse."""
-        source, target = (self.character, self.standard) if backwards else (self.standard, self.character)
-        if self.same:
-            return source.anchors(points)
-        skull = source.head.cranium(points)
-        return target.anchors(heads.register(source.head, target.head, points, skull, target.nearest))
+    def _matched(self, stage: Stage) -> Array | None:
+        own, theirs = Body.read(stage, self.standard.obj), Body.read(stage, self.character.obj)
+        try:
+            match = matching.find(own, theirs)
+        except settling.UnmatchedError:
+            return None
+        self.found = theirs, match
+        return theirs.in_world(own.surface.under(transform(own.from_world, self.standard.points)).of(match.points))
+
+    def _obeying_marks(self, moved: Array) -> Array:
+        """The scalp slid until the standard's hairline lies on the character's."""
+        head = self.character.head
+        own, theirs = heads.hairline_pairs(replace(head, hairline=moved[self.standard.marks]), head)
+        shares = np.exp(-heads.squared_distances(moved, own) / (_MARKS_REACH * head.radius) ** 2)
+        return moved + shares @ (theirs - own) / (shares.sum(1, keepdims=True) ** 4 + 0.5**4) ** 0.25
+
+    def _guessed_line(self) -> Array:
+        standard, character = self.standard, self.character
+        skin = standard.samples()
+        found = heads.find_like(
+            standard.head, skin, character.surface.points, character.surface.triangles, character.nearest
+        )
+        if found is None:
+            raise DigiFitError(
+                'No head like that of "{}" was found on "{}". Mark its hairline too.',
+                standard.obj.name,
+                character.obj.name,
+            )
+        return transform(found, standard.hairline_points())
+
+    @cached_property
+    def gap_scale(self) -> float:
+        """Hair lies as far from the skin on any grown person, but not on a giant, a doll or a scaled object."""
+        a, b = self.standard.triangles.T[:2]
+        if self.moved is None:
+            scale = self.character.head.radius / self.standard.head.radius
+        else:
+            scale = float(
+                np.median(
+                    length(self.moved[a] - self.moved[b])
+                    / (length(self.standard.points[a] - self.standard.points[b]) + 1e-12)
+                )
+            )
+        scaled = abs(np.linalg.det(self.character.matrix) / np.linalg.det(self.standard.matrix)) ** (1 / 3)
+        scaled = scaled if abs(np.log(scale / scaled)) < abs(np.log(scale)) else 1.0  # not a mere change of units
+        return float(scaled * (scale / scaled) ** smoothstep(1.4, 1.6, np.exp(np.abs(np.log(scale / scaled)))))
+
+    def anchors(self, points: Array) -> Anchors:
+        """The places on the character that match these points on the standard."""
+        standard, character = self.standard, self.character
+        if self.moved is None:
+            return character.anchors(_registered(standard, character, points))
+        own = standard.anchors(points)
+        return own if self.same else character.anchors(own.on(self.moved))
+
+    def back(self, points: Array) -> Array:
+        """The reverse, as points."""
+        if self.moved is None:
+            return _registered(self.character, self.standard, points)
+        surface = Surface(self.moved, self.standard.triangles)
+        return surface.under(points).of(self.standard.points[surface.skin.source])
 
     def plain_placement(self) -> Array:
         """From the standard's world to the character's, without changing any shape.
@@ -127,9 +184,9 @@ class Match:
         """
         standard, character = self.standard, self.character
         by_object = character.matrix @ np.linalg.inv(standard.matrix)
-        if self.same:
+        if self.moved is not None:
             rows = standard.head.cranium(standard.points)
-            by_skull = heads.fit_similarity(standard.points[rows], character.points[rows])
+            by_skull = heads.fit_similarity(standard.points[rows], self.moved[rows])
         else:
             by_skull = character.head.matrix @ np.linalg.inv(standard.head.matrix)
         difference = np.linalg.inv(by_object) @ by_skull
@@ -137,3 +194,7 @@ class Match:
         sideways = length(shift - standard.up * (shift @ standard.up)) / standard.head.radius
         alike = self.same and sideways < 0.6 and np.abs(difference[:3, :3] - np.eye(3)).max() < 0.25
         return by_object if alike else by_skull
+
+
+def _registered(source: Shape, target: Shape, points: Array) -> Array:
+    return heads.register(source.head, target.head, points, source.head.cranium(points), target.nearest)

@@ -20,6 +20,10 @@ JOINT_BLEND = 0.02
 MOST_UNLIKE = 0.3  # of the skin may be left without a counterpart
 
 
+class UnmatchedError(DigiFitError):
+    """The bodies are sound, but are not two figures."""
+
+
 class Standing:
     """A body with its joints found, and its large faces split."""
 
@@ -37,7 +41,7 @@ class Standing:
         try:
             return Figure.find(self.patches, self.body.ups, turned)
         except NoFigureError:
-            raise DigiFitError(
+            raise UnmatchedError(
                 '"{}" cannot be matched: it is not a standing figure with a head, two arms and two legs.',
                 self.body.obj.name,
             ) from None
@@ -65,7 +69,7 @@ def by_shape(standard: Body, character: Body, pins: Pins) -> Array:
         pull = areas / (0.4 * size * tall) ** 2
         moves += fine.solve(pull, pull[:, None] * (after - before)[patches.patch], 0 * moves, 2e-4 * tall)
     if unlike > MOST_UNLIKE:
-        raise DigiFitError(
+        raise UnmatchedError(
             '"{}" cannot be matched: its shape is too unlike that of "{}".', character.obj.name, standard.obj.name
         )
 

@@ -14,6 +14,7 @@ from support import (
     duplicate,
     editing,
     evaluated,
+    keep_only,
     moves,
     needs_assets,
     new_object,
@@ -23,12 +24,14 @@ from support import (
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, compat, shape_keys
+from digifit_addon.core import neighbours
 from digifit_addon.core.geometry import edges_of, length, transform
 from digifit_addon.demo import scene as demo
 from digifit_addon.demo import shapes, wardrobe
 from digifit_addon.hair import hairline
 
 MODES = ["CONFORM", "OFFSET", "SCALP"]
+HAIRS = ("Bob", "Ponytail", "Short", "Long")
 
 
 def clearance(places, head):
@@ -196,20 +199,77 @@ def test_a_hat_tucks_in_fitted_hair_and_its_ends_hang_free(plain, source):
     assert np.allclose(length(moves(fitted)), tucked, atol=0.001)
 
 
-@pytest.mark.parametrize("mode", MODES)
-@pytest.mark.once
-def test_another_topology(plain, mode):
+def another(scene, bust=False):
     places, quads = shapes.surface(wardrobe.BODY, *wardrobe.BOUNDS, 0.017)
     other = new_object("Other", arrays.new_mesh("Other", places, quads))
     other.location, other.rotation_euler.z, other.scale = (-2, 1, 0), 1.9, (1.3,) * 3
-    api.mark_hairline(plain["Standard"], plain.hairline)
-    with pytest.raises(api.DigiFitError, match=r'"Other" has another topology.*Mark its hairline'):
-        api.fit_hair(plain["Bob"], plain["Standard"], other)
-    api.mark_hairline(other, wardrobe.hairline(places))
-    fitted = api.fit_hair(plain["Bob"], plain["Standard"], other, mode)
-    assert gap(plain["Bob"], plain["Standard"], fitted, other, 1.3) < (0.006 if mode == "OFFSET" else 0.003)
-    own = transform(np.linalg.inv(np.array(other.matrix_world)), points(fitted))
-    assert length(own - points(plain.hair())).mean() < 0.015
+    if bust:
+        keep_only(other, lambda centre: centre.z > 1.46)
+    api.mark_hairline(scene["Standard"], scene.hairline)
+    return other
+
+
+def unplaced(fitted):
+    return transform(np.linalg.inv(np.array(evaluated(fitted.parent).matrix_world)), points(fitted))
+
+
+@pytest.mark.parametrize(("marked", "bust"), [(False, False), (True, False), (True, True)])
+@pytest.mark.once
+def test_another_topology(plain, marked, bust):
+    other = another(plain, bust)
+    if marked:
+        api.mark_hairline(other, wardrobe.hairline(arrays.positions(other.data)))
+    expected = points(plain.hair())
+    for mode in MODES:
+        fitted = api.fit_hair(plain["Bob"], plain["Standard"], other, mode)
+        assert gap(plain["Bob"], plain["Standard"], fitted, other, 1.3) < (0.001 if mode == "CONFORM" else 0.006)
+        assert length(unplaced(fitted) - expected).mean() < 0.015
+
+
+@pytest.mark.once
+def test_marks_win_over_the_match_and_a_prop_has_no_head(plain):
+    other, fringe = another(plain), length(arrays.positions(plain["Bob"].data) - (0, -0.1, 1.68)) < 0.03
+    unmarked = unplaced(api.fit_hair(plain["Bob"], plain["Standard"], other))
+    api.mark_hairline(other, wardrobe.hairline(arrays.positions(other.data) + np.array([0, 0, 0.03])))
+    lowered = unplaced(api.fit_hair(plain["Bob"], plain["Standard"], other))
+    assert (lowered - unmarked)[fringe, 2].mean() < -0.015
+    bpy.ops.mesh.primitive_cone_add()
+    with pytest.raises(api.DigiFitError, match=r'No head like that of "Standard" was found on "Cone"'):
+        api.fit_hair(plain["Bob"], plain["Standard"], plain["Cone"])
+
+
+@pytest.mark.parametrize(("mode", "grown"), [("CONFORM", 1), ("CONFORM", 0), ("SCALP", 1)])
+def test_a_horn_passes_through_the_hair_and_keeps_its_shape(plain, mode, grown):
+    expected = points(plain.hair("OFFSET" if mode == "SCALP" else mode))
+    key = head_key(plain, lambda p: np.outer(length(p - (0.04, 0.02, 1.73)) < 0.025, (0.03, 0, 0.08)))
+    horn, key.value = length(shape_keys.deltas(plain.body)["Head"]) > 0, grown
+    before, fitted = points(plain.body), plain.hair(mode)
+    assert np.ptp((points(plain.body) - before)[horn], axis=0).max() < 0.006
+    key.value = 1
+    assert length(points(fitted) - expected).max() < 0.004
+
+
+def test_scalp_leaves_no_crease_at_the_nape(plain):
+    head_key(plain, lambda p: np.array([0, 0.02, 0]) * (p[:, 1:2] > 0)).value = 1
+    before = points(plain.body)
+    plain.hair("SCALP")
+    nape = (np.abs(before[:, 0]) < 0.02) & (before[:, 1] > 0) & (before[:, 2] > 1.45) & (before[:, 2] < 1.62)
+    a, b = edges_of(arrays.triangles(plain.body.data))[0].T
+    slopes = length((points(plain.body) - before)[a] - (points(plain.body) - before)[b]) / length(before[a] - before[b])
+    assert slopes[nape[a] & nape[b]].max() < 0.55
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_refitting_replaces_the_fit_of_a_renamed_source(plain, version):
+    twin = duplicate(plain["Bob"], "Twin")
+    old, _ = plain.hair(), plain.hair(source="Twin")
+    if version == 1:
+        old["digifit_hair"] = {"version": 1, "mode": "CONFORM", "source": "Bob", "hairline": plain.hairline.tolist()}
+    source, source.name = plain["Bob"], "Page"
+    twin.name = "Yet Another"
+    api.refit_hair(source, plain["Standard"], plain.body, "OFFSET")
+    modes = {obj.name: obj["digifit_hair"]["mode"] for obj in api.fitted_hair(plain.body)}
+    assert modes == {"Bob on Body": "OFFSET", "Twin on Body": "CONFORM"}
 
 
 def test_hair_made_elsewhere_is_placed_by_its_own_hairline(plain):
@@ -234,12 +294,48 @@ def test_real_hair_on_a_game_character():
     standard = scene["Standard"]
     api.mark_hairline(standard, [vertex.index for vertex in standard.data.vertices if vertex.groups])
     bpy.ops.wm.append(directory=f"{ASSETS / 'game_character.blend'}/Object/", filename="Body")
-    x, y, z = arrays.positions(scene.body.data).T
-    api.mark_hairline(scene.body, np.flatnonzero((np.abs(z - 1.96) < 0.015) & (y < -0.03) & (np.abs(x) < 0.06)))
-    for hair in scene.all("Bob", "Ponytail", "Short", "Long"):
+    for hair in scene.all(*HAIRS):
         found = gap(hair, standard, api.fit_hair(hair, standard, scene.body), scene.body)
         print(hair.name, "gap", found)
-        assert found < 0.003
+        assert found < 0.0015
+
+
+@needs_assets
+@pytest.mark.once
+def test_real_hair_on_a_turned_bust_with_no_marks():
+    scene = Scene(ASSETS / "heads.blend")
+    standard, head = scene.all("Standard", "Man")
+    api.mark_hairline(standard, [vertex.index for vertex in standard.data.vertices if vertex.groups])
+    expected = unplaced(api.fit_hair(scene["Short"], standard, head))
+    keep_only(head, lambda centre: centre.z > 1.4)
+    head.rotation_euler.z = 2.0
+    assert length(unplaced(api.fit_hair(scene["Short"], standard, head)) - expected).mean() < 0.008
+
+
+@needs_assets
+@pytest.mark.once
+def test_real_hair_on_decimated_heads():
+    scene = Scene(ASSETS / "heads.blend")
+    standard, gaps = scene["Standard"], {False: [], True: []}
+    marks = [vertex.index for vertex in standard.data.vertices if vertex.groups]
+    api.mark_hairline(standard, marks)
+    made = {hair: clearance(points(hair), standard) for hair in scene.all(*HAIRS)}
+    for head in [obj for obj in bpy.data.objects if obj not in (standard, *made)]:
+        line, head.modifiers.new("Decimate", "DECIMATE").ratio = arrays.positions(head.data)[marks], 0.45
+        head.data = bpy.data.meshes.new_from_object(evaluated(head))
+        head.modifiers.clear()
+        head.data.uv_layers.remove(head.data.uv_layers[0])  # so that only its shape tells
+        for marked, found in gaps.items():
+            if marked:
+                api.mark_hairline(head, neighbours.nearest(line, arrays.positions(head.data)))
+            for hair, heights in made.items():
+                fitted, roots = api.fit_hair(hair, standard, head), heights < 0.02
+                found.append(np.abs(clearance(points(fitted)[roots], head) - heights[roots]).mean())
+                api.remove_hair(fitted)
+    for marked, found in gaps.items():
+        print(f"marked {marked}: mean {1e3 * np.mean(found):.2f} mm, worst {1e3 * max(found):.2f} mm")
+        assert np.mean(found) < 0.0006
+        assert max(found) < 0.0015
 
 
 def test_marking_selecting_and_clearing_in_edit_mode(plain):

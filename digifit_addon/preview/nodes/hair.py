@@ -55,7 +55,8 @@ def hair(t: Tree) -> None:
     missed = t.store(posed, "missed", t.position() - _apply(t, skull, first(t.position())))
     share = t.sample(missed, t.vector("missed"), t.attribute("control", "INT")) * t.attribute("weight")
     blended = t.node("GeometryNodeFieldOnDomain", share, data_type="FLOAT_VECTOR", domain="EDGE")[0]
-    conformed = _apply(t, skull, t.position() + up * offset) + t.sample(binding, blended, t.index() + count)
+    gap = t.sample(binding, t.vector("gap"), t.index() + count)
+    conformed = _apply(t, skull, t.position() + gap + up * offset) + t.sample(binding, blended, t.index() + count)
 
     # Offset: shape keys only raise or lower the hair, while a pose carries it along.
     gained = _total(t, rest, (t.position() - first(t.position())) * t.attribute("hairline"))

@@ -61,5 +61,5 @@ TEXTS = {
     'The hairline of "{}" must be a list of whole vertex numbers.': "“{}”的发际线必须是整数顶点编号的列表。",
     '"{}" was saved from another mesh than "{}": {}.': "“{}”保存自与“{}”不同的网格：{}。",
     'No head was found at the hairline of "{}". Mark the top of its forehead.': "在“{}”的发际线处找不到头部。请标记额头上缘。",
-    '"{}" has another topology than "{}". Mark its hairline too.': "“{}”的拓扑与“{}”不同。请同样标记它的发际线。",
+    'No head like that of "{}" was found on "{}". Mark its hairline too.': "在“{1}”上找不到与“{0}”相似的头部。请同样标记它的发际线。",
 }
