@@ -55,11 +55,13 @@ def compute(stage: Stage, inputs: Inputs, verb: str) -> Steps[list[tuple[Project
             projected.proxy = inputs.loose.proxy(number, skin, body)
             if found := misfit.of(survey, stage, *(piece.rest.shown or (piece.rest.points, piece.rest.triangles))):
                 projected.misfit = found.kind
+            drift = inputs.drifts.of(number, *projected.anchors())
             if piece.needs_maps:
                 painter = painter or Painter(FineSkin(skin, stage, body), inputs.resolution)
-                cloth = projection.cloth_of(stage, projected, inputs.drifts.of(number, *projected.anchors()))
+                cloth = projection.cloth_of(stage, projected, drift)
                 fields = painter.fine.measure(cloth, inputs.slope)
                 wait([maps for _, maps in done[-3:-2] if maps])  # bounds what is waiting to be drawn
                 painted = thread.submit(painter.paint, fields)
+            projected.allow_for(drift)
             done.append((projected, painted))
     return [(projected, painted.result() if painted else None) for projected, painted in done]

@@ -20,6 +20,7 @@ from . import placing
 from .loose import ProxyMesh
 
 MOST_LIFT = 0.03
+DRIFT_SHARE, MOST_DRIFT, CLOSE = 0.3, 0.008, 0.03
 TO_THE_MIDDLE = 0.45  # of a limb's thickness
 SAG_PERCENTILE, MOST_SAG = 95, 0.008
 
@@ -45,6 +46,11 @@ class Projection:
         count = sum(len(rest.points) for rest in self.rests)
         vertices = np.stack([self.on_points[f"anchor{k}"][:count] for k in range(3)], axis=1)
         return vertices, self.on_points["anchor_weights"][:count]
+
+    def allow_for(self, drift: Array) -> None:
+        """Cloth whose weights lag the skin's rises in poses, as at an armpit. It is tucked under as if it had."""
+        height = self.on_points["height"][: len(drift)]
+        height += np.minimum(drift * DRIFT_SHARE, MOST_DRIFT) * (height < CLOSE)
 
     def to_mesh(self, name: str) -> Mesh:
         mesh = arrays.new_mesh(name, self.points, self.triangles, self.edges)

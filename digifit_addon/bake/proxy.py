@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..core import motion
+from ..core.fields import SIGHT_REACH
 from ..core.geometry import (
     Array,
     area_vectors,
@@ -156,7 +157,7 @@ class Planner:
         anchors = [own, above, self._beside(kept[own], -FAR_BELOW, self.points[kept])]
         across = self.target.cast(self.points[kept] + 0.002 * self.normals[kept], self.normals[kept], 2 * MOST_BENEATH)
         room = np.minimum(across / 2, MOST_BENEATH)
-        apart = self.used[distance[self.group] > APART]
+        apart = self.used[((distance > APART) & (exposed > 0.5))[self.group]]
         hands = apart[cells(self.body.points[apart], HAND_SPACING)[0]]
         return Proxy(
             needed,
@@ -178,11 +179,18 @@ class Planner:
         """The skin that lies this much higher than these points, on the same side of the limb."""
         return _nearest(self.points[rows] + 0.03 * self.normals[rows] + rise * self.up, among)[0][:, 0]
 
+    @cached_property
+    def _lookouts(self) -> tuple[Array, Array]:
+        """Points, and the rays of the fan that leave them and get past the body."""
+        point, ray = np.nonzero(self.normals @ _FAN.T > 0)
+        clear = np.isinf(self.target.cast((self.points + 0.002 * self.normals)[point], _FAN[ray], SIGHT_REACH))
+        return point[clear], ray[clear]
+
     def _exposed(self, garment: Skinned) -> Array:
         """Per point: 1 near skin that can be seen past the garment. Elsewhere nothing is left to come through."""
-        point, ray = np.nonzero(self.normals @ _FAN.T > 0)
+        point, ray = self._lookouts
         with self.caster.target(garment.points, garment.triangles) as cloth:
-            escaped = np.isinf(cloth.cast((self.points - 0.01 * self.normals)[point], _FAN[ray], 3.0))
+            escaped = np.isinf(cloth.cast((self.points - 0.01 * self.normals)[point], _FAN[ray], SIGHT_REACH))
         start = np.full(len(self.points), np.inf)
         start[point[escaped]] = 0
         return 1 - smoothstep(*IN_SIGHT, self.graph.spread(start, 1.0, IN_SIGHT[1]))

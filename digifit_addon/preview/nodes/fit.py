@@ -130,6 +130,7 @@ class Outfit:
             "outside": t.switch("VECTOR", self.classic, found["Outside"], 0.0) * movable,
             "clip": t.switch("FLOAT", self.clip * covered, encoding.UNCLIPPED, clip),
             "headroom": t.switch("FLOAT", movable * (1.0 - self.classic), 1.0, found["Headroom"]),
+            "hem": t.attribute("hem"),
         }
         own = t.node("GeometryNodePoints", self.number("vertices", place))[0]
         for name, value in values.items():

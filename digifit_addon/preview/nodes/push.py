@@ -16,7 +16,8 @@ GARMENT = 1  # the source of the cloth's points; the body's parts follow
 
 ROUNDS = 4
 CLEARANCE = 0.005  # over the skin, or over the layers beneath
-HAND_REACH = 0.04
+ROOM, PAST_HEM = (0.0, 0.03), (0.0, -0.02)  # cloth comes free with this much room under an outer garment, or past it
+HAND_REACH = 0.035
 SQUEEZE = 0.003  # how far a hand may press into the clearance in one round
 SETTLED = 0.0003  # a point this little inside something is left there
 FOLD = (0.2, 0.7)  # radians over which a joint comes to count as folded
@@ -121,12 +122,15 @@ def _beneath(t: Tree, fit: Value, row: Value) -> Value:
     return (room - hit["Hit Distance"]) * hit["Is Hit"]
 
 
-def _sunk(t: Tree, fit: Value, row: Value, vertices: Value) -> Value:
-    """How far the fit has pressed the garment itself in, or, if negative, has grown it."""
-    start, vertex = t.sample(fit, t.attribute("start"), row), t.attribute("vertex", "INT")
-    offset, headroom = (t.sample(fit, value, vertex + start) for value in (t.vector("offset"), t.attribute("headroom")))
-    size = t.math("DISTANCE", offset * t.vector("scale"), 0.0) * (start > 0.0) * (vertex < vertices)
-    return _between(t, size * -t.math("SIGN", headroom))
+def _fitted(t: Tree, proxy: Value, fit: Value, row: Value, vertices: Value) -> Value:
+    """Note how far the fit has pressed the cloth in, or grown it. What an outer garment holds is not free to move."""
+    start, vertex, free = t.sample(fit, t.attribute("start"), row), t.attribute("vertex", "INT"), t.attribute("free")
+    fitted = t.vector("offset"), t.attribute("headroom"), t.attribute("hem")
+    offset, headroom, hem = (t.sample(fit, value, vertex + start) for value in fitted)
+    known = (start > 0.0) * (vertex < vertices) * (free > 0.0)
+    sunk = t.math("DISTANCE", offset * t.vector("scale"), 0.0) * -t.math("SIGN", headroom)
+    proxy = t.store(proxy, "sunk", _between(t, sunk * known), free > 0.0)
+    return t.store(proxy, "free", free * _blur(t, headroom.ramp(*ROOM).max(hem.ramp(*PAST_HEM)), 1), known)
 
 
 @shared(SETTLE)
@@ -135,7 +139,7 @@ def settle(t: Tree) -> None:
     proxy, fit = t.input("Geometry", "Geometry"), t.geometry_of(t.input("Fit", "Object"))
     row, vertices = t.input("Row", "Int"), t.input("Vertices", "Int", description="Of the garment's own mesh")
     proxy = t.store(proxy, "beneath", _beneath(t, fit, row), t.attribute("room") > 0.0)
-    proxy = t.store(proxy, "sunk", _sunk(t, fit, row, vertices), t.attribute("free") > 0.0)
+    proxy = _fitted(t, proxy, fit, row, vertices)
     proxy = _place(t, proxy, Position=t.vector("rest"))
     cloth, limbs, hands = _split(t, proxy)
     overlaps = {"in_limb": _in_limb(t, limbs)[1], "in_hand": _in_hand(t, hands), "past_stop": _past_stop(t)}
