@@ -38,7 +38,7 @@ def _copies(copier: Copier, originals: Sequence[Object], options: Options, reali
     made = {obj: copier.copy(obj, shrunk=not options.toggles) for obj in originals}
     meshes = {obj: copy for obj, (copy, _) in made.items() if copy.type == "MESH"}
     if options.toggles:
-        toggles.add_keys(copier.character, meshes, copier.metres)
+        copier.warnings += toggles.add_keys(copier.character, meshes, copier.metres)
     for obj, copy in meshes.items():
         if not options.toggles:
             cuts.mark(copy, made[obj][1])
@@ -94,7 +94,7 @@ def apply(character: Character, options: Options, stand_alone: bool) -> tuple[di
                 _reparent(copy, copies.get(copy.parent, copy.parent))
                 collection.objects.link(copy)
             copier.keep(named)
-    return copies, ExportReport(before, after, [], warnings)
+    return copies, ExportReport(before, after, [], warnings + copier.warnings)
 
 
 def export(character: Character, path: Path, kind: str, options: Options) -> ExportReport:
@@ -126,4 +126,6 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
                 influences=options.influences or 0,
                 actions=options.actions,
             )
-    return ExportReport(before, after._replace(meshes=1) if options.merge else after, clips, warnings + curves)
+    return ExportReport(
+        before, after._replace(meshes=1) if options.merge else after, clips, warnings + curves + copier.warnings
+    )

@@ -60,6 +60,7 @@ class Copier:
     def __init__(self, stage: Stage, character: Character) -> None:
         self.stage, self.character = stage, character
         self.materials: dict[Material, Material] = {}
+        self.warnings: list[DigiFitError] = []
 
     @cached_property
     def metres(self) -> float:

@@ -7,9 +7,10 @@ from bpy.types import Object
 
 from ..blender import arrays, compat
 from ..blender.stage import Stage, open_stage
-from ..core.geometry import Array
+from ..core.fit import Fitted
 from ..preview import modifiers
 from ..preview.nodes.layer import SHRINK
+from ..read import displayed
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
 
@@ -33,13 +34,14 @@ class FittingRoom:
             self.stage.view_layer.update()  # a new graph plays the outfit's keyframes once
         return self._copies[layer]
 
-    def offsets(self, layers: Sequence[Object], outfit: Sequence[Object]) -> list[Array]:
-        """How the Adaptive fit moves these meshes, in their own space, when the outfit is worn."""
+    def fit(self, layers: Sequence[Object], outfit: Sequence[Object]) -> list[Fitted]:
+        """The Adaptive fit of these meshes, in their own space, when the outfit is worn."""
         copies = [*map(self._bare, layers)]
         self.character.wear(outfit)
-        state.set_live(self.character.outfit, "shrink", True)
-        state.set_live(self.character.outfit, "classic", False)
-        return [arrays.positions(self.stage.evaluated(copy).data) - arrays.positions(copy.data) for copy in copies]
+        for name, value in (("shrink", True), ("clip", True), ("classic", False)):
+            state.set_live(self.character.outfit, name, value)
+        shown = [(self.stage.evaluated(copy).data, arrays.positions(copy.data)) for copy in copies]
+        return [Fitted(arrays.positions(data) - rest, displayed.clip_values(data)) for data, rest in shown]
 
 
 @contextmanager

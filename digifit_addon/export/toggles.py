@@ -15,14 +15,15 @@ from bpy.types import Object
 from ..blender import arrays, shape_keys, space
 from ..blender.stage import Stage
 from ..core import encoding
-from ..core.geometry import Array, dot, length, transform, unit
+from ..core.errors import DigiFitError
+from ..core.geometry import Array, dot, length, transform, twins, unit
 from ..store.character import Character
 from ..store.records import stored
 from .fitting import fitting_room
 
 SHRINK, GROW = "Shrink_", "Grow_"
 _ALL_UP_TO = 3  # garments. Larger outfits are tried only as unbroken runs of layers
-_SLIGHT = 0.0005  # metres
+_SLIGHT, _SHOWS = 0.0005, 0.03  # metres
 
 Outfit = tuple[int, ...]  # places among the worn garments, rising
 
@@ -35,21 +36,32 @@ class _Layer:
     linear: Array
     points: Array
     triangles: Array
+    twin: Array
     outwards: Array
+    room: Array  # down to the middle of the limb
+    through: Array  # and to its far side
+    shown: dict[Outfit, Array] = field(default_factory=dict)
     fitted: dict[Outfit, Array] = field(default_factory=dict)  # how the fit moves it
     keys: dict[int, Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, obj: Object, copy: Object, place: int, metres: float) -> "_Layer":
         matrix, data = space.rest_matrix(obj) * metres, stored(obj)
-        normals = arrays.read(data.projection.data, "body_normal")[data.first_point :][: data.vertices]
-        points, linear = (
-            transform(
-                matrix, shape_keys.basis(copy) + shape_keys.mix(shape_keys.deltas(copy), shape_keys.values(copy))
-            ),
-            matrix[:3, :3].T,
+        rows = slice(data.first_point, data.first_point + data.vertices)
+        normals, height, thin = (arrays.read(data.projection.data, n)[rows] for n in ("body_normal", "height", "thin"))
+        shape = shape_keys.mix(shape_keys.deltas(copy), shape_keys.values(copy))
+        points, linear = transform(matrix, shape_keys.basis(copy) + shape), matrix[:3, :3].T
+        room = height + encoding.DEEPEST - thin
+        return cls(
+            place,
+            linear,
+            points,
+            arrays.triangles(copy.data),
+            twins(points),
+            unit(normals @ linear),
+            room,
+            2 * room - height,
         )
-        return cls(place, linear, points, arrays.triangles(copy.data), unit(normals @ linear))
 
     def others(self, outfit: Outfit) -> Outfit:
         return tuple(place for place in outfit if place != self.place)
@@ -75,41 +87,49 @@ def _shares(moves: Mapping[Outfit, Array]) -> dict[int, Array]:
 
 
 def _with_room(stage: Stage, layer: _Layer, outfit: Outfit, above: Sequence[_Layer]) -> Array:
-    """The fit's move, and as much more as keeps the layer under those above that their keys move too far."""
-    move, more = layer.fitted[outfit], np.zeros(len(layer.points))
+    """The fit's move, and as much more as keeps the layer under cloth in sight that its keys move too far."""
+    start, more, gap = layer.points + layer.fitted[outfit], np.zeros(len(layer.points)), encoding.DEFAULT_GAP
     for other in (other for other in above if other.place in outfit):
         far = length(overshoot := other.overshoot(outfit))
-        if len(faces := other.triangles[(far[other.triangles] > _SLIGHT).any(1)]):
-            with stage.target(other.points + other.fitted[outfit], faces, overshoot) as cloth:
-                room, nearer = cloth.probe(layer.points + move, layer.outwards, far.max() + encoding.DEFAULT_GAP)
-            more = np.maximum(more, -dot(nearer, layer.outwards) - np.maximum(room - encoding.DEFAULT_GAP, 0))
-    return move - layer.outwards * more[:, None]
+        if len(faces := other.triangles[((far > _SLIGHT) & other.shown[outfit])[other.triangles].any(1)]):
+            with stage.target(other.points + other.fitted[outfit] + overshoot, faces, overshoot) as cloth:
+                for _ in range(2):  # cloth may have a lining
+                    depth, there = cloth.probe(start + layer.outwards * (gap - more)[:, None], -layer.outwards, 1.0)
+                    # Cloth that is deeper than it has overshot is the far side of the limb.
+                    more += np.where(depth < 2 * length(there) + gap, depth + _SLIGHT, 0)
+    # A crease of the cloth may dip between two vertices.
+    corners = layer.twin[layer.triangles]
+    np.maximum.at(more, corners, more[corners].max(1, keepdims=True))
+    more = np.minimum(more[layer.twin], np.maximum(layer.room - length(layer.fitted[outfit]), 0))
+    return layer.fitted[outfit] - layer.outwards * more[:, None]
 
 
-def _crosses(stage: Stage, layer: _Layer, other: _Layer) -> Array:
-    """The vertices of the faces that the other garment's key takes through it, and their neighbours."""
-    key, faces = layer.keys[other.place], layer.triangles
+def _spare(stage: Stage, layer: _Layer, other: _Layer) -> Array:
+    """The part of the other garment's key that is not needed to take the layer's faces under it."""
+    key, faces = layer.keys[other.place], layer.twin[layer.triangles]
     points, moves = (np.concatenate([values, values[faces].mean(1)]) for values in (layer.points, key))
     with stage.target(other.points, other.triangles) as cloth:
-        ways = unit(moves)
-        hit = cloth.cast(points - ways * encoding.DEFAULT_GAP, ways, 1.0) < length(moves) + encoding.DEFAULT_GAP
-    near = np.zeros(len(key), bool)
-    near[faces[hit[faces].any(1) | hit[len(key) :]]] = True
-    return near
+        depth = length(moves) + 2 * encoding.DEFAULT_GAP - cloth.cast(points + moves, -unit(moves), 1.0)
+    needed = np.zeros(len(key))
+    np.maximum.at(needed, faces, np.maximum(depth[faces].max(1), depth[len(key) :])[:, None])
+    return unit(key) * np.maximum(length(key) - needed[layer.twin], 0)[:, None]
 
 
 def _give_back(stage: Stage, layer: _Layer, above: Sequence[_Layer], deepest: Array) -> None:
-    """Where the keys together go deeper than any outfit asks, shorten those that only ease it towards a hem."""
+    """Where the keys together go deeper than any outfit asks, shorten them by what they can spare."""
     excess = sum(length(layer.keys[other.place]) for other in above) - deepest
     if above and excess.max() > _SLIGHT:
-        spare = {other.place: layer.keys[other.place] * ~_crosses(stage, layer, other)[:, None] for other in above}
+        spare = {other.place: _spare(stage, layer, other) for other in above}
         share = np.clip(excess / np.maximum(sum(map(length, spare.values())), 1e-9), 0, 1)
         for place, move in spare.items():
             layer.keys[place] -= move * share[:, None]
 
 
-def add_keys(character: Character, copies: Mapping[Object, Object], metres: float) -> None:
-    """Give unshrunk copies a key for each garment over them, and for each firm one beneath that lifts them."""
+def add_keys(character: Character, copies: Mapping[Object, Object], metres: float) -> list[DigiFitError]:
+    """Give unshrunk copies a key for each garment over them, and for each firm one beneath that lifts them.
+
+    Returns a warning for each garment that its keys together take through a limb and out of the far side.
+    """
     worn = character.worn
     places = dict.fromkeys(character.parts, -1) | {obj: place for place, obj in enumerate(worn) if obj in copies}
     layers = {obj: _Layer.of(obj, copies[obj], place, metres) for obj, place in places.items()}
@@ -117,8 +137,8 @@ def add_keys(character: Character, copies: Mapping[Object, Object], metres: floa
         for outfit in _outfits(len(worn)):
             present = [obj for obj, place in places.items() if place in (-1, *outfit)]
             # Classic shrinks too little to do without its clip.
-            for obj, offsets in zip(present, room.offsets(present, [worn[place] for place in outfit]), strict=True):
-                layers[obj].fitted[outfit] = offsets @ layers[obj].linear
+            for obj, (offsets, clip) in zip(present, room.fit(present, [worn[place] for place in outfit]), strict=True):
+                layers[obj].fitted[outfit], layers[obj].shown[outfit] = offsets @ layers[obj].linear, clip <= 0
         for layer in reversed(layers.values()):
             above = [other for obj, other in layers.items() if other.place > layer.place and stored(obj).covers]
             outfits = [outfit for outfit in layer.fitted if layer.others(outfit)]
@@ -132,6 +152,13 @@ def add_keys(character: Character, copies: Mapping[Object, Object], metres: floa
             if stored(worn[place]).covers if is_over else move.any():
                 name = f"{SHRINK if is_over else GROW}{worn[place].name}"
                 shape_keys.add(copies[obj], name, move @ np.linalg.inv(layer.linear))
+    return [
+        DigiFitError(
+            '"{}" is too wide for several garments to shrink it at once. Switch on one of its keys at a time.', obj.name
+        )
+        for obj, layer in layers.items()
+        if obj in worn and layer.keys and (length(sum(layer.keys.values(), np.zeros(3))) > layer.through + _SHOWS).any()
+    ]
 
 
 def switch_on(character: Character, copies: Sequence[Object]) -> None:

@@ -103,7 +103,12 @@ def test_apply_and_export(digifit, baked_file, tmp_path):
         "Body Applied",
         "Hat Applied",
     ]
-    digifit("apply", baked_file, "--outfit", "Hat", "-o", "a.glb")
+    report = digifit("apply", baked_file, "--outfit", "Boots", "-o", "a.glb", "--merge", "--influences", "2")
+    assert [(report[when]["meshes"], report[when]["influences"] > 2) for when in ("before", "after")] == [
+        (2, True),
+        (1, False),
+    ]
+    assert report["after"]["triangles"] < report["before"]["triangles"]
     assert (tmp_path / "a.glb").read_bytes()[:4] == b"glTF"
     digifit("export", baked_file, "--method", "classic", "-o", "package")
     assert json.loads((tmp_path / "package" / "wardrobe.json").read_bytes())["settings"]["method"] == "CLASSIC"
@@ -129,6 +134,9 @@ def test_bad_input(digifit, plain_file, baked_file, tmp_path):
         (("check", baked_file, "--outfit", "Bob"), "is not a garment"),
         (("check", baked_file, "-o", baked_file), "must be an .html"),
         (("apply", baked_file, "-o", "a.stl"), "GLB, FBX"),
+        (("apply", baked_file, "-o", "a.glb", "--influences", "0"), "from 1 to 32"),
+        (("apply", baked_file, "-o", "a.glb", "--action", "Jog"), 'no action "Jog"'),
+        (("check", baked_file, "--frame", "99999999999"), "rame"),
         (("bake", baked_file, "-o", "a.txt"), "must be a .blend"),
         (("bake", baked_file, "-o", "junk.blend/a.blend"), "cannot be written"),
         (("bake", baked_file, "-o", "a.blend", "--resolution", "9000"), "8192"),

@@ -19,7 +19,7 @@ from support import (
 
 from digifit_addon import api
 from digifit_addon.blender import addons, arrays, cutting, shape_keys, vertex_groups
-from digifit_addon.core.geometry import length
+from digifit_addon.core.geometry import area_vectors, length
 
 
 def differing_per_million(originals, copies):
@@ -65,7 +65,9 @@ def test_real_outfit_applied():
     scene, names = Scene(ASSETS / "wardrobe.blend"), ("Briefs", "LoosePants", "Boots", "Sweater", "Coat")
     originals = coloured([scene.body, *scene.all(*names)])
     scene.dress(*names, resolution=1024)
-    copies = api.apply(scene.body)
+    copies = api.apply(scene.body, influences=4)
+    before, after = (sum(len(obj.data.loop_triangles) for obj in objects) for objects in (originals, copies))
+    assert after < 0.72 * before
     bpy.context.scene.frame_set(30)
     morph(1)
     assert differing_per_million(originals, copies) <= 300
@@ -163,3 +165,65 @@ def test_an_edited_garment_must_be_rebaked_first(baked):
     with pytest.raises(api.DigiFitError, match=r'"Vest" has been edited'):
         api.apply(baked.body)
     assert snapshot() == before
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_snapped_cut_leaves_no_slivers_and_stays_near_its_line(empty, seed):
+    random, grid = np.random.default_rng(seed), np.arange(900).reshape(30, 30)
+    rest = np.c_[np.argwhere(grid >= 0) + random.uniform(-0.2, 0.2, (900, 2)), np.zeros(900)] * 0.01
+    quads = np.stack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]], axis=2).reshape(-1, 4)
+    mesh, radius = arrays.new_mesh("Sheet", rest, quads), random.uniform(0.1, 0.25)
+    cutting.cut(mesh, cutting.snapped(rest, arrays.triangles(mesh), length(rest) - radius, 0.002))
+    areas = length(area_vectors(arrays.positions(mesh), arrays.triangles(mesh)))
+    assert areas.min() > 3e-7
+    assert length(arrays.positions(mesh)).max() < radius + 0.0021
+    assert areas.sum() == pytest.approx(np.pi * radius**2 / 4, rel=0.04)
+
+
+def test_a_scrap_is_dropped_only_if_nothing_can_see_it(baked):
+    rest, body = arrays.positions(baked.body.data), baked.body
+    spots = [rest[length(rest - place).argmin()] for place in ((0.1, -0.2, 0.7), (0.05, -0.2, 1.65))]
+    distance = np.min([length(rest - spot) for spot in spots], axis=0)
+    arrays.add_group(body, api.HIDE_GROUP, ((distance > 0.025) & (distance < 0.07)) * 1.0)
+    arrays.add_group(body, api.KEEP_GROUP, (distance <= 0.025) * 0.5)
+    api.wear(body, baked.all("Trousers"))
+    left = arrays.positions(api.apply(body)[0].data)
+    assert [length(left - spot).min() < 0.02 for spot in spots] == [False, True]
+
+
+def test_merging_keeps_every_parts_look(baked):
+    boots, vest = baked.all("Boots", "Vest")
+    api.wear(baked.body, [boots, vest])
+    boots.data.uv_layers[0].name = "Leather"
+    node = boots.data.materials[0].node_tree.nodes.new("ShaderNodeUVMap")
+    node.uv_map = "Leather"
+    arrays.write(vest.data, "Paint", np.full((len(vest.data.vertices), 4), 0.5))
+    vest.data.shape_keys.animation_data_clear()
+    shape_keys.blocks(vest)[1].value = 0.5
+    shape_keys.add(vest, "Open", np.array([0, -0.01, 0])).value = 0.25
+    apart = api.apply(baked.body, influences=2)
+    (merged,) = api.apply(baked.body, merge=True, influences=2)
+    bpy.context.scene.frame_set(10)
+    assert np.allclose(points(merged), np.concatenate([points(copy) for copy in apart]), atol=1e-5)
+    assert (merged.data.uv_layers.keys(), len(merged.data.materials)) == (["UVMap"], 3)
+    assert np.array_equal(
+        arrays.read(merged.data, "UVMap"),
+        np.concatenate([arrays.read(c.data, c.data.uv_layers[0].name) for c in apart]),
+    )
+    assert (merged.data.materials[1].node_tree.nodes[node.name].uv_map, node.uv_map) == ("", "Leather")
+    assert set(np.unique(arrays.read(merged.data, "Paint"))) == {0.5, 1}
+    assert shape_keys.values(merged) == {"Heavier": 0, "Open": 0.25}
+    assert np.bincount(vertex_groups.read(merged).vertex).max() == 2
+
+
+def test_the_buttons_write_a_file_and_hide_the_originals(baked, tmp_path):
+    bpy.context.scene.digifit.body = baked.body
+    api.wear(baked.body, baked.all("Hat"))
+    bpy.ops.digifit.export_outfit(filepath=str(tmp_path / "Hero v1.2"), file_format="FBX", merge=True, influences=4)
+    assert (tmp_path / "Hero v1.2.fbx").read_bytes().startswith(b"Kaydara")
+    bpy.ops.digifit.apply()
+    shown = [obj for obj in bpy.context.scene.objects if obj.type == "MESH" and not obj.hide_render]
+    assert sorted(obj.name for obj in shown) == ["Body Applied", "Hat Applied"]
+    shape_keys.blocks(baked["Body Applied"])[1].value = 1
+    bpy.context.view_layer.update()
+    assert shape_keys.values(baked["Hat Applied"]) == {"Heavier": 1}

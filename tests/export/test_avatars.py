@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from support import ASSETS, OUTFIT, Scene, clip_values, keep_only, needs_assets, snapshot
+from support import ASSETS, OUTFIT, Scene, clip_values, keep_only, needs_assets, points, snapshot
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, shape_keys
@@ -46,6 +46,15 @@ def test_toggles_keep_layers_whole_with_a_key_for_each_garment_over_them(baked):
     assert 0 < rest[deltas["Shrink_Boots"].any(1), 2].max() < 0.7
 
 
+@pytest.mark.once
+def test_a_firm_garment_gives_those_over_it_a_key_to_grow(baked):
+    api.wear(baked.body, baked.all("Boots", "Trousers"))
+    api.configure_garment(baked.body, baked["Boots"], firmness=1.0)
+    trousers = api.apply(baked.body, toggles=True)[2]
+    assert shape_keys.values(trousers) == {"Heavier": 0, "Grow_Boots": 1}
+    assert np.allclose(points(trousers), points(baked["Trousers"]), atol=1e-4)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_keys_add_up_to_at_least_each_outfits_shrink(seed):
     random = np.random.default_rng(seed)
@@ -58,10 +67,14 @@ def test_keys_add_up_to_at_least_each_outfits_shrink(seed):
 
 @needs_assets
 @pytest.mark.once
-def test_any_subset_of_a_real_outfit_passes_check():
+def test_any_subset_of_a_real_outfit_passes_check(tmp_path):
     scene = Scene(ASSETS / "wardrobe.blend")
-    scene.dress("Jeans", "Boots", "TShirt", "SuitJacket", resolution=1024)
-    assert max(wrong_by_subset(scene.body, range(1, 5)).values()) <= 1000
+    scene.dress("LoosePants", "Jeans", "Boots", "Coat", resolution=1024)
+    report = api.export_applied(scene.body, tmp_path / "a.glb", toggles=True)
+    assert ['"LoosePants" is too wide' in str(warning) for warning in report.warnings] == [False, True]
+    api.wear(scene.body, scene.all("LoosePants", "Boots", "Coat"))
+    assert len(api.export_applied(scene.body, tmp_path / "a.glb", toggles=True).warnings) == 1
+    assert max(wrong_by_subset(scene.body, range(1, 4)).values()) <= 1000
 
 
 def deleted_by_any_vertex(mask):

@@ -1,12 +1,13 @@
 import bpy
 import numpy as np
 import pytest
-from support import describe, duplicate, points, select
+from support import describe, duplicate, own_rig, points, select, snapshot
 
 from digifit_addon import api
-from digifit_addon.blender import addons
+from digifit_addon.blender import addons, arrays
 from digifit_addon.core.errors import DigiFitError
 from digifit_addon.garments import importing
+from digifit_addon.preview import modifiers
 
 MESH = "v 0 0 0\nv 1.5 0 0\nv 1 1 0\nv 0 1 0\nmtllib Cloth.mtl\nusemtl Red\nf 1 2 3\nf 1 3 4\n"
 MATERIAL = "newmtl Red\nKd 1 0 0\n"
@@ -93,3 +94,27 @@ def test_gltf_comes_into_a_scene_in_centimetres_at_the_right_size(plain, tmp_pat
         as_glb(path, *plain.all("Vest", "Rig"))
     found, wanted = points(api.import_garment(plain.body, path)), points(plain["Vest"])
     assert np.allclose([found.min(0), found.max(0)], [wanted.min(0), wanted.max(0)], atol=0.01)
+
+
+@pytest.mark.parametrize("ending", ["glb", "fbx"])
+def test_extra_bones_that_carry_weight_join_the_rig(plain, tmp_path, ending):
+    skirt, path = plain["Skirt"], tmp_path / f"Kilt.{ending}"
+    own = own_rig(skirt, {"Flap": "Hips", "Idle": "Hips"})
+    arrays.add_group(skirt, "Flap", (arrays.positions(skirt.data)[:, 1] < 0) * 1.0)
+    if ending == "glb":
+        as_glb(path, skirt, own)
+    else:
+        addons.enable("io_scene_fbx")
+        select(skirt, own)
+        bpy.ops.export_scene.fbx(filepath=str(path), use_selection=True, bake_anim=False)  # with _end leaves
+    bones = set(plain["Rig"].data.bones.keys())
+    plain.body.location.x = 50
+    before = snapshot()
+    with pytest.raises(DigiFitError, match="away from"):
+        api.import_garment(plain.body, path)
+    assert (snapshot(), set(plain["Rig"].data.bones.keys())) == (before, bones)
+    plain.body.location.x, plain["Rig"].pose.bones["Neck"].rotation_euler.x = 0, 0.5  # not keyed
+    garment = api.import_garment(plain.body, path)
+    assert set(plain["Rig"].data.bones.keys()) - bones == {"Flap"}
+    assert (modifiers.rig_of(garment), arrays.group(garment, "Flap").max() > 0.4) == (plain["Rig"], True)
+    assert plain["Rig"].pose.bones["Neck"].rotation_euler.x == 0.5

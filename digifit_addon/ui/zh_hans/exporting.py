@@ -19,6 +19,7 @@ TEXTS = {
     "Bones": "骨骼",
     "Wrote {path}. {counts}": "已写入 {path}。{counts}",
     "These were left out, since they overlap and are not in the wardrobe: {}.": "以下物体相互重叠且不在衣橱中，已略过：{}。",
+    '"{}" is too wide for several garments to shrink it at once. Switch on one of its keys at a time.': "“{}”过于宽大，无法同时被多件服装收缩。请每次只启用它的一个形态键。",
     'There is no action "{}".': "没有动作“{}”。",
     'The action "{}" is {} frames long; the limit is {}.': "动作“{}”长 {} 帧，上限为 {}。",
     'Nothing of "{}" can be seen.': "“{}”没有任何可见部分。",
