@@ -23,6 +23,7 @@ from ..hair.heads import Shape
 from ..preview import materials, modifiers, stand_ins, upkeep
 from ..preview.nodes import layer as layer_nodes
 from ..preview.nodes.hair import HAIR
+from ..preview.nodes.morph import MORPH
 from ..read import displayed
 from ..store import marks, state
 from ..store.character import Character
@@ -98,6 +99,8 @@ class Copier:
         elif copy.type == "MESH" and any(modifier.type != "SHRINKWRAP" for modifier in tied):
             self._follow(copy, self.character.body, keys=True)
         self._plain_keys(copy)
+        if shrink and shrunk:
+            self._amend_keys(obj, copy, shrink)
         self._strip(copy)
         return copy, clip
 
@@ -129,6 +132,30 @@ class Copier:
                 key.driver_remove("value")
                 key.driver_remove("mute")
                 copy.shape_key_remove(key)
+
+    def _amend_keys(self, obj: Object, copy: Object, shrink: Modifier) -> None:
+        """The preview presses back what a key lifts through the garments above. The copy's keys get that too."""
+        fit = compat.get_input(shrink, "Fit")
+        if not (fit and modifiers.find(fit, MORPH) and shape_keys.sliders(fit)):
+            return
+        morphs, bare = self.stage.copy(fit), self.stage.copy(obj)
+        morphs.data = self.stage.adopt(fit.data.copy())
+        morphs.data.shape_keys.animation_data_clear()
+        for modifier in [modifier for modifier in bare.modifiers if modifier.name != shrink.name]:
+            bare.modifiers.remove(modifier)
+        compat.set_inputs(bare.modifiers[0], {"Fit": morphs})
+        own, values = {key.name: key for key in shape_keys.sliders(copy)}, resting.key_values(self.stage, obj)
+        keys = [key for key in shape_keys.sliders(morphs) if key.name in own]
+        for key in keys:
+            key.value, key.mute = values[key.name], False
+        now = arrays.positions(self.stage.evaluated(bare).data)
+        for key in keys:
+            value, key.value = key.value, float(key.value < 0.5)
+            if (step := key.value - value) and (moved := arrays.positions(self.stage.evaluated(bare).data) - now).any():
+                arrays.put(own[key.name].points, "co", shape_keys.points(own[key.name]) + moved / step)
+                shape_keys.displace(copy, moved / step * -value)
+            key.value = value
+        self.stage.remove(bare, morphs)
 
     def _strip(self, copy: Object) -> None:
         for path in ("hide_viewport", "hide_render"):

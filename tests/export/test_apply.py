@@ -65,6 +65,7 @@ def test_real_outfit_applied():
     scene, names = Scene(ASSETS / "wardrobe.blend"), ("Briefs", "LoosePants", "Boots", "Sweater", "Coat")
     originals = coloured([scene.body, *scene.all(*names)])
     scene.dress(*names, resolution=1024)
+    api.configure(scene.body, push=False)  # no engine has it
     copies = api.apply(scene.body, influences=4)
     before, after = (sum(len(obj.data.loop_triangles) for obj in objects) for objects in (originals, copies))
     assert after < 0.72 * before
@@ -182,11 +183,11 @@ def test_a_snapped_cut_leaves_no_slivers_and_stays_near_its_line(empty, seed):
 
 def test_a_scrap_is_dropped_only_if_nothing_can_see_it(baked):
     rest, body = arrays.positions(baked.body.data), baked.body
-    spots = [rest[length(rest - place).argmin()] for place in ((0.1, -0.2, 0.7), (0.05, -0.2, 1.65))]
+    spots = [rest[length(rest - place).argmin()] for place in ((0.1, -0.2, 0.25), (0.05, -0.2, 1.65))]
     distance = np.min([length(rest - spot) for spot in spots], axis=0)
     arrays.add_group(body, api.HIDE_GROUP, ((distance > 0.025) & (distance < 0.07)) * 1.0)
-    arrays.add_group(body, api.KEEP_GROUP, (distance <= 0.025) * 0.5)
-    api.wear(body, baked.all("Trousers"))
+    arrays.add_group(body, api.KEEP_GROUP, (distance <= 0.025) * 0.3)
+    api.wear(body, baked.all("Trousers", "Boots"))
     left = arrays.positions(api.apply(body)[0].data)
     assert [length(left - spot).min() < 0.02 for spot in spots] == [False, True]
 
@@ -227,3 +228,15 @@ def test_the_buttons_write_a_file_and_hide_the_originals(baked, tmp_path):
     shape_keys.blocks(baked["Body Applied"])[1].value = 1
     bpy.context.view_layer.update()
     assert shape_keys.values(baked["Hat Applied"]) == {"Heavier": 1}
+
+
+def test_a_key_that_lifts_a_garment_is_pressed_back_as_in_the_preview(plain):
+    sweater = plain["Sweater"]
+    key = shape_keys.add(sweater, "Puffed", arrays.get(sweater.data.vertex_normals, "vector", 3) * 0.03)
+    shape_keys.tie(key, source := shape_keys.add(plain.body, "Puffed", np.zeros(3)))
+    plain.dress("Sweater", "Vest", resolution=256)
+    api.wear(plain.body, plain.all("Sweater", "Vest"), clip=False)
+    copy = api.apply(plain.body)[1]
+    assert length(shape_keys.deltas(copy)["Puffed"]).min() < 0.02
+    source.value = 1
+    assert np.allclose(points(copy), points(sweater), atol=1e-5)
