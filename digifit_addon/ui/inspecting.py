@@ -167,7 +167,7 @@ def _draw_animation(box: UILayout, result: AnimationResult) -> None:
         note(
             box, text, "ERROR", failed=len(result.failed_frames), count=count, spans=shorten(result.failed_spans(), 80)
         )
-    note(box, "The worst is frame {frame}, with {wrong}", frame=result.worst_frame, wrong=f"{result.wrong:,}")
+    note(box, "The worst is frame {frame}", frame=result.worst_frame)
     box.operator("digifit.go_to_worst_frame", icon="TIME")
 
 

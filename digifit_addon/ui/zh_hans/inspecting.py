@@ -30,7 +30,7 @@ TEXTS = {
     "Check the animation first": "请先检查动画",
     "All {count} frames passed": "全部 {count} 帧均已通过",
     "{failed} of {count} frames failed: {spans}": "{count} 帧中有 {failed} 帧未通过：{spans}",
-    "The worst is frame {frame}, with {wrong}": "最差的是第 {frame} 帧，为 {wrong}",
+    "The worst is frame {frame}": "最差的是第 {frame} 帧",
     "Failed: a garment does not fit this body": "未通过：有服装与此身体不符",
     "{cause} {remedy}": "{cause}{remedy}",
     "{garment} floats off the body.": "{garment} 悬在身体之外。",
