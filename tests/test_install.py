@@ -81,6 +81,8 @@ def test_pip_install(plain_file, tmp_path, source):
         "passed"
     ]
     run([command, "export", "baked.blend", "--output", "package"], cwd=tmp_path)
+    run([command, "export", "baked.blend", "--output", "game", "--engine", "godot"], cwd=tmp_path)
+    assert (tmp_path / "game" / "addons" / "digifit" / "fit.gd").is_file()
     assert (tmp_path / "package" / "digifit.js").is_file()
 
 

@@ -5,20 +5,45 @@ from pathlib import Path
 
 from bpy.types import Object
 
+from ..core.errors import DigiFitError
 from ..core.progress import Steps, drain
-from ..export import models, package
+from ..export import engines, models, package
 from ..read import validate
 from . import given
 
-__all__ = ["export_wardrobe", "export_wardrobe_steps"]
+__all__ = ["export_wardrobe", "export_wardrobe_steps", "wardrobe_warnings"]
 
 
-def export_wardrobe_steps(body: Object, folder: str | os.PathLike[str], file_format: str = "GLB") -> Steps[Path]:
-    return package.export(
-        given.character(body), given.path(folder), validate.choice("format", file_format, models.FORMATS)
+def export_wardrobe_steps(
+    body: Object,
+    folder: str | os.PathLike[str],
+    file_format: str = "GLB",
+    engine: str | None = None,
+    viewer: bool = True,
+) -> Steps[Path]:
+    options = package.Options(
+        validate.choice("format", file_format, models.FORMATS),
+        None if engine is None else validate.choice("engine", engine, engines.ENGINES),
+        bool(viewer),
     )
+    return package.export(given.character(body), given.path(folder), options)
 
 
-def export_wardrobe(body: Object, folder: str | os.PathLike[str], file_format: str = "GLB") -> Path:
-    """Write a package for engines that swap clothes at run time. Returns the manifest's path."""
-    return drain(export_wardrobe_steps(body, folder, file_format))
+def export_wardrobe(
+    body: Object,
+    folder: str | os.PathLike[str],
+    file_format: str = "GLB",
+    engine: str | None = None,
+    viewer: bool = True,
+) -> Path:
+    """Write a package for an engine that swaps clothes at run time. Returns the manifest's path.
+
+    engine is "WEB", "GODOT" or "UNITY", whose runtime goes with it. With none, the package is of version 1.
+    A GLB for the web comes with a viewer, unless that is turned off.
+    """
+    return drain(export_wardrobe_steps(body, folder, file_format, engine, viewer))
+
+
+def wardrobe_warnings(body: Object) -> list[DigiFitError]:
+    """One for each thing that a package leaves out."""
+    return package.contents_of(given.character(body))[1]

@@ -14,6 +14,8 @@ def run(args: Namespace) -> Outcome:
         failed = drain(api.bake_steps(body, keep_going=True), report).failed
         for name in failed:
             api.remove_garment(body, named(name))
-    manifest = drain(api.export_wardrobe_steps(body, args.output, args.format), report)
-    data = {"failed": failed, "output": str(manifest)}
-    return Outcome(BAD_INPUT if failed else SUCCESS, [f"Wrote {manifest}"], data, [*failed.values()])
+    manifest = drain(api.export_wardrobe_steps(body, args.output, args.format, args.engine, args.viewer), report)
+    warnings = [str(warning) for warning in api.wardrobe_warnings(body)]
+    lines = [*(f"Warning: {warning}" for warning in warnings), f"Wrote {manifest}"]
+    data = {"failed": failed, "warnings": warnings, "output": str(manifest)}
+    return Outcome(BAD_INPUT if failed else SUCCESS, lines, data, [*failed.values()])

@@ -28,15 +28,9 @@ from ..read import displayed
 from ..store import marks, state
 from ..store.character import Character
 from .companions import APPLIED
-from .companions import of as companions
 
 _TIED = {"SHRINKWRAP", "SURFACE_DEFORM", "MESH_DEFORM"}
 _OURS = "digifit"  # begins the names of our custom properties, attributes and vertex groups, in any letter case
-
-
-def loose_hair(character: Character) -> list[Object]:
-    """Fitted hair that renders on the character but is not in its wardrobe."""
-    return [obj for obj in companions(character) if hair.is_fitted(obj)]
 
 
 def require_fresh(character: Character, garments: Sequence[Object]) -> None:

@@ -34,11 +34,6 @@ def exportable(objects: Sequence[Object]) -> tuple[list[Object], list[DigiFitErr
     ]
 
 
-def require_mesh(obj: Object, kind: str) -> None:
-    if obj.type != "MESH":
-        raise DigiFitError('"{}" is hair curves, which {} cannot hold. Convert it to a mesh.', obj.name, kind)
-
-
 @contextmanager
 def _borrowed_names(copies: Sequence[tuple[ID, ID]], chosen: Mapping[Object, str]) -> Iterator[None]:
     """Copies take their originals' names for a while, since engines match things by name."""

@@ -1,72 +1,144 @@
-"""Export Wardrobe: a model, maps, a manifest and a viewer. docs/package.md is the format."""
+"""Export Wardrobe: a model, its data, a manifest and a runtime. docs/package.md is the format."""
 
 import json
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Image, Object
 
 from ..bake import layout, projection
-from ..blender import images, space
+from ..blender import arrays, images, space
 from ..blender.projector import Projector
 from ..blender.stage import Stage, open_stage
 from ..core import encoding, files, png, raster
+from ..core.errors import DigiFitError
 from ..core.geometry import Array, transform
 from ..core.progress import Progress, Steps
 from ..hair import hair, hairline
+from ..preview import modifiers
 from ..read.reading import Reader
 from ..store.character import Character
 from ..store.records import stored
-from . import models, plain_masks, vertex_data
-from .copies import Copier, loose_hair, to_world
+from . import companions, engines, models, packed, plain_masks, points, vertex_data
+from .copies import Copier, require_fresh, to_world
+from .vertex_data import Piece
 
-KIND, VERSION, MANIFEST = "digifit-wardrobe", 1, "wardrobe.json"
-RUNTIME = Path(__file__).parent / "runtime"
+KIND, VERSION, MANIFEST = "digifit-wardrobe", 2, "wardrobe.json"
 ID_KEY = "digifit_layer"
 
+Entry = dict[str, object]
 
-def export(character: Character, folder: Path, kind: str) -> Steps[Path]:
+
+class Options(NamedTuple):
+    kind: str  # GLB or FBX
+    engine: str | None  # None for version 1
+    viewer: bool
+
+
+def export(character: Character, folder: Path, options: Options) -> Steps[Path]:
     """Nothing appears in the folder until the whole package is ready, and the manifest comes last."""
     with space.object_mode():
-        character.require_baked(character.garments)
-        for obj in (*character.garments, *loose_hair(character)):
-            models.require_mesh(obj, kind)
-        with files.filling(folder, last=MANIFEST) as draft, open_stage(live=True) as stage:
+        require_fresh(character, character.garments)
+        with files.filling(folder, MANIFEST, _earlier_files(folder)) as draft, open_stage(live=True) as stage:
             stage.view_layer.update()
-            yield from _Package(character, stage, draft, kind).write()
+            yield from (_SecondVersion if options.engine else _FirstVersion)(character, stage, draft, options).write()
+            # Godot ignores a folder that has a project file inside another project.
+            if any((place / engines.GODOT_PROJECT).exists() for place in (folder, *folder.parents)):
+                (draft / engines.GODOT_PROJECT).unlink(missing_ok=True)
     return folder / MANIFEST
 
 
+def contents_of(character: Character) -> tuple[list[Object], list[DigiFitError]]:
+    """What goes into a package besides the body, and a warning for each thing that cannot."""
+    others, piles = companions.with_warnings(character)
+    meshes, curves = models.exportable([*character.garments, *others])
+    return meshes, [*piles, *curves]
+
+
+def _earlier_files(folder: Path) -> list[str]:
+    """What an earlier export wrote there, as far as its manifest can be read."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        names = [manifest["model"], *manifest.get("files", engines.FIRST_VERSION_FILES)]
+        for layer in (manifest["body"], *manifest["garments"]):
+            names += [*map(layer.get, ("probes", "mask", "normalMap"))]
+            names += [plain["file"] for plain in layer.get("plainMasks", ())]
+        return [name for name in names if isinstance(name, str)]
+    return []
+
+
 class _Package:
-    def __init__(self, character: Character, stage: Stage, folder: Path, kind: str) -> None:
-        self.character, self.stage, self.folder, self.kind = character, stage, folder, kind
+    """What both versions share. They differ in where a layer's projection goes, and in how maps are packed."""
+
+    version: int
+    constants: Mapping[str, object]
+    dropped: tuple[str, ...]  # the attributes that its model does not hold
+
+    def __init__(self, character: Character, stage: Stage, folder: Path, options: Options) -> None:
+        self.character, self.stage, self.folder, self.options = character, stage, folder, options
+        self.model = f"wardrobe.{options.kind.lower()}"
         self.copier = Copier(stage, character)
+        self.masks = plain_masks.Masks(character)
         self.copies: dict[Object, Object] = {}
+        self.node_names: dict[Object, str] = {}  # by copy
+        found = contents_of(character)[0]
+        self.listed = [obj for obj in found if obj in character.members or hair.is_fitted(obj)]
+        self.fixed = [obj for obj in found if obj not in self.listed]  # eyes and the like, which no runtime touches
+        self.sizes: dict[str, int] = {}
 
     def _file(self, name: str, contents: bytes) -> str:
-        files.write(self.folder / name, contents)
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        self.sizes[name] = (self.folder / name).write_bytes(contents)
         return name
+
+    def _projection(self, number: int, objects: list[Object], pieces: list[Piece]) -> Entry:
+        raise NotImplementedError
+
+    def _maps(self, stem: str, garment: Object) -> Entry:
+        raise NotImplementedError
+
+    def _finish(self, manifest: Entry) -> None:
+        for name, contents in engines.runtime(self.options.engine, self.options.kind).items():
+            self._file(name, contents)
+        if self._has_viewer:
+            self._file("viewer.html", engines.viewer())
+
+    @property
+    def _has_viewer(self) -> bool:
+        return self.options.viewer and self.options.kind == "GLB" and self.options.engine in (None, "WEB")
 
     def write(self) -> Steps[None]:
         character, outfit = self.character, self.character.outfit
         yield Progress(0.0, "Exporting", character.body.name)
         body = self._layer(0, character.parts)
-        sheets = [s for part in character.parts for s in plain_masks.sheets(part, character.settings.resolution)]
-        garments, listed = [], [*character.garments, *loose_hair(character)]
+        garments, listed = [], self.listed
         for number, obj in enumerate(listed, start=1):
             yield Progress(0.8 * number / len(listed), "Exporting", obj.name)
-            garments.append({**self._layer(number, [obj]), **self._garment(number, obj, sheets)})
+            garments.append({**self._layer(number, [obj]), **self._garment(number, obj)})
 
-        model = f"wardrobe.{self.kind.lower()}"
-        yield Progress(0.85, "Exporting", model)
-        names = [*self.copies.items(), *self.copier.materials.items()]
-        models.write(self.stage, list(self.copies.values()), names, self.folder / model, self.kind)
-        manifest = {
+        yield Progress(0.85, "Exporting", self.model)
+        for obj in self.fixed:
+            self._piece(obj, {})
+        for copy, name in product(self.copies.values(), self.dropped):
+            arrays.discard(copy.data, name)
+        models.write(
+            self.stage,
+            list(self.copies.values()),
+            [*self.copies.items(), *self.copier.materials.items()],
+            self.folder / self.model,
+            self.options.kind,
+            metres=self.copier.metres,
+            node_names=self.node_names,
+        )
+        manifest: Entry = {
             "format": KIND,
-            "version": VERSION,
-            "model": model,
+            "version": self.version,
+            "model": self.model,
             "settings": {
                 "method": character.settings.method,
                 "gap": outfit["gap"],
@@ -74,17 +146,16 @@ class _Package:
                 "slope": round(character.settings.slope, 6),
                 "resolution": character.settings.resolution,
             },
-            "constants": encoding.RUNTIME_CONSTANTS,
+            "constants": self.constants,
             "body": {**body, "hairline": self._hairline},
             "garments": garments,
             "outfits": {
-                saved.name: [listed.index(obj) + 1 for obj in character.saved_garments(saved)]
+                saved.name: [listed.index(obj) + 1 for obj in character.saved_garments(saved) if obj in listed]
                 for saved in character.settings.saved
             },
         }
-        self._file(MANIFEST, json.dumps(manifest, indent=1).encode())
-        for name in ("DigiFit.hlsl", *(("digifit.js", "viewer.html") if self.kind == "GLB" else ())):
-            self._file(name, (RUNTIME / name).read_bytes())
+        self._finish(manifest)
+        (self.folder / MANIFEST).write_bytes(json.dumps(manifest, indent=1).encode())
 
     @cached_property
     def _reader(self) -> Reader:
@@ -94,40 +165,30 @@ class _Package:
     def _projector(self) -> Projector:
         return Projector(layout.stored_skin([self._reader.read(part, as_body=True) for part in self.character.parts]))
 
-    def _layer(self, number: int, objects: list[Object]) -> dict[str, object]:
-        """Copy the objects of one layer, with their per-vertex data."""
-        probes, start = b"", 0
-        kept = vertex_data.of(objects[0]) if objects[0] in self.character.members else None
-        for obj in objects:
-            copy = self.copies[obj] = self.copier.copy(obj, shrunk=False)[0]
-            copy[ID_KEY] = number
-            vertex_data.paint(obj, copy)
-            later = self.copier.realise(copy)
-            if kept is None:
-                to_world(copy)
-                continue
-            data, first, linear = kept, stored(obj).first_point, space.rest_matrix(obj)[:3, :3]
-            if later:  # it has new vertices, which need a projection of their own
-                data, first = projection.of_garment(self.stage, self._projector, self._reader.read(copy)).on_points, 0
-                start = max(start, len(kept["twin"]))
-                for name in ("twin", "corner0", "corner1", "corner2"):
-                    data[name] = data[name] + start
-                start += len(data["twin"])
-                probes += vertex_data.probes(data)
-                linear = space.rest_matrix(copy)[:3, :3]
-            elif obj == objects[0]:
-                probes += vertex_data.probes(kept)
-            to_world(copy)
-            vertex_data.write(obj.name, copy.data, data, first, linear, self.kind)
-        name = objects[0].name
-        path = self._file(f"probes/{files.stem(number, name)}.bin", probes) if probes else None
-        return {"id": number, "name": name, "objects": [obj.name for obj in objects], "probes": path}
+    def _layer(self, number: int, objects: list[Object]) -> Entry:
+        kept = vertex_data.of(objects[0]) if objects[0] in self.character.members else {}
+        found = self._projection(number, objects, [self._piece(obj, kept) for obj in objects])
+        return {"id": number, "name": objects[0].name, "objects": [obj.name for obj in objects], **found}
 
-    def _garment(self, number: int, obj: Object, sheets: list[plain_masks.Sheet]) -> dict[str, object]:
+    def _piece(self, obj: Object, data: vertex_data.Stored) -> Piece:
+        """Copy one of a layer's objects. data is the layer's stored projection."""
+        copy = self.copies[obj] = self.copier.copy(obj, shrunk=False)[0]
+        if obj not in self.fixed:
+            vertex_data.paint(obj, copy)
+        first, source = stored(obj).first_point if data else 0, obj
+        if self.copier.realise(copy) and data:  # it has new vertices, which need a projection of their own
+            made = projection.of_garment(self.stage, self._projector, self._reader.read(copy))
+            data = vertex_data.completed(made.on_points, made.triangles)
+            first, source = 0, copy
+        linear = space.rest_matrix(source)[:3, :3] * self.copier.metres
+        to_world(copy, self.copier.metres)
+        return Piece(obj.name, copy.data, data, first, linear)
+
+    def _garment(self, number: int, obj: Object) -> Entry:
         character, stem = self.character, files.stem(number, obj.name)
         member = obj in character.members
         covers = member and stored(obj).covers
-        entry: dict[str, Any] = {
+        entry: Entry = {
             "worn": not member or character.wears(obj),
             "covers": covers,
             "rigid": not member or stored(obj).rigid,
@@ -139,25 +200,92 @@ class _Package:
             "hair": None if covers else {"hairline": self._hairline and self._hairline["mean"]},
         }
         if covers:
-            mask, normal = (images.pixels(image)[..., :3] for image in (stored(obj).mask, stored(obj).normal_map))
-            entry["mask"] = self._file(f"maps/{stem}-mask.png", png.encode(raster.to_bytes(mask)))
-            entry["normalMap"] = self._file(f"maps/{stem}-normal.png", png.encode(raster.to_bytes(normal)))
-            entry["plainMasks"] = [self._plain_mask(stem, *item, mask) for item in enumerate(sheets)]
+            entry |= self._maps(stem, obj)
+            entry["plainMasks"] = [self._plain_mask(stem, *item) for item in enumerate(self.masks.under(obj))]
         return entry
 
-    def _plain_mask(self, stem: str, number: int, sheet: plain_masks.Sheet, mask: Array) -> dict[str, object]:
-        outfit = self.character.outfit
-        drawn = png.encode(sheet.draw(mask, outfit["classic"], outfit["margin"]))
-        path = self._file(f"plain/{stem}-{files.stem(number, sheet.material)}.png", drawn)
-        return {"file": path, "object": sheet.obj, "material": sheet.material, "tile": sheet.tile}
+    def _plain_mask(self, stem: str, number: int, mask: plain_masks.PlainMask) -> Entry:
+        name = files.stem(number, f"{mask.obj.name} {mask.material}")
+        path = self._file(f"plain/{stem}-{name}.png", png.encode(mask.pixels))
+        return {"file": path, "object": mask.obj.name, "material": mask.material, "tile": mask.tile}
 
     @cached_property
-    def _hairline(self) -> dict[str, object] | None:
+    def _hairline(self) -> Entry | None:
         for part in self.character.parts:
             fitted = hair.fitted_on(part)
             indices = hairline.marked(part).tolist() or (list(fitted[0][hair.RECORD]["hairline"]) if fitted else [])
             if indices:
-                points = self.copier.rest_points(part, [])[0][indices]
-                mean = vertex_data.Y_UP @ transform(space.rest_matrix(part), points).mean(0)
+                marked = self.copier.rest_points(part, [])[0][indices]
+                mean = vertex_data.Y_UP @ transform(space.rest_matrix(part), marked).mean(0) * self.copier.metres
                 return {"object": part.name, "indices": indices, "mean": np.round(mean, 6).tolist()}
         return None
+
+
+def _colours(image: Image) -> Array:
+    return images.pixels(image)[..., :3]
+
+
+class _FirstVersion(_Package):
+    """The projection is in the model's attributes. People's own runtimes read this."""
+
+    version, constants = 1, encoding.RUNTIME_CONSTANTS
+    dropped = (vertex_data.OUTSIDE,)
+
+    def _projection(self, number: int, objects: list[Object], pieces: list[Piece]) -> Entry:
+        for obj in objects:
+            self.copies[obj][ID_KEY] = number
+        probes, channels = vertex_data.write(pieces, self.options.kind) if pieces[0].data else (b"", {})
+        path = self._file(f"probes/{files.stem(number, objects[0].name)}.bin", probes) if probes else None
+        return {"probes": path, **({"channels": channels} if channels else {})}
+
+    def _maps(self, stem: str, garment: Object) -> Entry:
+        def write(name: str, image: Image) -> str:
+            return self._file(f"maps/{stem}-{name}.png", png.encode(raster.to_bytes(_colours(image))))
+
+        return {"mask": write("mask", stored(garment).mask), "normalMap": write("normal", stored(garment).normal_map)}
+
+
+class _SecondVersion(_Package):
+    """The model is plain, and runtimes find its vertices again by their positions."""
+
+    version, constants = VERSION, encoding.RUNTIME_CONSTANTS | encoding.DRAPE_CONSTANTS
+    dropped = (vertex_data.OUTSIDE, vertex_data.PAINT)
+
+    @cached_property
+    def _names(self) -> points.NodeNames:
+        rigs = set(filter(None, map(modifiers.rig_of, self.character.members)))
+        bones = [bone.name for rig in rigs for bone in rig.data.bones]
+        return points.NodeNames([*bones, *(obj.name for obj in (*self.fixed, *rigs))])
+
+    def _data_file(self, name: str, ending: str, contents: bytes) -> str:
+        return self._file(f"data/{name}{engines.DATA_ENDINGS.get(self.options.engine, ending)}", contents)
+
+    def _projection(self, number: int, objects: list[Object], pieces: list[Piece]) -> Entry:
+        nodes = [self._names.give(obj.name) for obj in objects]
+        self.node_names |= {self.copies[obj]: node for obj, node in zip(objects, nodes, strict=True)}
+        contents, columns = packed.columns(points.table(pieces))
+        path = self._data_file(f"{files.stem(number, objects[0].name)}-points", ".bin", contents)
+        return {"meshes": points.meshes(pieces, nodes), "points": path, "columns": columns}
+
+    def _maps(self, stem: str, garment: Object) -> Entry:
+        def write(name: str, pixels: Array) -> str:
+            return self._data_file(f"{stem}-{name}", ".png", packed.planes(raster.to_bytes(pixels)))
+
+        data = stored(garment)
+        return {
+            "mask": write("mask", _colours(data.mask)),
+            "normalMap": write("normal", packed.halved(_colours(data.normal_map))),
+            "drape": write("drape", packed.halved(_colours(data.drape_map))) if data.drape_map else None,
+            "firmness": round(data.firmness, 6),
+        }
+
+    def _finish(self, manifest: Entry) -> None:
+        super()._finish(manifest)
+        self.sizes.pop(engines.GODOT_PROJECT, None)  # it becomes the user's
+        manifest |= {"engine": self.options.engine, "files": self.sizes}
+        if self._has_viewer:
+            read = [self.model, *(name for name in self.sizes if name.startswith("data/"))]
+            for name, contents in engines.viewer_copies({n: (self.folder / n).read_bytes() for n in read}).items():
+                self._file(name, contents)
+            for name, contents in engines.viewer_copies({MANIFEST: json.dumps(manifest).encode()}).items():
+                self._file(name, contents)

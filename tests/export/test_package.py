@@ -1,6 +1,6 @@
 import json
 import shutil
-import struct
+import zlib
 
 import bpy
 import numpy as np
@@ -10,27 +10,20 @@ from support import OUTFIT, ROOT, duplicate, keep_only, run, snapshot
 from digifit_addon import api
 from digifit_addon.blender import arrays, images
 from digifit_addon.core import raster
+from digifit_addon.core.geometry import dot
+from digifit_addon.export import packed, points
+from tools.engines import accessor, read_glb, surfaces
 
 RUNTIME_TESTS = ROOT / "tests" / "runtime"
 
 
-def export(scene, folder, kind="GLB"):
-    return json.loads(api.export_wardrobe(scene.body, folder, kind).read_bytes())
-
-
-def read_glb(path):
-    data = path.read_bytes()
-    size = struct.unpack("<I", data[12:16])[0]
-    return json.loads(data[20 : 20 + size]), data[28 + size :]
+def export(scene, folder, kind="GLB", **options):
+    return json.loads(api.export_wardrobe(scene.body, folder, kind, **options).read_bytes())
 
 
 def attribute(glb, name, key):
-    tree, blob = glb
-    mesh = tree["meshes"][next(node["mesh"] for node in tree["nodes"] if node["name"] == name)]
-    accessor = tree["accessors"][mesh["primitives"][0]["attributes"][key]]
-    start = tree["bufferViews"][accessor["bufferView"]].get("byteOffset", 0)
-    width = {"SCALAR": 1, "VEC2": 2, "VEC3": 3}[accessor["type"]]
-    return np.frombuffer(blob, "<f4", accessor["count"] * width, start).reshape(-1, width)
+    mesh = glb[0]["meshes"][next(node["mesh"] for node in glb[0]["nodes"] if node["name"] == name)]
+    return accessor(glb, mesh["primitives"][0]["attributes"][key])
 
 
 def picture(path):
@@ -101,28 +94,15 @@ def test_vertex_data_is_in_the_models_axes(plain, tmp_path, setup):
         agree = (attribute(glb, name, "_DIGIFIT_NORMAL") * attribute(glb, name, "NORMAL")).sum(1)
         assert np.median(agree) == pytest.approx(1, abs=0.02)
     assert np.median(raster.sample(mask, attribute(glb, "Vest", "_DIGIFIT_UV"))[:, 0]) == 1
-    points = np.concatenate([attribute(glb, name, "_DIGIFIT_POINT") for name in manifest["body"]["objects"]])
+    numbers = np.concatenate([attribute(glb, name, "_DIGIFIT_POINT") for name in manifest["body"]["objects"]])
     if setup == "moved":  # subdivided faces are too small to need probes
         probes = np.fromfile(tmp_path / manifest["body"]["probes"], "<f4").reshape(-1, 9)
-        assert np.isin(probes[:, :3], points).all()
-
-
-@pytest.mark.once
-def test_plain_masks_are_in_the_bodys_own_uvs(plain, tmp_path):
-    mesh = plain.body.data
-    rest = arrays.positions(mesh)[arrays.corner_vertices(mesh)]
-    arrays.write(mesh, "UVMap", np.c_[np.abs(rest[:, 0]), rest[:, 2] / 2], "CORNER")
-    keep_only(plain["Boots"], lambda centre: centre.x > 0)
-    plain.dress("Boots", "Trousers")
-    one_boot, trousers = (
-        picture(tmp_path / g["plainMasks"][0]["file"])[..., 0] for g in export(plain, tmp_path)["garments"]
-    )
-    assert set(np.unique(trousers)) == {0, 1}
-    assert raster.sample(trousers[..., None], np.array([(0.12, 0.3), (0.02, 0.8)])).ravel().tolist() == [0, 1]
-    assert one_boot.mean() > 0.995  # the bare foot shares all its texels but the padding
+        assert np.isin(probes[:, :3], numbers).all()
 
 
 def test_fbx_package(baked, tmp_path):
+    baked["Boots"].data.uv_layers.new(name="Lightmap")
+    baked["Boots"].data.color_attributes.new("Dirt", "FLOAT_COLOR", "CORNER")
     manifest = export(baked, tmp_path, "fbx")
     heights = arrays.read(baked["Vest"].digifit.projection.data, "height")[arrays.corner_vertices(baked["Vest"].data)]
     bpy.ops.wm.read_homefile(use_empty=True)
@@ -132,6 +112,17 @@ def test_fbx_package(baked, tmp_path):
     assert np.allclose(arrays.read(mesh, "digifit_uv2")[:, 0], heights, atol=1e-6)
     assert "digifit_normal" in mesh.color_attributes
     assert "Heavier" in mesh.shape_keys.key_blocks
+    assert baked["Vest"].matrix_world.to_scale()[:] == pytest.approx((1, 1, 1))
+    assert bpy.data.actions
+
+    normals = arrays.read(mesh, "digifit_normal")[:, :3] * 2 - 1
+    tangents = np.c_[arrays.read(mesh, "digifit_uv3"), arrays.read(mesh, "digifit_uv4")[:, 0]]
+    assert np.median(dot(normals, arrays.get(mesh.corner_normals, "vector", 3))) > 0.95  # in the mesh's own axes
+    assert np.abs(dot(normals, tangents)).max() < 0.02
+    channels = {name: found for entry in manifest["garments"] for name, found in entry["channels"].items()}
+    assert (channels["Vest"], channels["Boots"]) == ({"uv": 1, "color": 0}, {"uv": 2, "color": 1})
+    boots = baked["Boots"].data
+    assert (boots.uv_layers[2].name, boots.color_attributes[1].name) == ("digifit_uv1", "digifit_normal")
 
 
 @pytest.mark.once
@@ -145,3 +136,120 @@ def test_a_cancelled_export_leaves_the_old_package(baked, tmp_path):
     assert snapshot() == before
     with pytest.raises(api.DigiFitError, match="is a file"):
         api.export_wardrobe(baked.body, tmp_path / "wardrobe.json")
+
+
+def unpacked(contents, columns):
+    """As docs/package.md says."""
+    data, found = np.frombuffer(zlib.decompress(contents), np.uint8), {}
+    for column in columns:
+        planes, data = np.split(data, [4 * column["rows"] * column["width"]])
+        codes = np.einsum("cbr,b->rc", planes.reshape(column["width"], 4, -1).astype(int), 256 ** np.arange(4))
+        found[column["name"]] = np.cumsum((codes >> 1) ^ -(codes & 1), axis=0) * column["step"]
+    assert not len(data)
+    return found
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_columns_and_maps_are_packed_without_loss(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    table = {
+        "wide": (rng.normal(0, 10.0**seed, (50, 3)), 2**-12),
+        "none": (np.zeros((0, 3)), 1),
+        "one": (rng.integers(-(2**29), 2**29, 9), 1),
+    }
+    found = unpacked(*packed.columns(table))
+    for name, (values, step) in table.items():
+        assert np.abs(found[name].reshape(values.shape) - values).max(initial=0) <= step / 2
+    pixels = rng.integers(0, 2 + 63 * seed, (7, 5, 3), np.uint8)
+    (tmp_path / "map.png").write_bytes(packed.planes(pixels))
+    assert (np.rint(picture(tmp_path / "map.png")[..., 0] * 255).reshape(3, 7, 5) == pixels.transpose(2, 0, 1)).all()
+
+
+def test_nodes_keep_their_names_unless_an_engine_would_confuse_them():
+    names = points.NodeNames(["head", "Rig"])
+    given = [names.give(name) for name in ("T-Shirt", "TShirt", "Head", "Belt_rigid.001", "a:b", "帽", "...", "Cool")]
+    assert given == [
+        "T-Shirt",
+        "TShirt Mesh 2",
+        "Head Mesh 2",
+        "Belt_rigid.001 Mesh 2",
+        "a_b Mesh 2",
+        "帽",
+        "... Mesh 2",
+        "Cool",
+    ]
+
+
+@pytest.mark.parametrize("setup", ["moved", pytest.param("two parts, one subdivided", marks=pytest.mark.once)])
+def test_version_2_has_a_plain_model_and_its_points_beside_it(plain, tmp_path, setup):
+    if setup == "moved":
+        plain["Rig"].rotation_euler, plain["Rig"].scale = (0.5, 0, 1), (1.2,) * 3
+    else:
+        top = duplicate(plain.body, "Top")
+        keep_only(top, lambda centre: centre.z > 1.5)
+        keep_only(plain.body, lambda centre: centre.z <= 1.5)
+        api.add_body_parts(plain.body, [top])
+        plain.body.modifiers.new("Subdivision", "SUBSURF").render_levels = 1
+    keep_only(duplicate(plain["Standard"], "Eyes"), lambda centre: centre.z > 1.72)
+    plain["Eyes"].parent, plain["Eyes"].hide_render = plain["Rig"], False
+    for name in ("Trousers", "Boots", "Sweater", "T-Shirt", "Skirt", "Hat"):
+        bpy.data.objects.remove(plain[name])
+    plain.dress("Vest", resolution=128)
+    api.configure_garment(plain.body, plain["Vest"], firmness=0.5)
+    before = snapshot()
+    manifest = export(plain, tmp_path, engine="web")
+    assert snapshot() == before
+    assert (manifest["version"], manifest["engine"]) == (2, "WEB")
+    assert [(entry["name"], entry["firmness"]) for entry in manifest["garments"]] == [("Vest", 0.5)]
+    assert {name: (tmp_path / name).stat().st_size for name in manifest["files"]} == manifest["files"]
+    tree, _ = read_glb(tmp_path / "wardrobe.glb")
+    assert "digifit" not in json.dumps(tree).lower()
+    model = {name: positions for name, positions, _ in surfaces(tmp_path / "wardrobe.glb")}
+    assert model.keys() == {"Eyes", "Vest", *manifest["body"]["objects"]}
+    for layer in (manifest["body"], *manifest["garments"]):
+        found = unpacked((tmp_path / layer["points"]).read_bytes(), layer["columns"])
+        position, twin, corners = found["position"], found["twin"][:, 0], found["corners"]
+        for mesh in layer["meshes"]:
+            own = position[mesh["first"] :][: mesh["count"]]
+            assert np.abs(model[mesh["node"]][::20, None] - own).max(2).min(1).max() < 1e-4
+        assert np.abs(position[twin] - position).max() < 2e-4
+        assert len(found["uv"]) == len(position) + len(corners)
+        assert np.ptp(position[corners[found["weights"].all(1)]], axis=1).max(initial=0) < 0.2  # of one face
+        assert np.median(np.linalg.norm(found["way"], axis=1)) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.once
+def test_exporting_again_replaces_the_package_and_nothing_else(plain, tmp_path):
+    plain.dress("Vest", resolution=128)
+    game, alone = tmp_path / "game" / "hero", tmp_path / "alone"
+    game.mkdir(parents=True)
+    for path in (game.parent / "project.godot", game / "LICENSE"):
+        path.write_text("mine")
+    for options in (
+        {},
+        {"engine": "WEB"},
+        {"engine": "UNITY"},
+        {"engine": "WEB", "viewer": False},
+        {"engine": "GODOT"},
+    ):
+        manifest = export(plain, game, **options)
+        found = {path.relative_to(game).as_posix() for path in game.rglob("*") if path.is_file()}
+        if options:
+            assert found == {"LICENSE", "wardrobe.json", "wardrobe.glb", *manifest["files"]}
+        assert ("viewer.html" in found) == (options in ({}, {"engine": "WEB"}))
+    assert (game / "LICENSE").read_text() == (game.parent / "project.godot").read_text() == "mine"
+    export(plain, alone, engine="GODOT")
+    (alone / "project.godot").write_text((alone / "project.godot").read_text() + "; edited")
+    export(plain, alone, engine="GODOT")
+    assert (alone / "project.godot").read_text().endswith("; edited")
+    with pytest.raises(api.DigiFitError, match="engine must be one of WEB, GODOT, UNITY"):
+        export(plain, alone, engine="Unreal")
+
+
+@pytest.mark.once
+def test_the_button_writes_version_1_unless_it_is_given_an_engine(plain, tmp_path):
+    plain.dress("Vest", resolution=128)
+    bpy.context.scene.digifit.body = plain.body
+    for version, options in ((2, {"engine": "UNITY"}), (1, {})):
+        assert bpy.ops.digifit.export_wardrobe(directory=str(tmp_path), **options) == {"FINISHED"}
+        assert json.loads((tmp_path / "wardrobe.json").read_bytes())["version"] == version

@@ -29,7 +29,6 @@ TEXTS = {
     '"{}": {}': "“{}”：{}",
     '"{}" cannot be written: {}.': "无法写入“{}”：{}。",
     '"{}" is a file, not a folder.': "“{}”是文件，不是文件夹。",
-    '"{}" is hair curves, which {} cannot hold. Convert it to a mesh.': "“{}”是毛发曲线，{} 无法保存。请将其转换为网格。",
     '"{}" could not be exported: {}': "无法导出“{}”：{}",
     'The folder "{}" has no glTF, FBX or OBJ files.': "文件夹“{}”中没有 glTF、FBX 或 OBJ 文件。",
     '"{}" begins with a byte order mark, which Blender misreads. Save it as UTF-8 without one.': "“{}”以字节顺序标记开头，Blender 会误读。请另存为不带该标记的 UTF-8。",

@@ -1,0 +1,120 @@
+"""A layer's points in a version 2 package: what the fit reads, and where to find each vertex in the model."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from bpy.types import Mesh
+
+from ..blender import arrays
+from ..core.encoding import DEEPEST
+from ..core.geometry import Array, length
+from .vertex_data import OUTSIDE, PAINT, Y_UP, Piece
+
+Table = dict[str, tuple[Array, float]]  # each column's values, and the step that they are rounded to
+
+_UV_STEP, _HEIGHT_STEP, _DEPTH_STEP, _WAY_STEP, _PAINT_STEP = 2**-16, 2**-15, 2**-13, 2**-10, 2**-10
+_FRAME_STEP = 2**-7  # only Classic reads frames, and it moves a vertex by a centimetre
+_WEIGHT_STEP = 1 / 60  # exact for probes on up to six divisions
+_POSITION_STEPS = 2**14  # along the diagonal of a layer's smallest mesh
+# Godot drops or converts nodes with these endings, and FBX readers take a colon for a namespace.
+_IMPORT_HINT = re.compile(
+    r"[$:]|[-_](noimp|col|convcol|colonly|convcolonly|occ|occonly|navmesh|rigid|vehicle|wheel)[\W\d_]*$", re.IGNORECASE
+)
+
+
+def name_key(name: str) -> str:
+    """What is left of a name after any importer. Runtimes find nodes by it."""
+    return re.sub(rb"[^a-z0-9\x80-\xff]", b"", name.encode().lower()).decode()
+
+
+class NodeNames:
+    """Gives out the artist's names, except where an engine could not tell one from another node's."""
+
+    def __init__(self, others: Iterable[str]) -> None:
+        self.taken = {"", *map(name_key, ("Scene", "wardrobe", "Skeleton3D", "AnimationPlayer", *others))}
+
+    def give(self, name: str) -> str:
+        given, number = name, 1
+        while name_key(given) in self.taken or _IMPORT_HINT.search(given):
+            number += 1
+            given = f"{re.sub('[$:]', '_', name).encode()[:48].decode(errors='ignore')} Mesh {number}"
+        self.taken.add(name_key(given))
+        return given
+
+
+def _positions(mesh: Mesh) -> Array:
+    return arrays.positions(mesh) @ Y_UP.T
+
+
+def _bounds(mesh: Mesh) -> tuple[Array, Array]:
+    """Of its faces, since exporters leave out loose vertices."""
+    used = _positions(mesh)[arrays.corner_vertices(mesh)]
+    return used.min(0), used.max(0)
+
+
+def meshes(pieces: Sequence[Piece], nodes: Sequence[str]) -> list[dict[str, object]]:
+    entries: list[dict[str, object]] = []
+    first = 0
+    for piece, node in zip(pieces, nodes, strict=True):
+        (low, high), count = _bounds(piece.mesh), len(piece.mesh.vertices)
+        entries.append({"node": node, "first": first, "count": count, "low": low.tolist(), "high": high.tolist()})
+        first += count
+    return entries
+
+
+def table(pieces: Sequence[Piece]) -> Table:
+    """The vertices of all the pieces, then their probes and webs. Hair that is not projected has only positions."""
+    positions = np.concatenate([_positions(piece.mesh) for piece in pieces])
+    smallest = min(length(high - low) for low, high in (_bounds(piece.mesh) for piece in pieces))
+    step = 2.0 ** np.floor(np.log2(max(smallest / _POSITION_STEPS, np.abs(positions).max() / 2**24)))
+    columns: Table = {"position": (positions, float(step))}
+    if not pieces[0].data:
+        return columns
+
+    # Pieces share a projection, unless modifiers gave one new vertices. So its points are numbered anew.
+    sources = {id(piece.data): piece.data for piece in pieces}
+    numbers = {key: np.full(len(data["twin"]), -1) for key, data in sources.items()}
+    count, others, corners = 0, {}, []
+    for piece in pieces:
+        numbers[id(piece.data)][piece.rows] = count + np.arange(len(piece.mesh.vertices))
+        count += len(piece.mesh.vertices)
+    for key, data in sources.items():
+        around = numbers[key][np.stack([data[f"corner{k}"] for k in range(3)], axis=1)]
+        probes = np.flatnonzero(data["weights"].any(1) & (around >= 0).all(1))
+        others[key] = np.union1d(probes, data["web"][data["web"] > 0])
+        corners.append(around[others[key]].clip(0))
+        numbers[key][others[key]] = count + np.arange(len(others[key]))
+        count += len(others[key])
+
+    def of_vertices(read: Callable[[Piece], Array]) -> Array:
+        return np.concatenate([read(piece) for piece in pieces])
+
+    def of_others(name: str) -> Array:
+        return np.concatenate([data[name][others[key]] for key, data in sources.items()])
+
+    def of_points(name: str) -> Array:
+        return np.concatenate([of_vertices(lambda piece: piece.own(name)), of_others(name)])
+
+    def directions(name: str) -> Array:
+        return of_vertices(lambda piece: piece.directions(name, Y_UP))
+
+    twin = of_vertices(lambda piece: numbers[id(piece.data)][piece.own("twin")])
+    web = of_vertices(lambda piece: numbers[id(piece.data)][piece.own("web")] * (piece.own("web") > 0))
+    keep, hide = of_vertices(lambda piece: arrays.read(piece.mesh, PAINT)).T
+    return columns | {
+        "uv": (of_points("uv"), _UV_STEP),
+        "height": (of_points("height"), _HEIGHT_STEP),
+        "beneath": (DEEPEST - of_points("thin"), _DEPTH_STEP),
+        "way": (directions("body_normal") + directions("lean"), _WAY_STEP),
+        "retreat": (directions("retreat"), _DEPTH_STEP),
+        "frames": (of_vertices(lambda piece: np.hstack(piece.frame(Y_UP))), _FRAME_STEP),
+        "twin": (np.where(twin < 0, np.arange(len(twin)), twin), 1),
+        "web": (web, 1),
+        "triangles": (np.concatenate([numbers[key][data["triangles"]] for key, data in sources.items()]), 1),
+        "corners": (np.concatenate(corners), 1),
+        "weights": (of_others("weights"), _WEIGHT_STEP),
+        "keep": (keep, _PAINT_STEP),
+        "hide": (hide, _PAINT_STEP),
+        "outside": (of_vertices(lambda piece: arrays.read(piece.mesh, OUTSIDE)), _PAINT_STEP),
+    }

@@ -1,0 +1,202 @@
+// DigiFit for Unity. SPDX-License-Identifier: MIT
+// DigiFit's tests run it against the reference fit, but it has never run in Unity. Lengths are metres.
+//
+// In the vertex shader, call DigiFitBegin. For Adaptive, call DigiFitStep for each worn garment that has a mask,
+// innermost first, and for hair DigiFitHairStep at its own place among them; then DigiFitEnd. For Classic, call
+// DigiFitClassicStep for each one over this layer, then DigiFitClassicEnd. Last, call DigiFitPaint, and pass its
+// clip value on to DigiFitClip. Maps are linear and uncompressed, with clamped bilinear sampling.
+#ifndef DIGIFIT_INCLUDED
+#define DIGIFIT_INCLUDED
+
+static const float2 DIGIFIT_CLIP_RANGE = float2(-0.064, 0.064);
+static const float2 DIGIFIT_CEILING_RANGE = float2(-0.04, 0.16);
+static const float DIGIFIT_GAP_FADE = 10.0;
+static const float DIGIFIT_LAYER_SPACING = 0.003;
+static const float DIGIFIT_KEPT_EXCESS = 0.03;
+static const float DIGIFIT_SKIN_SINK = 0.004;
+static const float DIGIFIT_SINK_RAMP = 0.01;
+static const float DIGIFIT_HAIR_CLEARANCE = 0.003;
+static const float DIGIFIT_PAINT_REACH = 0.2;
+static const float DIGIFIT_CLASSIC_DEPTH = 0.01;
+static const float DIGIFIT_CLASSIC_THRESHOLD = 0.5;
+static const float2 DIGIFIT_TOP_RANGE = float2(0.0, 0.16);
+static const float2 DIGIFIT_BASE_RANGE = float2(0.16, -0.09);
+static const float2 DIGIFIT_HEM_RANGE = float2(-0.064, 0.064);
+static const float DIGIFIT_DEEP_FADE = 20.0;
+static const float2 DIGIFIT_LOOSE_RANGE = float2(0.01, 0.03);
+static const float DIGIFIT_LEAST_LOOSE = 0.3;
+static const float2 DIGIFIT_RETREAT_RANGE = float2(0.003, 0.015);
+static const float DIGIFIT_TEAR = 0.012;
+static const float DIGIFIT_CLEARANCE = 0.001;
+static const float DIGIFIT_TOP_FADE = 0.004;
+static const float DIGIFIT_LIFT_FROM = 0.4;
+static const float DIGIFIT_MOST_LIFT = 0.06;
+static const float DIGIFIT_LIFT_RAMP = 2.0;
+static const float DIGIFIT_LIFT_OPENING = 2.0;
+static const float DIGIFIT_KEPT_RELIEF = 0.5;
+static const float2 DIGIFIT_SURFACE_REACH = float2(-0.04, -0.01);
+
+#define DIGIFIT_GARMENT 0
+#define DIGIFIT_BODY 1
+#define DIGIFIT_HAIR 2
+
+// A vertex's columns in the package. Directions must be skinned like the position.
+struct DigiFitVertex
+{
+    int role;
+    float2 uv;
+    float height, beneath, outside;
+    float3 way, retreat;
+};
+
+struct DigiFitGarment
+{
+    float gap; // the character's plus the garment's
+    float sag, firmness;
+    bool rigid;
+    int order; // -1 under this layer, 0 the layer itself, 1 over it
+};
+
+struct DigiFitState
+{
+    float layers, spacing, hidden, room, hem, level, surface, lift; // Adaptive
+    float3 move;                                                    // Classic, in the body's tangent frame
+    float coverage;
+};
+
+DigiFitState DigiFitBegin()
+{
+    DigiFitState state = (DigiFitState)0;
+    state.hidden = state.hem = DIGIFIT_CLIP_RANGE.x;
+    state.room = DIGIFIT_CEILING_RANGE.y;
+    return state;
+}
+
+float DigiFitDecode(float channel, float2 range) { return lerp(range.x, range.y, channel); }
+float DigiFitRamp(float value, float2 range) { return saturate((value - range.x) / (range.y - range.x)); }
+
+// How far cloth rises to clear a level.
+float DigiFitLift(float level, float height)
+{
+    return clamp(min(level - height, DIGIFIT_LIFT_RAMP * level), 0, DIGIFIT_MOST_LIFT);
+}
+
+// The same for hair and outside parts, which keep some of their relief.
+float DigiFitLaidOver(DigiFitState state, float height)
+{
+    return DigiFitLift(state.surface, height - DIGIFIT_KEPT_RELIEF * max(height, 0));
+}
+
+void DigiFitHairStep(inout DigiFitState state, DigiFitVertex vertex)
+{
+    state.lift = DigiFitLaidOver(state, vertex.height);
+    state.surface = 0;
+}
+
+// mask and drape are the garment's texels at the vertex's uv. With no drape map, pass 0.
+void DigiFitStep(inout DigiFitState state, DigiFitVertex vertex, DigiFitGarment garment, float3 mask, float3 drape)
+{
+    float ceiling = DigiFitDecode(mask.b, DIGIFIT_CEILING_RANGE), present = min(2 * mask.r, 1);
+    float top = DigiFitDecode(drape.r, DIGIFIT_TOP_RANGE), hem = DigiFitDecode(drape.b, DIGIFIT_HEM_RANGE);
+    float base = min(DigiFitDecode(drape.g, DIGIFIT_BASE_RANGE), ceiling);
+    float thickness = present * (DIGIFIT_LAYER_SPACING + garment.sag), raised = min(state.level / DIGIFIT_TOP_FADE, 1);
+    float wanted = state.level + raised * (garment.gap + DIGIFIT_CLEARANCE);
+    float lift = garment.rigid ? 0 : DigiFitLift(wanted, lerp(base, ceiling, DIGIFIT_LIFT_FROM));
+    state.level = max(state.level + raised * thickness, (garment.rigid ? 1 : garment.firmness) * (top + lift));
+    state.surface = max(state.surface, (top + lift + DIGIFIT_HAIR_CLEARANCE) * DigiFitRamp(hem, DIGIFIT_SURFACE_REACH));
+    if (garment.order == 0)
+    {
+        state.lift = lift;
+        state.surface = 0;
+    }
+    if (garment.order > 0)
+    {
+        float loose = max(DigiFitRamp(vertex.height, DIGIFIT_LOOSE_RANGE), DIGIFIT_LEAST_LOOSE);
+        ceiling = lerp(ceiling, base, max(vertex.role == DIGIFIT_GARMENT ? loose : 0, 1 - mask.b * DIGIFIT_DEEP_FADE));
+        float space = (garment.gap + state.spacing) * min((1 - mask.b) * DIGIFIT_GAP_FADE, 1);
+        state.room = min(state.room, ceiling + lift - space);
+        state.hidden = max(state.hidden, DigiFitDecode(mask.g, DIGIFIT_CLIP_RANGE) - DIGIFIT_LIFT_OPENING * lift);
+        state.hem = max(state.hem, hem);
+        state.layers += present;
+        state.spacing += thickness;
+    }
+}
+
+// How far the maps push a point in.
+float DigiFitDepth(DigiFitState state, float height)
+{
+    return max(min(height + state.lift, DIGIFIT_CEILING_RANGE.y) - state.room, 0) * (1 - DIGIFIT_KEPT_EXCESS);
+}
+
+// extra is the depth that probes and rays add, which a vertex shader cannot see. Find it once per change of outfit,
+// or pass 0 and accept some poking. Returns the clip value.
+float DigiFitEnd(DigiFitState state, inout float3 position, DigiFitVertex vertex, float extra, float margin)
+{
+    float depth = DigiFitDepth(state, vertex.height) + extra, height = vertex.height + state.lift;
+    if (vertex.role == DIGIFIT_BODY)
+        depth += min(depth, DIGIFIT_SKIN_SINK * saturate(max(state.layers - 1, state.hidden / DIGIFIT_SINK_RAMP)));
+    if (vertex.role == DIGIFIT_HAIR)
+        depth = min(depth, max(state.hidden, 0) + max(height - DIGIFIT_HAIR_CLEARANCE, 0));
+    float unmet = max(depth - max(height + vertex.beneath, 0), 0);
+    float3 inside = vertex.way * (state.lift - depth + unmet) + vertex.retreat * DigiFitRamp(unmet, DIGIFIT_RETREAT_RANGE);
+    position += lerp(inside, vertex.way * max(DigiFitLaidOver(state, vertex.height), state.lift), vertex.outside);
+    return state.hidden - margin;
+}
+
+// For a vertex that has a web: web is the state after the same steps at that point. Returns the clip value.
+float DigiFitTear(DigiFitState state, float clipValue, DigiFitState web, float webHeight)
+{
+    return DigiFitDepth(web, webHeight) > DIGIFIT_TEAR ? max(clipValue, min(state.hem, web.hem)) : clipValue;
+}
+
+void DigiFitClassicStep(inout DigiFitState state, Texture2D mask, Texture2D normalMap, SamplerState bilinear, float2 uv)
+{
+    float m = mask.SampleLevel(bilinear, uv, 0).r;
+    state.move -= (normalMap.SampleLevel(bilinear, uv, 0).rgb * 2 - 1) * m * DIGIFIT_CLASSIC_DEPTH;
+    state.coverage = max(state.coverage, m);
+}
+
+// frame's rows are the body's tangent, bitangent and normal, times 1 - outside. Returns the clip value.
+float DigiFitClassicEnd(DigiFitState state, inout float3 position, float3x3 frame)
+{
+    position += mul(state.move, frame);
+    return state.coverage - DIGIFIT_CLASSIC_THRESHOLD;
+}
+
+// Applies the painted weights. rest is the position before End. Returns the clip value.
+float DigiFitPaint(inout float3 position, float3 rest, float clipValue, float keep, float hide, float outside)
+{
+    position = lerp(position, rest, keep);
+    return lerp(lerp(clipValue, DIGIFIT_PAINT_REACH, hide), -DIGIFIT_PAINT_REACH, max(keep, outside));
+}
+
+// Signed: hair goes down on a lower hairline. up is the head's up direction.
+float3 DigiFitHairOffset(float3 position, float3 up, float3 hairsHairline, float3 headsHairline)
+{
+    return position + up * (headsHairline.y - hairsHairline.y);
+}
+
+// In the fragment shader, shadow passes included.
+void DigiFitClip(float clipValue)
+{
+    if (clipValue > 0)
+        discard;
+}
+
+// Version 1 packages have no drape maps. For them, these two take the place of DigiFitStep and DigiFitEnd,
+// with a step for each garment over this layer.
+void DigiFitAdaptiveStep(
+    inout DigiFitState state, Texture2D mask, SamplerState bilinear, float2 uv, float gap, float sag)
+{
+    DigiFitGarment garment = { gap, sag, 0, false, 1 };
+    DigiFitStep(state, (DigiFitVertex)0, garment, mask.SampleLevel(bilinear, uv, 0).rgb, float3(0, 0, 0));
+}
+
+float DigiFitAdaptiveEnd(
+    DigiFitState state, inout float3 position, float3 bodyNormal, float height, float extra, float margin, int role)
+{
+    DigiFitVertex vertex = { role, float2(0, 0), height, 1, 0, bodyNormal, float3(0, 0, 0) };
+    return DigiFitEnd(state, position, vertex, extra, margin);
+}
+
+#endif

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+export type Vector = [number, number, number];
+/** A garment's name or id. */
+export type Key = string | number;
+export type Read = (path: string) => Promise<ArrayBuffer>;
+type Values = ArrayLike<number>;
+
+export interface Settings {
+  method: "ADAPTIVE" | "CLASSIC";
+  /** Metres. */
+  gap: number;
+  margin: number;
+  shrink: boolean;
+  clip: boolean;
+}
+
+export interface LayerEntry {
+  id: number;
+  name: string;
+  objects: string[];
+}
+
+export interface GarmentEntry extends LayerEntry {
+  /** Whether it was worn at the export. */
+  worn: boolean;
+  covers: boolean;
+  rigid: boolean;
+  firmness?: number;
+  gap: number;
+  hair: { hairline: Vector | null } | null;
+}
+
+export interface Manifest {
+  version: number;
+  model: string;
+  settings: Pick<Settings, "method" | "gap" | "margin">;
+  body: LayerEntry & { hairline: { object: string; indices: number[]; mean: Vector } | null };
+  garments: GarmentEntry[];
+  outfits: Record<string, number[]>;
+}
+
+/** A part of the model with one vertex buffer, as an engine's binding shows it to the wardrobe. */
+export interface Surface {
+  /** The name of the model's node that it is, or is a part of. */
+  node: string;
+  /** As imported: x, y and z of each vertex. */
+  positions: Values;
+  show(visible: boolean): void;
+  /** clip is positive at each hidden vertex. */
+  reshape(positions: Float32Array, clip: Float32Array): void;
+}
+
+export class DigiFitError extends Error {}
+
+export class Package {
+  static open(url: string | URL, read?: Read): Promise<Package>;
+  manifest: Manifest;
+  file(path: string): Promise<ArrayBuffer>;
+}
+
+export class Cut {
+  constructor(clip: Values);
+  triangles(indices: Values): Uint32Array;
+  extend<T extends Values>(values: T): T extends number[] ? Float32Array : T;
+  skin(joints: Values, weights: Values): [Values, Values];
+}
+
+export class BaseWardrobe<S extends Surface = Surface> {
+  constructor(source: Package, surfaces: S[], options?: { mirrored?: boolean });
+  readonly manifest: Manifest;
+  readonly body: Manifest["body"] & { meshes: S[] };
+  readonly garments: (GarmentEntry & { meshes: S[]; lift: number })[];
+  /** What is on, innermost first. */
+  readonly worn: this["garments"];
+  /** Call update() after changing them. */
+  settings: Settings;
+  start(): Promise<this>;
+  /** Takes effect at once if the garments' data is loaded, and otherwise when the promise resolves. */
+  wear(keys: readonly Key[]): Promise<void>;
+  wearOutfit(name: string): Promise<void>;
+  setHairOffset(key: Key, metres: number): Promise<void>;
+  setHairline(mean: Readonly<Vector>): Promise<void>;
+  preload(keys?: readonly Key[]): Promise<void>;
+  update(): Promise<void>;
+}
