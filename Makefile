@@ -3,8 +3,9 @@ BPY ?= 4.5
 ENV := .venv/bpy-$(BPY)
 PYTHON := $(ENV)/bin/python
 ARGS ?=
+THREE := digifit_addon/export/runtime/web/three.min.js
 
-.PHONY: demo test test-blender build wheel lint bench env clean
+.PHONY: demo test test-blender build wheel lint bench env engines clean
 
 env: $(ENV)/ready
 
@@ -13,7 +14,16 @@ $(ENV)/ready: pyproject.toml tools/make-env.sh
 	touch $@
 
 tests/runtime/node_modules: tests/runtime/package.json
-	if command -v npm >/dev/null; then npm install --silent --no-package-lock --prefix tests/runtime && touch $@; fi
+	if command -v npm >/dev/null; then npm install --silent --no-package-lock --ignore-scripts --prefix tests/runtime && touch $@; fi
+
+# With it, the viewer works offline. Without npm it is left out, and the viewer fetches three.js.
+$(THREE): tests/runtime/node_modules tools/bundle-three.sh
+	if [ -d $< ]; then tools/bundle-three.sh $@; fi
+
+# Godot from Debian, and .NET from conda-forge, for the runtimes' tests. GODOT and DOTNET name others.
+engines:
+	[ -n "$$GODOT" ] || command -v godot >/dev/null || tools/get-godot.sh /var/tmp/digifit-godot
+	[ -n "$$DOTNET" ] || command -v dotnet >/dev/null || tools/get-dotnet.sh /var/tmp/digifit-dotnet
 
 .venv/pytest-blender: | env
 	$(ENV)/bin/uv pip install --quiet --python $(PYTHON) --target $@ pytest pytest-blender
@@ -28,10 +38,10 @@ test: env tests/runtime/node_modules
 test-blender: build .venv/pytest-blender
 	PYTHON=$(PYTHON) tools/test-blender.sh $(ARGS)
 
-build: env
+build: env $(THREE)
 	$(PYTHON) tools/build_extension.py dist
 
-wheel: env
+wheel: env $(THREE)
 	$(ENV)/bin/uv build --quiet --wheel --python $(PYTHON) --out-dir dist
 
 .venv/stubs: tools/blender_stubs.py | env
@@ -43,8 +53,8 @@ lint: env .venv/stubs
 	$(ENV)/bin/ruff format --check .
 	$(ENV)/bin/mypy
 
-bench: env
+bench: env tests/runtime/node_modules
 	$(PYTHON) -m benchmarks $(ARGS)
 
 clean:
-	rm -rf .venv build dist out *.egg-info tests/runtime/node_modules
+	rm -rf .venv build dist out *.egg-info $(THREE) tests/runtime/node_modules

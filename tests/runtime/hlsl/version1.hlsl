@@ -1,4 +1,4 @@
-// A shader that uses every function of the include, for the compiler to check.
+// A shader as people wrote them for the first DigiFit.hlsl.
 #include "DigiFit.hlsl"
 
 Texture2D mask, normalMap;
