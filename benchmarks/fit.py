@@ -1,17 +1,15 @@
 """Baking, playing and switching."""
 
 import resource
-import statistics
 import sys
 from collections.abc import Iterator
 
 import bpy
-from bpy.types import Object
 
 from digifit_addon import api
 
 from . import scenes
-from .timing import Row, bake_seconds, cycles_seconds, eight, frame_ms, median_ms, once, unfitted_ms
+from .timing import Row, bake_seconds, cycles_seconds, eight, frame_ms, median_ms, switch_ms, unfitted_ms
 
 
 def bake() -> Iterator[Row]:
@@ -22,19 +20,9 @@ def preview() -> Iterator[Row]:
     bare = unfitted_ms()
     body, garments = scenes.character()
     bake_seconds(body, list(garments.values()))
-    outfits = [[garments[name] for name in names] for names in (scenes.FIVE, scenes.OTHER)]
-    api.wear(body, outfits[0])
+    api.wear(body, [garments[name] for name in scenes.FIVE])
     yield Row("Play five layers, against unfitted", frame_ms(), bare, "ms", 10)
-
-    def switch(outfit: list[Object]) -> None:
-        api.wear(body, outfit)
-        bpy.context.view_layer.update()
-
-    times = []
-    for _ in range(30):
-        switch(outfits[1])
-        times.append(1e3 * once(lambda: switch(outfits[0])))
-    yield Row("Switch to five layers, against an unfitted frame", statistics.median(times), bare, "ms", 50)
+    yield Row("Switch to five layers, against an unfitted frame", switch_ms(body, garments), bare, "ms", 50)
 
 
 def hair() -> Iterator[Row]:

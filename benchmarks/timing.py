@@ -45,6 +45,20 @@ def unfitted_ms() -> float:
     return frame_ms()
 
 
+def switch_ms(body: Object, garments: dict[str, Object]) -> float:
+    """To five layers, from another outfit."""
+
+    def switch(names: list[str]) -> None:
+        api.wear(body, [garments[name] for name in names])
+        bpy.context.view_layer.update()
+
+    times = []
+    for _ in range(30):
+        switch(scenes.OTHER)
+        times.append(1e3 * once(lambda: switch(scenes.FIVE)))
+    return statistics.median(times)
+
+
 def bake_seconds(body: Object, garments: list[Object]) -> float:
     api.add_garments(body, garments)
     return once(lambda: api.bake(body))
