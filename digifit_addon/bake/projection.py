@@ -162,8 +162,8 @@ def _assemble(
         "web": np.zeros(count, int),
         "weights": np.concatenate([np.zeros((count, 3)), probes.weights]),
         **{f"corner{k}": corners[:, k] for k in range(3)},
-        "anchor_weights": places.weights,
-        **{f"anchor{k}": skin.source[skin.triangles[places.triangle, k]] for k in range(3)},
+        "anchor_weights": places.weights[:count],
+        **{f"anchor{k}": skin.source[skin.triangles[places.triangle[:count], k]] for k in range(3)},
     }
     vertex, probe, share = probes.links()
     dips = dot(feet - between(feet[:count]), normals)[count : len(corners)]

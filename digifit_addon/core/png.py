@@ -26,8 +26,7 @@ def from_rows(rows: Array, row_filter: int, width: int, depth: int, channels: in
     """rows holds the bytes of each row, top first, with that PNG filter already applied."""
     filtered = np.concatenate([np.full((len(rows), 1), row_filter, np.uint8), rows], axis=1)
     header = struct.pack(">IIBBBBB", width, len(rows), depth, {1: 0, 3: 2}[channels], 0, 0, 0)
-    packer = zlib.compressobj(strategy=zlib.Z_RLE)
-    data = packer.compress(filtered.data) + packer.flush()
+    data = zlib.compress(filtered.data)
     return b"\x89PNG\r\n\x1a\n" + _chunk(b"IHDR", header) + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")
 
 
