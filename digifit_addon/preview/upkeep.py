@@ -160,5 +160,7 @@ def _delete_unused_objects() -> None:
             for obj in [obj for obj in collection.objects if state.HELPER in obj]:
                 collection.objects.unlink(obj)
     users = bpy.data.user_map(subset=helpers, value_types={"OBJECT"})
-    unused = {obj for obj in helpers if not users[obj] - {obj}}
-    bpy.data.batch_remove([obj for obj in helpers if not users[obj] - unused - {obj}])
+    unused: set[Object] = set()
+    while freed := {obj for obj in set(helpers) - unused if not users[obj] - unused - {obj}}:  # helpers read helpers
+        unused |= freed
+    bpy.data.batch_remove(list(unused))
