@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import arrays, space, vertex_groups
-from ..blender.stage import Stage, open_stage
+from ..blender.stage import open_stage
 from ..core.errors import DigiFitError
 from ..core.geometry import Array, extent, join
 from ..core.inspection import LATTICES, Findings, Inspector, Layer
@@ -51,9 +51,13 @@ def see(character: Character) -> Sight:
     worn = [garment for garment in character.worn if garment.type == "MESH"]
     with space.object_mode(), open_stage(live=True) as stage:
         stage.view_layer.update()
-        bare = (displayed.read(stage, part, shrink=False) for part in character.parts)
-        skin, triangles = join([(shown.points, shown.triangles) for shown in bare])
-        layers = [_layer(stage, character.parts, False), *(_layer(stage, [g], stored(g).covers) for g in worn)]
+        asked = [*((part, False) for part in character.parts), *((obj, True) for obj in (*character.parts, *worn))]
+        shown = dict(zip(asked, displayed.read_all(stage, asked), strict=True))
+        for (obj, _), each in shown.items():
+            validate.finite(obj.name, each.points)
+        skin, triangles = join([(shown[p, False].points, shown[p, False].triangles) for p in character.parts])
+        layers = [_layer([shown[part, True] for part in character.parts], False)]
+        layers += [_layer([shown[garment, True]], stored(garment).covers) for garment in worn]
         pose = _pose(character)
     if not len(triangles):
         raise DigiFitError('"{}" is empty: it has no faces.', character.body.name)
@@ -126,15 +130,10 @@ def _pose(character: Character) -> Pose:
     return Pose(frame, action.name if action else "", bool(at_rest))
 
 
-def _layer(stage: Stage, objects: Sequence[Object], covers: bool) -> Layer:
-    meshes, columns = [], []
-    for obj in objects:
-        shown = displayed.read(stage, obj)
-        validate.finite(obj.name, shown.points)
-        meshes.append((shown.points, shown.triangles))
-        columns.append((shown.clip, *(_painted(shown, group) for group in (KEEP_GROUP, OUTSIDE_GROUP))))
-    clip, kept, outside = map(np.concatenate, zip(*columns, strict=True))
-    return Layer(*join(meshes), clip, covers, kept, outside)
+def _layer(pieces: Sequence[displayed.Displayed], covers: bool) -> Layer:
+    kept, outside = (np.concatenate([_painted(p, group) for p in pieces]) for group in (KEEP_GROUP, OUTSIDE_GROUP))
+    points, triangles = join([(piece.points, piece.triangles) for piece in pieces])
+    return Layer(points, triangles, np.concatenate([piece.clip for piece in pieces]), covers, kept, outside)
 
 
 def _painted(shown: displayed.Displayed, group: str) -> Array:

@@ -1,5 +1,6 @@
 """Layers as they stand now: posed, in world space, before any face is removed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,11 +31,19 @@ def clip_values(data: Mesh) -> Array:
 
 
 def read(stage: Stage, obj: Object, shrink: bool = True) -> Displayed:
-    copy = stage.copy(obj)
-    for modifier in copy.modifiers:
-        if modifiers.is_preview(modifier):
+    return read_all(stage, [(obj, shrink)])[0]
+
+
+def read_all(stage: Stage, layers: Sequence[tuple[Object, bool]]) -> list[Displayed]:
+    """Each object with its fit or without. One evaluation for all is much quicker than one each."""
+    copies = [stage.copy(obj) for obj, _ in layers]
+    for copy, (_, shrink) in zip(copies, layers, strict=True):
+        for modifier in filter(modifiers.is_preview, copy.modifiers):
             modifier.show_viewport = shrink and modifiers.moves(modifier)
-    evaluated = stage.evaluated(copy)
+    return [_displayed(stage.evaluated(copy)) for copy in copies]
+
+
+def _displayed(evaluated: Object) -> Displayed:
     mesh, matrix = evaluated.data, arrays.matrix(evaluated.matrix_world)
     points, triangles = transform(matrix, arrays.positions(mesh)), arrays.triangles(mesh)
     outwards = triangles[:, ::-1] if np.linalg.det(matrix) < 0 else triangles

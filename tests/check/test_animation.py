@@ -68,6 +68,7 @@ def test_cancelling_restores_a_rig_that_had_no_animation(stiff):
     assert state(stiff) == before
 
 
+@pytest.mark.once
 def test_keyframed_outfits_are_followed_unless_one_is_given(baked):
     for frame, name in ((1, "Hat"), (2, "Boots")):
         api.wear(baked.body, [baked[name]])

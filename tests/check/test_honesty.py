@@ -36,6 +36,7 @@ def cone(radii, heights, arc=(0, 2 * np.pi), pleats=0.0):
 
 
 @pytest.mark.parametrize("degrees", [-25, 45])
+@pytest.mark.once
 def test_sleeves_that_miss_the_arms(baked, degrees):
     api.wear(baked.body, [baked["Sweater"]])
     baked["Rig"].animation_data_clear()
@@ -50,6 +51,7 @@ def test_sleeves_that_miss_the_arms(baked, degrees):
 
 
 @pytest.mark.parametrize("metres", [0.25, 0.4])
+@pytest.mark.once
 def test_a_floating_shirt_is_named_everywhere(plain, tmp_path, metres):
     plain["T-Shirt"].name = "<Shirt {0}>"
     move_points(plain["<Shirt {0}>"], (0, -metres, 0))
@@ -65,6 +67,7 @@ def test_a_floating_shirt_is_named_everywhere(plain, tmp_path, metres):
 
 
 @pytest.mark.parametrize(("metres", "kinds"), [(0.06, []), (0.13, ["DEEP"])])
+@pytest.mark.once
 def test_skin_far_outside_the_cloth(plain, metres, kinds):
     x, y, z = arrays.positions(plain.body.data).T
     move_points(plain.body, np.outer(metres * (y > 0.03) * np.exp(-((np.hypot(x, z - 1.22) / 0.13) ** 4)), (0, 1, 0)))
@@ -75,6 +78,7 @@ def test_skin_far_outside_the_cloth(plain, metres, kinds):
     assert api.check(plain.body).passed == (not kinds)
 
 
+@pytest.mark.once
 def test_a_hood_through_hair(plain):
     hair = plain.hair()
     hood = duplicate(plain["Hat"], "Hood")
@@ -109,6 +113,7 @@ def test_a_garment_over_an_outside_part_is_a_poke(plain):
     assert api.check(plain.body).pairs[0][:2] == ("Trousers", "Boots")
 
 
+@pytest.mark.once
 def test_capes_gowns_and_rucksacks_are_not_misfits(plain):
     bag, faces = cone((0, 0.18), (1.45, 1.15))
     shapes = {
