@@ -30,6 +30,12 @@ from .vertex_data import Piece
 
 KIND, VERSION, MANIFEST = "digifit-wardrobe", 2, "wardrobe.json"
 ID_KEY = "digifit_layer"
+# How much smaller each map is in version 2, and its channels' steps. Only masks hold anything finer than a centimetre.
+_COARSENESS = {
+    "mask": (1, (2, 4, 1)),  # moves the clip line, which is out of sight, by up to 1 mm
+    "normal": (2, (4, 4, 4)),  # 0.16 mm in Classic's centimetre
+    "drape": (2, (1, 1, 4)),  # 1 mm in the distance to a hem
+}
 
 Entry = dict[str, object]
 
@@ -155,7 +161,7 @@ class _Package:
             },
         }
         self._finish(manifest)
-        (self.folder / MANIFEST).write_bytes(json.dumps(manifest, indent=1).encode())
+        (self.folder / MANIFEST).write_bytes(json.dumps(manifest, indent=1 if self.version == 1 else None).encode())
 
     @cached_property
     def _reader(self) -> Reader:
@@ -206,7 +212,7 @@ class _Package:
 
     def _plain_mask(self, stem: str, number: int, mask: plain_masks.PlainMask) -> Entry:
         name = files.stem(number, f"{mask.obj.name} {mask.material}")
-        path = self._file(f"plain/{stem}-{name}.png", png.encode(mask.pixels))
+        path = self._file(f"plain/{stem}-{name}.png", packed.black_and_white(mask.pixels))
         return {"file": path, "object": mask.obj.name, "material": mask.material, "tile": mask.tile}
 
     @cached_property
@@ -222,7 +228,7 @@ class _Package:
 
 
 def _colours(image: Image) -> Array:
-    return images.pixels(image)[..., :3]
+    return raster.to_bytes(images.pixels(image)[..., :3])
 
 
 class _FirstVersion(_Package):
@@ -240,7 +246,7 @@ class _FirstVersion(_Package):
 
     def _maps(self, stem: str, garment: Object) -> Entry:
         def write(name: str, image: Image) -> str:
-            return self._file(f"maps/{stem}-{name}.png", png.encode(raster.to_bytes(_colours(image))))
+            return self._file(f"maps/{stem}-{name}.png", png.encode(_colours(image)))
 
         return {"mask": write("mask", stored(garment).mask), "normalMap": write("normal", stored(garment).normal_map)}
 
@@ -263,19 +269,20 @@ class _SecondVersion(_Package):
     def _projection(self, number: int, objects: list[Object], pieces: list[Piece]) -> Entry:
         nodes = [self._names.give(obj.name) for obj in objects]
         self.node_names |= {self.copies[obj]: node for obj, node in zip(objects, nodes, strict=True)}
-        contents, columns = packed.columns(points.table(pieces))
+        contents, columns = packed.columns(points.table(pieces, self.character.settings.resolution))
         path = self._data_file(f"{files.stem(number, objects[0].name)}-points", ".bin", contents)
         return {"meshes": points.meshes(pieces, nodes), "points": path, "columns": columns}
 
     def _maps(self, stem: str, garment: Object) -> Entry:
-        def write(name: str, pixels: Array) -> str:
-            return self._data_file(f"{stem}-{name}", ".png", packed.planes(raster.to_bytes(pixels)))
+        def write(name: str, image: Image) -> str:
+            pixels = packed.coarse(_colours(image), *_COARSENESS[name])
+            return self._data_file(f"{stem}-{name}", ".png", packed.planes(pixels))
 
         data = stored(garment)
         return {
-            "mask": write("mask", _colours(data.mask)),
-            "normalMap": write("normal", packed.halved(_colours(data.normal_map))),
-            "drape": write("drape", packed.halved(_colours(data.drape_map))) if data.drape_map else None,
+            "mask": write("mask", data.mask),
+            "normalMap": write("normal", data.normal_map),
+            "drape": data.drape_map and write("drape", data.drape_map),
             "firmness": round(data.firmness, 6),
         }
 

@@ -1,4 +1,4 @@
-"""The data files of a version 2 package, as small as a few lines of any language can still read."""
+"""A package's data files, as small as a few lines of any language can still read."""
 
 import zlib
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ import numpy as np
 from ..core import png
 from ..core.geometry import Array
 
-_HALVED_FROM = 1024  # smaller maps have too little padding round their islands
+_LARGE = 1024  # smaller maps cost little, and have too little padding round their islands to shrink
 
 
 def columns(table: Mapping[str, tuple[Array, float]]) -> tuple[bytes, list[dict[str, object]]]:
@@ -25,12 +25,19 @@ def columns(table: Mapping[str, tuple[Array, float]]) -> tuple[bytes, list[dict[
     return b"".join([*packed, packer.flush()]), described
 
 
-def halved(pixels: Array) -> Array:
-    """For maps that hold nothing finer than a centimetre."""
+def coarse(pixels: Array, shrink: int, steps: tuple[int, int, int]) -> Array:
+    """A large 8-bit map with its sides divided by shrink, and each channel rounded to a multiple of its step."""
     height, width, channels = pixels.shape
-    if min(height, width) < _HALVED_FROM or height % 2 or width % 2:
+    if min(height, width) < _LARGE or height % shrink or width % shrink:
         return pixels
-    return pixels.reshape(height // 2, 2, width // 2, 2, channels).mean((1, 3))
+    means = pixels.reshape(height // shrink, shrink, width // shrink, shrink, channels).mean((1, 3))
+    return (np.rint(means / steps) * steps).clip(0, 255).astype(np.uint8)
+
+
+def black_and_white(pixels: Array) -> bytes:
+    """Pixels (H, W, 1), bottom row first, as a PNG of one bit each."""
+    rows = np.packbits(pixels[::-1, :, 0] > 0, axis=1)
+    return png.from_rows(np.concatenate([rows[:1], rows[1:] - rows[:-1]]), 2, pixels.shape[1], 1, 1)
 
 
 def planes(pixels: Array) -> bytes:

@@ -13,8 +13,9 @@ from .vertex_data import OUTSIDE, PAINT, Y_UP, Piece
 
 Table = dict[str, tuple[Array, float]]  # each column's values, and the step that they are rounded to
 
-_UV_STEP, _HEIGHT_STEP, _DEPTH_STEP, _WAY_STEP, _PAINT_STEP = 2**-16, 2**-15, 2**-13, 2**-10, 2**-10
-_FRAME_STEP = 2**-7  # only Classic reads frames, and it moves a vertex by a centimetre
+_HEIGHT_STEP, _DEPTH_STEP, _WAY_STEP, _PAINT_STEP = 2**-15, 2**-12, 2**-9, 2**-10
+_UV_STEPS = 16  # in a texel
+_FRAME_STEP = 2**-5  # only Classic reads frames, and it moves a vertex by a centimetre
 _WEIGHT_STEP = 1 / 60  # exact for probes on up to six divisions
 _POSITION_STEPS = 2**14  # along the diagonal of a layer's smallest mesh
 # Godot drops or converts nodes with these endings, and FBX readers take a colon for a namespace.
@@ -63,7 +64,7 @@ def meshes(pieces: Sequence[Piece], nodes: Sequence[str]) -> list[dict[str, obje
     return entries
 
 
-def table(pieces: Sequence[Piece]) -> Table:
+def table(pieces: Sequence[Piece], resolution: int) -> Table:
     """The vertices of all the pieces, then their probes and webs. Hair that is not projected has only positions."""
     positions = np.concatenate([_positions(piece.mesh) for piece in pieces])
     smallest = min(length(high - low) for low, high in (_bounds(piece.mesh) for piece in pieces))
@@ -101,9 +102,10 @@ def table(pieces: Sequence[Piece]) -> Table:
 
     twin = of_vertices(lambda piece: numbers[id(piece.data)][piece.own("twin")])
     web = of_vertices(lambda piece: numbers[id(piece.data)][piece.own("web")] * (piece.own("web") > 0))
+    triangles = np.concatenate([numbers[key][data["triangles"]] for key, data in sources.items()])
     keep, hide = of_vertices(lambda piece: arrays.read(piece.mesh, PAINT)).T
     return columns | {
-        "uv": (of_points("uv"), _UV_STEP),
+        "uv": (of_points("uv"), 1 / (_UV_STEPS * resolution)),
         "height": (of_points("height"), _HEIGHT_STEP),
         "beneath": (DEEPEST - of_points("thin"), _DEPTH_STEP),
         "way": (directions("body_normal") + directions("lean"), _WAY_STEP),
@@ -111,7 +113,7 @@ def table(pieces: Sequence[Piece]) -> Table:
         "frames": (of_vertices(lambda piece: np.hstack(piece.frame(Y_UP))), _FRAME_STEP),
         "twin": (np.where(twin < 0, np.arange(len(twin)), twin), 1),
         "web": (web, 1),
-        "triangles": (np.concatenate([numbers[key][data["triangles"]] for key, data in sources.items()]), 1),
+        "triangles": (np.unique(np.sort(triangles, axis=1), axis=0), 1),  # rays take either side, and order packs well
         "corners": (np.concatenate(corners), 1),
         "weights": (of_others("weights"), _WEIGHT_STEP),
         "keep": (keep, _PAINT_STEP),

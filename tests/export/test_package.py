@@ -160,6 +160,9 @@ def test_columns_and_maps_are_packed_without_loss(seed, tmp_path):
     found = unpacked(*packed.columns(table))
     for name, (values, step) in table.items():
         assert np.abs(found[name].reshape(values.shape) - values).max(initial=0) <= step / 2
+    plain = rng.integers(0, 2, (6, 13, 1), np.uint8)
+    (tmp_path / "plain.png").write_bytes(packed.black_and_white(plain * 255))
+    assert (picture(tmp_path / "plain.png")[..., :1] == plain).all()
     pixels = rng.integers(0, 2 + 63 * seed, (7, 5, 3), np.uint8)
     (tmp_path / "map.png").write_bytes(packed.planes(pixels))
     assert (np.rint(picture(tmp_path / "map.png")[..., 0] * 255).reshape(3, 7, 5) == pixels.transpose(2, 0, 1)).all()

@@ -2,7 +2,8 @@
 
 from functools import cache
 
-from support import OUTFIT, Scene, duplicate, keep_only
+import bmesh
+from support import OUTFIT, Scene, duplicate, editing, keep_only
 
 from digifit_addon import api
 from digifit_addon.blender import arrays
@@ -18,6 +19,9 @@ FIRM = ("t shirt-col", "Trousers", "Vest", "Sweater", HAIR)
 def mannequin(baked_file):
     """Its file. It has paint, hair, firm, lopsided and striped garments, and names that importers mangle."""
     scene = Scene(baked_file)
+    for obj in scene.all("Body", *OUTFIT):  # Blender picks a quad's diagonal anew in each pose, and these are large
+        with editing(obj) as mesh:
+            bmesh.ops.triangulate(mesh, faces=mesh.faces)
     api.add_garment(scene.body, scene.hair("OFFSET"), covers=False)
     api.configure_garment(scene.body, scene["Vest"], gap=0.002)
     rest = arrays.positions(scene.body.data)

@@ -130,7 +130,7 @@ def test_it_fits_as_blender_does_after_any_importer(language, dress, package, in
                 rest, moved, clip = expected[layer_names(package)[node]]
                 vertex, result = nearest(rest, positions @ back), np.reshape(found["positions"], (-1, 3)) @ back
                 errors = length(result[: len(vertex)] - positions @ back - moved[vertex])
-                assert np.percentile(errors, 99) < 2e-4 and errors.max() < 2e-3, node  # a ray may magnify rounding
+                assert np.percentile(errors, 99) < 5e-4, node  # rounding can make a grazing ray hit or miss
                 left = length(area_vectors(result, np.reshape(found["indices"], (-1, 3)).astype(int))).sum()
                 assert left == pytest.approx(area_in_sight(result, triangles, clip[vertex]), rel=1e-3, abs=1e-6), node
 
