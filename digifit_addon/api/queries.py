@@ -1,5 +1,6 @@
 """Questions about what is stored. They are cheap enough for a panel, and change nothing."""
 
+import bpy
 from bpy.types import Object
 
 from ..blender import stage
@@ -15,6 +16,7 @@ __all__ = [
     "OUTSIDE_GROUP",
     "Character",
     "character_of",
+    "has_garments",
     "is_busy",
     "is_helper",
     "is_layer",
@@ -29,6 +31,13 @@ def character_of(obj: Object) -> Character | None:
     """The character that a body, garment or outfit object belongs to, if it has a body."""
     character = Character.find(obj)
     return character if character and character.parts else None
+
+
+def has_garments(body: Object) -> bool:
+    """Much quicker than asking for them, in a large wardrobe."""
+    outfit = stored(body).outfit if is_layer(body) else None
+    layers = map(stored, filter(is_layer, bpy.data.objects)) if outfit else ()
+    return any(data.outfit == outfit and not data.is_body for data in layers)
 
 
 def is_helper(obj: Object) -> bool:

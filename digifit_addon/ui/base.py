@@ -33,10 +33,7 @@ def has_character(context: Context) -> str:
 
 
 def has_garments(context: Context) -> str:
-    character = character_of(context)
-    return has_body(context) or (
-        "" if character and len(character.members) > len(character.parts) else "Add some garments first"
-    )
+    return has_body(context) or ("" if api.has_garments(body_of(context)) else "Add some garments first")
 
 
 def has_active(context: Context) -> str:

@@ -32,7 +32,7 @@ class DIGIFIT_PT_main(Tab):
         character = character_of(context)
         if character and api.is_newer(character):
             note(layout, "This character was made by a newer DigiFit. Update the add-on.", "ERROR")
-        elif character and len(character.members) > len(character.parts):
+        elif character and api.has_garments(settings.body):
             self._wardrobe(context, character)
         else:
             note(layout, "Select its garments and add them, or add them from files.")

@@ -14,10 +14,10 @@ HIGHLIGHTED = "properties.active_garment(bpy.context).name"
 def browse(window, dressed):
     window.until("len(thumbnails._drawn) == 8")
     window.shot("browse")
-    window.click("digifit.search", across=0.25)
+    window.click("search", across=0.25)
     window.xdo("type", "skir")
     window.xdo("key", "Return")
-    window.click("garment='Skirt'", across=0.2)
+    window.click("digifit.toggle_garment", across=0.2)
     assert {*window.ask(WORN)} == {*dressed, "Skirt"}
     assert window.ask("bpy.context.object.name") == "Skirt"
     window.shot("search")
@@ -26,7 +26,7 @@ def browse(window, dressed):
 
     window.click_at(*window.ask("on_screen('Hat')"))
     window.until(f"{HIGHLIGHTED} == 'Hat'", 10)
-    window.click("digifit.view", across=0.85)
+    window.click("view", across=0.85)
     window.shot("worn")
     window.click("worn_", across=0.12)
     assert window.ask(WORN) == dressed[:-1]

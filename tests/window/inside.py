@@ -28,7 +28,7 @@ def button_at(x, y):
             bpy.ops.ui.copy_python_command_button()
             return manager.clipboard
         owner = getattr(bpy.context, "property", None)
-        return owner[1] if owner else ""
+        return owner[1] if owner else getattr(getattr(bpy.context, "button_prop", None), "identifier", "")
 
 
 def on_screen(name):
