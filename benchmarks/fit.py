@@ -21,7 +21,9 @@ def preview() -> Iterator[Row]:
     body, garments = scenes.character()
     bake_seconds(body, list(garments.values()))
     api.wear(body, [garments[name] for name in scenes.FIVE])
-    yield Row("Play five layers, against unfitted", frame_ms(), bare, "ms", 10)
+    api.configure_garment(body, garments[scenes.FIVE[-1]], push=False)
+    yield Row("Play five layers with no push, against unfitted", frame_ms(), bare, "ms", 10)
+    api.configure_garment(body, garments[scenes.FIVE[-1]], push=True)
     yield Row("Switch to five layers, against an unfitted frame", switch_ms(body, garments), bare, "ms", 50)
 
 

@@ -4,7 +4,7 @@ import sys
 
 import bpy
 import pytest
-from support import OUTFIT, Scene
+from support import OUTFIT, Scene, hang_from_hips
 
 import digifit_addon
 from digifit_addon import api
@@ -44,6 +44,17 @@ def baked_file(plain_file):
     scene.dress(*OUTFIT, "T-Shirt", "Skirt", "Hat")
     api.wear(scene.body, scene.all(*OUTFIT))
     return scene.save(plain_file.with_name("baked.blend"))
+
+
+@pytest.fixture(scope="session")
+def skirted_file(plain_file):
+    """With no animation, in a skirt that lags the legs."""
+    scene = Scene(plain_file)
+    scene["Rig"].animation_data_clear()
+    hang_from_hips(scene["Skirt"])
+    scene.dress("Trousers", "Skirt", resolution=256)
+    api.wear(scene.body, [scene["Skirt"]])
+    return scene.save(plain_file.with_name("skirted.blend"))
 
 
 @pytest.fixture

@@ -154,6 +154,16 @@ def own_rig(garment, extra=None):
     return own
 
 
+def hang_from_hips(skirt):
+    """Give most of its weight to the hips, so that a thigh comes through it."""
+    arrays.add_group(skirt, "Hips", arrays.group(skirt, "Hips") + 0.6)
+
+
+def stride(scene, angle=0.8):
+    for name, turn in (("Thigh.L", -angle), ("Thigh.R", angle / 2)):
+        scene["Rig"].pose.bones[name].rotation_euler.x = turn
+
+
 def keep_only(obj, wanted):
     """Delete the faces whose centres fail the test."""
     with editing(obj) as mesh:

@@ -9,7 +9,7 @@ from ..blender import space
 from ..blender.stage import open_stage
 from ..core.errors import DigiFitError
 from ..core.progress import Progress, Steps
-from ..preview import upkeep
+from ..preview import pushing, upkeep
 from ..read import validate
 from ..read.reading import Reader, nearest_to_body
 from ..read.rig import Drifts, Joints
@@ -69,6 +69,7 @@ def bake(
                 todo.append(garment)
         body_current = not new_atlas and all(map(prints.is_projected, character.parts))
         if body_current and not todo:
+            _find_loose_cloth(character, [garment for garment in garments if garment.name in result.unchanged])
             upkeep.tidy()
             return result
 
@@ -114,5 +115,24 @@ def bake(
         writing.write(character, uvs if new_atlas else None, [projected for projected, _ in done], drawn)
         if not body_current:
             character.settings.atlas_faults = faults
+        if _find_loose_cloth(character, [garment for garment in garments if garment.name in result.unchanged]):
+            upkeep.tidy()
     result.baked = [rest.obj.name for rest in rests]
     return result
+
+
+def _find_loose_cloth(character: Character, unchanged: Sequence[Object]) -> bool:
+    """Bakes of format 1 stay good, but have no proxy. The next bake adds it. False if there are none."""
+    older = [g for g in unchanged if bake_format(g) == 1 and pushing.PROXY not in stored(g).projection]
+    if not older:
+        return False
+    with open_stage() as stage:
+        reader = Reader(stage, character.body)
+        parts, rests = [reader.read(part, as_body=True) for part in character.parts], [*map(reader.read, older)]
+        finder = Finder(stage, parts, rests, Drifts(Joints.of(parts, reader.from_world), rests), reader.up)
+        skin = layout.stored_skin(parts)
+        with stage.target(skin.points, skin.triangles) as body:
+            proxies = [finder.proxy(number, skin, body) for number in range(len(rests))]
+    for garment, proxy in zip(older, proxies, strict=True):
+        stored(garment).projection[pushing.PROXY] = proxy.to_mesh() if proxy else 0
+    return True

@@ -13,13 +13,13 @@ from .helpers import new_helper
 from .nodes import push
 from .nodes.layer import PUSH
 
-PROXY = "digifit_proxy"  # on a garment's projection object: the mesh of its proxy
+PROXY = "digifit_proxy"  # on a garment's projection object: the mesh of its proxy, if it has loose cloth
 NEEDED = "digifit_needed"  # on that mesh: whether the bake advises the push
 
 
 def proxy_of(garment: Object) -> Mesh | None:
     projection = stored(garment).projection
-    return projection.get(PROXY) if projection else None
+    return (projection and projection.get(PROXY)) or None
 
 
 def is_possible(garment: Object) -> bool:

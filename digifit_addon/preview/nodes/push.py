@@ -21,8 +21,9 @@ HAND_REACH = 0.035
 SQUEEZE = 0.003  # how far a hand may press into the clearance in one round
 SETTLED = 0.0003  # a point this little inside something is left there
 FOLD = (0.2, 0.7)  # radians over which a joint comes to count as folded
-OVERSHOOT = 1.3  # makes up for what smoothing takes from a move
-SPREAD = 0.3  # the weight of each neighbour when moves are smoothed
+STRIDE = 0.025  # the most that a point asks for in one round, which bounds the jump when it changes sides
+OVERSHOOT = 2.5  # makes up for what smoothing takes from a move
+PASSES, SPREAD = 4, 0.3  # of smoothing a round's moves, and the weight of each neighbour
 
 
 class _Parts(NamedTuple):
@@ -72,9 +73,9 @@ def _parts(t: Tree) -> None:
         _place(t, _only(t, proxy, role), Position=t.position() * t.vector("scale")) for role in (CLOTH, LIMB, HAND)
     )
     limbs = t.store(limbs, "facing", _blur(t, t.node("GeometryNodeInputNormal")[0], 1, SPREAD).unit())
-    normal, thickness = t.vector("facing"), t.attribute("beneath") + CLEARANCE
-    strength = t.attribute("strength")
-    limbs = t.store(limbs, "plane", _pack(t, normal * strength, (normal.dot(t.position()) + thickness) * strength))
+    normal, strength = t.vector("facing"), t.attribute("strength")
+    limbs = _place(t, limbs, Offset=normal * t.attribute("beneath"))
+    limbs = t.store(limbs, "plane", _pack(t, normal * strength, (normal.dot(t.position()) + CLEARANCE) * strength))
 
     def at(anchor: str, value: Value) -> Value:
         return t.sample(limbs, value, t.attribute(anchor, "INT"))
@@ -84,7 +85,7 @@ def _parts(t: Tree) -> None:
     upwards = (t.at(t.position(), t.attribute("above", "INT")) - t.position()).unit()
     rising = _blur(t, upwards.dot(t.vector("stop")), 2)
     cloth = t.store(cloth, "fold", t.math("ARCTAN2", rising, t.vector("outwards").dot(t.vector("stop"))))
-    cloth = t.store(cloth, "level", at("below", t.position()).dot(t.vector("stop")) + at("below", thickness))
+    cloth = t.store(cloth, "level", at("below", t.position()).dot(t.vector("stop")) + CLEARANCE)
     t.output("Cloth", "Geometry", t.store(cloth, "firm", at("below", strength)))
     t.output("Limbs", "Geometry", limbs)
     t.output("Hands", "Geometry", hands)
@@ -139,6 +140,7 @@ def settle(t: Tree) -> None:
     proxy, fit = t.input("Geometry", "Geometry"), t.geometry_of(t.input("Fit", "Object"))
     row, vertices = t.input("Row", "Int"), t.input("Vertices", "Int", description="Of the garment's own mesh")
     proxy = t.store(proxy, "beneath", _beneath(t, fit, row), t.attribute("room") > 0.0)
+    proxy = t.store(proxy, "beneath", _blur(t, t.attribute("beneath"), 2))
     proxy = _fitted(t, proxy, fit, row, vertices)
     proxy = _place(t, proxy, Position=t.vector("rest"))
     cloth, limbs, hands = _split(t, proxy)
@@ -184,17 +186,14 @@ def _round(t: Tree) -> None:
     normal, depth = _in_limb(t, limbs)
     depth -= t.attribute("in_limb")
     touch = _in_hand(t, hands) - t.attribute("in_hand")
-    pressed = touch.max(0.0).min((-depth).max(0.0) + SQUEEZE)
-    contact = _pack(t, normal * depth.max(0.0) - t.vector("outwards") * pressed, SETTLED - depth.max(touch))
+    pressed = touch.max(0.0).min((-depth).max(0.0) + SQUEEZE) / 2  # hands do not overshoot
+    contact = _pack(t, normal * depth.max(0.0).min(STRIDE) - t.vector("outwards") * pressed, SETTLED - depth.max(touch))
     # Look-ups are most of the cost, so a point asks again only once it may have reached something.
     move, clear = _unpack(t, t.attribute("contact", "FLOAT_COLOR"))
     cloth = t.store(cloth, "due", t.math("DISTANCE", t.position(), t.vector("asked")) > clear)
     due = t.attribute("due", "BOOLEAN")
     cloth = t.store(t.store(cloth, "contact", contact, due), "asked", t.position(), due)
-    # Weighted by its square, the largest move nearby prevails: a plain mean would leave the deepest point inside.
-    weight = move.dot(move)
-    total, weight = _unpack(t, _blur(t, _pack(t, move * weight, weight), 1, SPREAD))
-    move = _blur(t, total / (weight + 1e-12), 1, SPREAD) * OVERSHOOT
+    move = _blur(t, move, PASSES, SPREAD) * OVERSHOOT
     t.output("Cloth", "Geometry", _straight(t, _place(t, cloth, Offset=move * t.attribute("free"))))
 
 
