@@ -9,11 +9,9 @@ from .geometry import Array, components, dot, edges_of, expand, length, sum_by
 _WIDTH = 7  # neighbours that are gathered as one table; the few beyond it are added up apart
 _MOST_STEPS = 500
 
-Operator = Callable[[Array], Array]
-
 
 class Laplacian:
-    """Called with values (V, D): at each vertex, its weighted differences from its neighbours, summed."""
+    """L, which gives at each vertex the weighted sum of its differences from its neighbours."""
 
     def __init__(self, count: int, pairs: Array, weights: Array) -> None:
         self.count, self.pairs, self.weights = count, pairs, weights
@@ -23,11 +21,11 @@ class Laplacian:
         self.diagonal = np.bincount(source, weights, count)
         place = expand(np.bincount(source, minlength=count))[1]
         table = place < _WIDTH
-        self._targets, self._weights = np.zeros((count, _WIDTH), np.intp), np.zeros((count, 1, _WIDTH))
-        self._targets[source[table], place[table]] = target[table]
-        self._weights[source[table], 0, place[table]] = weights[table]
+        self._targets, self._weights = np.zeros((_WIDTH, count), np.intp), np.zeros((_WIDTH, count), np.float32)
+        self._targets[place[table], source[table]] = target[table]
+        self._weights[place[table], source[table]] = weights[table]
         self._crowded, self._starts = np.unique(source[~table], return_index=True)
-        self._rest = target[~table], weights[~table, None]
+        self._rest = source[~table], target[~table], weights[~table].astype(np.float32)
 
     @classmethod
     def of_mesh(cls, points: Array, triangles: Array) -> "Laplacian":
@@ -41,17 +39,27 @@ class Laplacian:
         return cls(len(points), edges, weights)
 
     def __call__(self, values: Array) -> Array:
-        around = (self._weights @ values.take(self._targets, axis=0))[:, 0]
+        """L values, for values (V, D)."""
+        return np.stack([self._times(column) for column in np.ascontiguousarray(values.T)], axis=1)
+
+    def _times(self, values: Array) -> Array:
+        result = np.einsum("kv,kv->v", self._weights, values - values.take(self._targets))
         if len(self._crowded):
-            around[self._crowded] += np.add.reduceat(values[self._rest[0]] * self._rest[1], self._starts)
-        return self.diagonal[:, None] * values - around
+            source, target, weights = self._rest
+            result[self._crowded] += np.add.reduceat(
+                (values.take(source) - values.take(target)) * weights, self._starts
+            )
+        return result
 
     def solve(self, pull: Array, right: Array, start: Array, tolerance: float = 1e-4) -> Array:
         """x (V, D) with L x + pull x = right, for pull (V,) >= 0. tolerance is in the units of x."""
-        diagonal = np.maximum(self.diagonal + pull, 1e-12)[:, None]
-        return conjugate_gradients(
-            lambda x: self(x) + pull[:, None] * x, right, start, lambda r: r / diagonal, tolerance
-        )
+        inverse, own = (1 / np.maximum(self.diagonal + pull, 1e-12)).astype(np.float32), pull.astype(np.float32)
+        x = np.array(start.T, float, order="C")
+        # One column at a time, and only its change, in single precision: that stays in the cache.
+        for column, wanted in zip(x, right.T, strict=True):
+            residual = (wanted - pull * column - self._times(column)).astype(np.float32)
+            column += _conjugate_gradients(lambda v: self._times(v) + own * v, residual, inverse, tolerance)
+        return x.T.copy()
 
     def fill(self, values: Array, trust: Array) -> Array:
         """Values (V, D) kept where trust (V,) is 1, and filled in smoothly from around where it is 0.
@@ -67,20 +75,20 @@ class Laplacian:
         return np.where(trust[:, None] == 1, values, self.solve(pull, pull[:, None] * values, values))
 
 
-def conjugate_gradients(matrix: Operator, right: Array, start: Array, guess: Operator, tolerance: float) -> Array:
-    """x (V, D) with matrix(x) = right, each column by itself. guess is a rough, symmetric inverse of matrix."""
-    x = start.astype(float)
-    residual = right - matrix(x)
-    direction, previous = np.zeros_like(x), np.ones(x.shape[1])
+def _conjugate_gradients(matrix: Callable[[Array], Array], residual: Array, inverse: Array, tolerance: float) -> Array:
+    """x with matrix(x) = residual, which is used up. inverse is that of the matrix's diagonal."""
+    x, direction, previous = np.zeros_like(residual), np.zeros_like(residual), 1.0
     for _ in range(_MOST_STEPS):
-        step = guess(residual)
+        step = residual * inverse
         if np.abs(step).max(initial=0) < 0.1 * tolerance:
             break
-        size = np.einsum("vd,vd->d", residual, step)
+        size = float(dot(residual, step))
         direction = step + direction * (size / previous)
         change = matrix(direction)
-        share = size / np.maximum(np.einsum("vd,vd->d", direction, change), 1e-300)
-        x += share * direction
-        residual -= share * change
-        previous = np.maximum(size, 1e-300)
+        curvature = float(dot(direction, change))
+        if min(curvature, size) <= 0:
+            break
+        x += size / curvature * direction
+        residual -= size / curvature * change
+        previous = size
     return x

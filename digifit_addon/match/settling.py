@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core import neighbours
 from ..core.errors import DigiFitError
-from ..core.geometry import Array, dot, extent, length, sum_by, transform, vertex_normals
+from ..core.geometry import Array, cells, dot, extent, length, sum_by, transform, vertex_normals
 from ..core.sparse import Laplacian
 from . import posing
 from .bodies import Body
@@ -14,7 +14,7 @@ from .pins import Pins
 
 # Lengths are shares of the character's height. The reach of a round is how widely each move is spread.
 ROUNDS = ((0.026, np.geomspace(0.12, 0.025, 14)), (0.014, np.geomspace(0.035, 0.012, 6)))  # patch size, reaches
-FINISH = (0.008, 0.005, 0.003)
+FINISH = (0.008, 0.005, 0.004)
 FACING = 0.035  # how far a point will go for a normal that differs by one radian
 JOINT_BLEND = 0.02
 MOST_UNLIKE = 0.3  # of the skin may be left without a counterpart
@@ -74,11 +74,13 @@ def by_shape(standard: Body, character: Body, pins: Pins) -> Array:
         )
 
     points = start + moves
+    rows, cell = cells(points, FINISH[-1] * tall)  # on a dense mesh, one point speaks for its neighbours
     for reach in FINISH:
-        feet = character.surface.under(points)
-        agree = dot(feet.normals, vertex_normals(points, own.triangles)).clip(0) ** 2
-        pull = areas / (reach * tall) ** 2 * (agree / (1 + (feet.heights / (0.006 * tall)) ** 2) + 0.02)
-        points += fine.solve(pull, pull[:, None] * (feet.places - points), 0 * points, 1e-4 * tall)
+        feet, pull, steps = character.surface.under(points[rows]), 1e-3 * areas / (reach * tall) ** 2, 0 * points
+        agree = dot(feet.normals, vertex_normals(points, own.triangles)[rows]).clip(0) ** 2
+        trust = agree / (1 + (feet.heights / (0.006 * tall)) ** 2) + 0.02
+        pull[rows], steps[rows] = trust * np.bincount(cell, areas) / (reach * tall) ** 2, feet.places - points[rows]
+        points += fine.solve(pull, pull[:, None] * steps, 0 * points, 1e-4 * tall)
     return points[: len(standard.surface.points)]
 
 
