@@ -148,9 +148,12 @@ def _drop_borrowed_keys(fitted: Object, standard: Body | None, character: Body) 
 def _reshape(stage: Stage, fitted: Object, piece: Piece, after: Array, turn: Array, parent: Object) -> None:
     """Put its points at these places in the world, with its keys and normals turned to suit."""
     mesh, old = fitted.data, space.rest_matrix(fitted)
-    new = turn @ old
     shown = shape_keys.basis(fitted) + shape_keys.mix(shape_keys.deltas(fitted), resting.key_values(stage, fitted))
     normals = arrays.get(mesh.corner_normals, "vector", 3) if mesh.has_custom_normals else None
+    fitted.parent, fitted.parent_type, fitted.parent_bone = parent, "OBJECT", ""
+    fitted.matrix_parent_inverse = Matrix(np.linalg.inv(space.rest_matrix(parent)))
+    fitted.matrix_basis = Matrix(turn @ old)
+    new = space.rest_matrix(fitted)
     before, after = transform(np.linalg.inv(old), piece.points), transform(np.linalg.inv(new), after)
     turns = _turns(before, after, piece.triangles)
     scale = np.sqrt(vertex_areas(after, piece.triangles).sum() / vertex_areas(before, piece.triangles).sum())
@@ -165,10 +168,6 @@ def _reshape(stage: Stage, fitted: Object, piece: Piece, after: Array, turn: Arr
     fitted.constraints.clear()
     for modifier in [m for m in fitted.modifiers if m.type in tailoring.ATTACHING]:
         fitted.modifiers.remove(modifier)
-    fitted.parent, fitted.parent_type, fitted.parent_bone, fitted.matrix_basis = parent, "OBJECT", "", Matrix()
-    fitted.matrix_parent_inverse = Matrix(
-        np.linalg.inv(space.rest_matrix(parent)) @ new @ np.linalg.inv(arrays.matrix(fitted.matrix_basis))
-    )
     fitted.hide_viewport = fitted.hide_render = fitted.use_fake_user = False
 
 

@@ -86,7 +86,7 @@ def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
         modifier.show_expanded = True
         if scalp is not None:
             _set_scalp_key(character, scalp)
-        elif match.found:
+        if match.found:
             matching.keep(*match.found)
     return fitted
 

@@ -12,7 +12,7 @@ from .patches import Patches, finer
 # Lengths are in metres, on a body 1.7 tall.
 GAP = 0.004
 DEEPEST, HIGHEST = 0.1, 0.04  # how far under and over the skin cloth is looked for
-LAYERS = 0.02  # cloth further than this beneath the outermost is tucked away there
+LAYERS = 0.03  # cloth further than this beneath the outermost is tucked away there
 ALONG = 0.6
 SLOPE = 0.4  # at which a lift falls away
 REACHES = (0.025, 0.02, 0.015, 0.01, 0.008, 0.008)
