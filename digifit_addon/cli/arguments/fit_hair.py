@@ -14,4 +14,9 @@ def add(verbs: Verbs) -> None:
     marks = hair.add_mutually_exclusive_group()
     marks.add_argument("--hairline", type=Path, metavar="FILE", help="the standard's hairline, if it is not marked")
     marks.add_argument("--hairline-group", metavar="NAME", help="the same, from a vertex group")
-    hair.add_argument("--character-hairline", type=Path, metavar="FILE", help="for characters of another topology")
+    hair.add_argument(
+        "--character-hairline",
+        type=Path,
+        metavar="FILE",
+        help="the characters' own hairline, which wins over the match",
+    )
