@@ -21,6 +21,7 @@ from ..core.geometry import Array, transform
 from ..core.progress import Progress, Steps
 from ..hair import hair, hairline
 from ..preview import modifiers
+from ..preview.morphing import Rises
 from ..read.reading import Reader
 from ..store.character import Character
 from ..store.records import stored
@@ -269,9 +270,14 @@ class _SecondVersion(_Package):
     def _projection(self, number: int, objects: list[Object], pieces: list[Piece]) -> Entry:
         nodes = [self._names.give(obj.name) for obj in objects]
         self.node_names |= {self.copies[obj]: node for obj, node in zip(objects, nodes, strict=True)}
-        contents, columns = packed.columns(points.table(pieces, self.character.settings.resolution))
+        table = points.table(pieces, self.character.settings.resolution)
+        rises = Rises.load(stored(objects[0]).projection) if pieces[0].data else None
+        if rises and len(rises.base) == len(pieces[0].mesh.vertices):  # not so after Subdivision
+            table["rises"] = np.column_stack([rises.base, *rises.by_key.values()]), points.DEPTH_STEP
+        contents, columns = packed.columns(table)
         path = self._data_file(f"{files.stem(number, objects[0].name)}-points", ".bin", contents)
-        return {"meshes": points.meshes(pieces, nodes), "points": path, "columns": columns}
+        keys = list(rises.by_key) if "rises" in table else []
+        return {"meshes": points.meshes(pieces, nodes), "points": path, "columns": columns, "risingKeys": keys}
 
     def _maps(self, stem: str, garment: Object) -> Entry:
         def write(name: str, image: Image) -> str:

@@ -13,9 +13,9 @@ from .vertex_data import OUTSIDE, PAINT, Y_UP, Piece
 
 Table = dict[str, tuple[Array, float]]  # each column's values, and the step that they are rounded to
 
-_HEIGHT_STEP, _DEPTH_STEP, _WAY_STEP, _PAINT_STEP = 2**-15, 2**-12, 2**-9, 2**-10
+_HEIGHT_STEP, DEPTH_STEP, _WAY_STEP, _PAINT_STEP = 2**-15, 2**-12, 2**-9, 2**-10
 _UV_STEPS = 16  # in a texel
-_FRAME_STEP = 2**-5  # only Classic reads frames, and it moves a vertex by a centimetre
+_FRAME_STEP = 2**-6  # only Classic reads frames, and it moves a vertex by a centimetre
 _WEIGHT_STEP = 1 / 60  # exact for probes on up to six divisions
 _POSITION_STEPS = 2**14  # along the diagonal of a layer's smallest mesh
 # Godot drops or converts nodes with these endings, and FBX readers take a colon for a namespace.
@@ -107,9 +107,9 @@ def table(pieces: Sequence[Piece], resolution: int) -> Table:
     return columns | {
         "uv": (of_points("uv"), 1 / (_UV_STEPS * resolution)),
         "height": (of_points("height"), _HEIGHT_STEP),
-        "beneath": (DEEPEST - of_points("thin"), _DEPTH_STEP),
+        "beneath": (DEEPEST - of_points("thin"), DEPTH_STEP),
         "way": (directions("body_normal") + directions("lean"), _WAY_STEP),
-        "retreat": (directions("retreat"), _DEPTH_STEP),
+        "retreat": (directions("retreat"), DEPTH_STEP),
         "frames": (of_vertices(lambda piece: np.hstack(piece.frame(Y_UP))), _FRAME_STEP),
         "twin": (np.where(twin < 0, np.arange(len(twin)), twin), 1),
         "web": (web, 1),

@@ -26,6 +26,12 @@ class Rises(NamedTuple):
     by_key: dict[str, Array]
     base: Array  # with every key at 0
 
+    @classmethod
+    def load(cls, projection: Object) -> "Rises | None":
+        if _BY_KEY not in projection:
+            return None
+        return cls({name: np.array(rise) for name, rise in projection[_BY_KEY].items()}, np.array(projection[_BASE]))
+
     def store(self, projection: Object) -> None:
         projection[_BY_KEY] = {name: rise.astype(np.float32) for name, rise in self.by_key.items()}
         projection[_BASE] = self.base.astype(np.float32)

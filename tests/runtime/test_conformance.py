@@ -20,7 +20,7 @@ HLSL = engines.RUNTIME / "unity" / "Shaders" / "DigiFit.hlsl"
 # What is no formula: comments, indices, loops' headers. Then a choice of the least or most, and a term of a sum.
 BREAKABLE = re.compile(
     r"(?P<other>(?://|#|/\*\*).*|\[(?:[^\[\]\n]|\[[^\]]*\])*\]|\bfor \(.*?;.*?;.*?\)"
-    r"|\b(?:slice|Skip)\(.*?\)|\bin range\(.*|\btest\(.*"
+    r"|\b(?:slice|Skip)\(.*?\)|\bin range\(.*"
     r"|\b(?:var|let|int) at :?=.*)|(?:Math\.)?\b(?P<choice>[Mm]in|[Mm]ax)f?\(|(?P<term> [+-]=? )"
 )
 

@@ -13,6 +13,7 @@ from runtime.packages import HAIR, HAT, LOOSE_HAIR, SOFT
 from support import Scene, clip_values, moves, muted, points
 
 from digifit_addon import api
+from digifit_addon.blender import arrays
 from digifit_addon.core.geometry import area_vectors, length
 from digifit_addon.export.vertex_data import Y_UP
 from tools import engines
@@ -68,6 +69,7 @@ def in_blender(baked_file):
     """For each step, and each object that is on: its rest positions, moves and clip values, in the model's axes."""
     scene, found = Scene(packages.mannequin(baked_file)), []
     scene["Rig"].data.pose_position = "REST"
+    api.configure(scene.body, push=False)
     for step in STEPS:
         api.configure(scene.body, method="CLASSIC" if step["classic"] else "ADAPTIVE")
         api.wear(scene.body, scene.all(*step["wear"]))
@@ -133,6 +135,20 @@ def test_it_fits_as_blender_does_after_any_importer(language, dress, package, in
                 assert np.percentile(errors, 99) < 5e-4, node  # rounding can make a grazing ray hit or miss
                 left = length(area_vectors(result, np.reshape(found["indices"], (-1, 3)).astype(int))).sum()
                 assert left == pytest.approx(area_in_sight(result, triangles, clip[vertex]), rel=1e-3, abs=1e-6), node
+
+
+def test_shape_keys_are_pressed_back_as_in_blender(dress, package, baked_file):
+    scene, given = Scene(packages.mannequin(baked_file)), engines.surfaces(package / "wardrobe.glb")
+    scene["Rig"].data.pose_position, trousers = "REST", scene["Trousers"]
+    api.configure(scene.body, push=False)
+    api.wear(scene.body, scene.all(*SOFT))
+    before = moves(trousers)
+    scene.morph(1)
+    number = [surface[0] for surface in given].index("Trousers")
+    vertex = nearest(arrays.positions(trousers.data) @ Y_UP.T, given[number][1])
+    found = np.reshape(dress((package, given, STEPS[:1], False))[0][1]["surfaces"][number]["heavier"], (-1, 3))
+    assert length(found).max() > 0.003
+    assert length(found[: len(vertex)] - ((moves(trousers) - before) @ Y_UP.T)[vertex]).max() < 5e-4
 
 
 def test_hair_moves_by_its_offset_but_not_through_a_hat(dress, package):

@@ -17,6 +17,7 @@ sealed class Surface : ISurface
     readonly (int, float)[][] skin;
     Vector3[] vertices;
     int[] indices;
+    float[] heavier;
     bool visible = true;
 
     public Surface(JsonElement json)
@@ -27,11 +28,12 @@ sealed class Surface : ISurface
     }
 
     static Vector3[] Vectors(float[] values) => System.Runtime.InteropServices.MemoryMarshal.Cast<float, Vector3>(values).ToArray();
-    public object State => new { visible, positions = vertices.SelectMany(v => new[] { v.X, v.Y, v.Z }).ToArray(), indices };
+    public object State => new { visible, positions = vertices.SelectMany(v => new[] { v.X, v.Y, v.Z }).ToArray(), indices, heavier };
     public void Show(bool visible) => this.visible = visible;
 
-    public void Reshape(float[] positions, float[] clip)
+    public void Reshape(float[] positions, float[] clip, IReadOnlyDictionary<string, float[]> morphs)
     {
+        heavier = morphs.GetValueOrDefault("Heavier");
         var cut = new Cut(clip);
         indices = cut.Triangles(whole);
         for (var attribute = 0; attribute < 7; attribute++) vertices = cut.Extend(Vectors(positions), Vector3.Lerp);

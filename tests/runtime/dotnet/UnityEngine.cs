@@ -17,6 +17,7 @@ namespace UnityEngine
     {
         public float x, y, z;
         public Vector3(float x, float y, float z) => (this.x, this.y, this.z) = (x, y, z);
+        public static Vector3 operator +(Vector3 a, Vector3 b) => a;
         public static Vector3 Lerp(Vector3 a, Vector3 b, float t) => a;
     }
     public struct BoneWeight { public int boneIndex0, boneIndex1, boneIndex2, boneIndex3; public float weight0, weight1, weight2, weight3; }

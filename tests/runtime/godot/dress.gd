@@ -12,12 +12,15 @@ func model_of(surfaces: Array) -> Node3D:
 			instances[surface.node] = MeshInstance3D.new()
 			instances[surface.node].name = surface.node
 			instances[surface.node].mesh = ArrayMesh.new()
+			instances[surface.node].mesh.add_blend_shape("Heavier") # which moves nothing
+			instances[surface.node].mesh.blend_shape_mode = Mesh.BLEND_SHAPE_MODE_NORMALIZED
 			model.add_child(instances[surface.node])
 		var arrays := []
 		arrays.resize(Mesh.ARRAY_MAX)
 		arrays[Mesh.ARRAY_VERTEX] = PackedFloat32Array(surface.positions).to_byte_array().to_vector3_array()
+		var shape := arrays.duplicate()
 		arrays[Mesh.ARRAY_INDEX] = PackedInt32Array(surface.indices)
-		instances[surface.node].mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays)
+		instances[surface.node].mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays, [shape])
 	return model
 
 
@@ -28,6 +31,10 @@ func state_of(wardrobe: Wardrobe, model: Node3D) -> Dictionary:
 			var arrays := instance.mesh.surface_get_arrays(number)
 			var positions: PackedFloat32Array = arrays[Mesh.ARRAY_VERTEX].to_byte_array().to_float32_array()
 			surfaces.append({"visible": instance.visible, "positions": positions, "indices": arrays[Mesh.ARRAY_INDEX]})
+			if instance.name == "Trousers":
+				var shape: PackedVector3Array = instance.mesh.surface_get_blend_shape_arrays(number)[0][Mesh.ARRAY_VERTEX]
+				var shaped := shape.to_byte_array().to_float32_array()
+				surfaces[-1].heavier = range(shaped.size()).map(func(i): return shaped[i] - positions[i])
 	return {"error": wardrobe.error if wardrobe.error else null, "surfaces": surfaces}
 
 

@@ -11,9 +11,10 @@ for (const { folder, surfaces: given, steps, mirrored } of job.cases) {
     show(visible) {
       this.state = { ...this.state, visible };
     },
-    reshape(moved, clip) {
+    reshape(moved, clip, morphs) {
       const cut = new Cut(clip);
       this.state = { ...this.state, indices: [...cut.triangles(indices)], positions: [...cut.extend(moved)] };
+      this.state.heavier = morphs.has("Heavier") ? [...morphs.get("Heavier")] : null;
     },
   }));
   async function record(work) {

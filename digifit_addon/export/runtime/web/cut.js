@@ -23,6 +23,7 @@ export class Cut {
     const { clip } = this, kept = new Uint32Array(2 * indices.length), polygon = new Uint32Array(4);
     let length = 0;
     for (let at = 0; at < indices.length; at += 3) {
+      if (clip[indices[at]] > 0 && clip[indices[at + 1]] > 0 && clip[indices[at + 2]] > 0) continue;
       let corners = 0;
       for (let c = 0; c < 3; c++) {
         const a = indices[at + c], b = indices[at + ((c + 1) % 3)];

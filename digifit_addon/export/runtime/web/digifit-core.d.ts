@@ -46,8 +46,8 @@ export interface Surface {
   /** As imported: x, y and z of each vertex. */
   positions: Values;
   show(visible: boolean): void;
-  /** clip is positive at each hidden vertex. */
-  reshape(positions: Float32Array, clip: Float32Array): void;
+  /** clip is positive at each hidden vertex. morphs holds moves to add to the morph targets of those names. */
+  reshape(positions: Float32Array, clip: Float32Array, morphs: Map<string, Float32Array>): void;
 }
 
 export class DigiFitError extends Error {}

@@ -9,7 +9,7 @@ import { firstAdaptiveFit, gather } from "./version1.js";
 const UNTURNED = { axes: [0, 1, 2], signs: [1, 1, 1] };
 
 /**
- * An engine gives it the model's surfaces: { node, positions, show(visible), reshape(positions, clip) }.
+ * An engine gives it the model's surfaces: { node, positions, show(visible), reshape(positions, clip, morphs) }.
  * node is the name of the model's node that the surface is, or is a part of.
  */
 export class BaseWardrobe {
@@ -38,8 +38,8 @@ export class BaseWardrobe {
       }
       const layer = { ...entry, lift: 0, meshes: own.flatMap(([, found]) => found) };
       const role = entry === manifest.body ? "BODY" : entry.covers ? "GARMENT" : "HAIR";
-      const { rigid, gap, sag, firmness = 0 } = entry;
-      this.#data.set(layer, { role, rigid, gap, sag, firmness, entry, surfaces: own.map(([, found]) => found) });
+      const { rigid, gap, sag, firmness = 0, risingKeys } = entry;
+      this.#data.set(layer, { role, rigid, gap, sag, firmness, risingKeys, entry, surfaces: own.map(([, found]) => found) });
       return layer;
     });
   }
@@ -168,13 +168,17 @@ export class BaseWardrobe {
   }
 }
 
-function reshape(surface, { points, way: { axes, signs }, scale }, { offsets, clip }) {
-  const positions = new Float32Array(surface.positions), own = new Float32Array(points.length);
-  for (let i = 0; i < points.length; i++) {
-    for (let c = 0; c < 3; c++) positions[3 * i + c] += offsets[3 * points[i] + axes[c]] * signs[c] * scale;
-    own[i] = clip[points[i]];
+function reshape(surface, { points, way: { axes, signs }, scale }, { offsets, clip, morphs = [] }) {
+  function add(moves, to) {
+    for (let i = 0; i < points.length; i++) {
+      for (let c = 0; c < 3; c++) to[3 * i + c] += moves[3 * points[i] + axes[c]] * signs[c] * scale;
+    }
+    return to;
   }
-  surface.reshape(positions, own);
+  const own = new Float32Array(points.length);
+  for (let i = 0; i < points.length; i++) own[i] = clip[points[i]];
+  const added = new Map([...morphs].map(([name, moves]) => [name, add(moves, new Float32Array(3 * points.length))]));
+  surface.reshape(add(offsets, new Float32Array(surface.positions)), own, added);
 }
 
 export { Cut, DigiFitError, Package };

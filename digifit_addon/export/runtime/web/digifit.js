@@ -73,7 +73,7 @@ class Surface {
     this.mesh.visible = visible;
   }
 
-  reshape(positions, clip) {
+  reshape(positions, clip, morphs) {
     const whole = this.#whole, geometry = new BufferGeometry(), cut = new Cut(this.#cuts ? clip : new Float32Array(clip.length));
     const indices = whole.index ? this.#read(whole.index) : Uint32Array.from(clip, (_, i) => i);
     const ranges = whole.groups.length ? whole.groups : [{ start: 0, count: indices.length }];
@@ -91,7 +91,7 @@ class Surface {
       if (!/^(position$|skin|_digifit_)/.test(name)) set(name, cut.extend(this.#read(attribute)), attribute.itemSize);
     }
     set("position", cut.extend(positions), 3);
-    set("digifitClip", cut.extend(clip).map((value, i) => (i < clip.length ? value : 0)), 1);
+    set("digifitClip", cut.extend(clip).fill(0, clip.length), 1);
     if (whole.attributes.skinIndex) {
       const [joints, weights] = cut.skin(this.attribute("skinIndex"), this.attribute("skinWeight"));
       set("skinIndex", joints, 4);
@@ -100,6 +100,10 @@ class Surface {
     for (const [name, targets] of Object.entries(whole.morphAttributes)) {
       geometry.morphAttributes[name] = targets.map((target) =>
         Object.assign(new BufferAttribute(cut.extend(this.#read(target)), target.itemSize), { name: target.name }));
+    }
+    for (const [name, moves] of morphs) {
+      const target = geometry.morphAttributes.position?.[this.mesh.morphTargetDictionary[name]];
+      if (target) cut.extend(moves).forEach((move, i) => (target.array[i] += move));
     }
     Object.assign(geometry, { name: whole.name, userData: whole.userData, morphTargetsRelative: whole.morphTargetsRelative });
     if (this.mesh.geometry !== whole) this.mesh.geometry.dispose();

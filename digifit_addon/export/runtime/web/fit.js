@@ -5,6 +5,7 @@ export const UNCLIPPED = -1;
 const HAIR_ROOM = 0.5; // the share of its headroom that hair may rise by: rising also slides it under the hat
 export const saturate = (x) => Math.min(Math.max(x, 0), 1);
 export const decode = (x, range) => range[0] + x * (range[1] - range[0]);
+const squaredLength = (v) => v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
 
 /** Bilinear and clamped, into out. A map's bytes are three planes, each bottom row first. */
 export function sample({ width, height, bytes }, uv, point, out) {
@@ -18,22 +19,21 @@ export function sample({ width, height, bytes }, uv, point, out) {
   }
 }
 
-/** layers holds the body, then what it wears, innermost first. Gives each one's offsets and clip values. */
+/** layers holds the body, then what it wears, innermost first. Gives each one's offsets, clip values and morphs. */
 export function fit(layers, settings, k, adaptive = adaptiveFit) {
   const results = [], moved = [];
   for (let place = layers.length - 1; place >= 0; place--) {
     const layer = layers[place], count = layer.twin.length;
     const offsets = new Float32Array(3 * count), clip = new Float32Array(count);
     const over = layers.slice(place + 1).filter((garment) => garment.mask);
-    if (settings.classic) classicFit(layer, over, k, offsets, clip);
-    else adaptive(layers, place, settings, k, offsets, clip, moved);
+    const found = settings.classic ? classicFit(layer, over, k, offsets, clip) : adaptive(layers, place, settings, k, offsets, clip, moved);
     const moves = settings.shrink && !layer.rigid, clips = settings.clip && over.length > 0;
     for (let i = 0; i < count; i++) {
       for (let c = 0; c < 3; c++) offsets[3 * i + c] *= moves ? 1 - layer.keep[i] : 0;
       const hidden = clip[i] + layer.hide[i] * (k.paintReach - clip[i]), whole = Math.max(layer.keep[i], layer.outside[i]);
       clip[i] = clips ? hidden * (1 - whole) - whole * k.paintReach : UNCLIPPED;
     }
-    results[place] = { offsets, clip };
+    results[place] = { offsets, clip, morphs: moves && found && layer.rises ? pressKeys(layer, found, k, offsets) : new Map() };
   }
   return results;
 }
@@ -83,7 +83,7 @@ function demands(layers, place, gap, k) {
   const { role, uv, height, outside } = layers[place], mask = new Float64Array(3), drape = new Float64Array(3);
   const [floor, surface, lift, covered, spacing, room, hidden, hem] =
     [0, 0, 0, 0, 0, k.ceilingRange[1], k.clipRange[0], k.clipRange[0]].map((start) => new Float64Array(height.length).fill(start));
-  let looksUnder = role === "HAIR" || outside.some(Boolean);
+  let looksUnder = role === "HAIR" || outside.some((weight) => weight > 0);
   layers.forEach((garment, number) => {
     if (number === place && role === "HAIR") { // it lies over all that is under it, firm or not
       for (let i = 0; i < height.length; i++) lift[i] = laidOver(surface[i], height[i], k);
@@ -123,8 +123,7 @@ function underMoved({ twin, corners, weights, rest, way, height, beneath }, { li
   for (let i = 0; i < wanted.length; i++) {
     if (hidden[i] >= k.inSight || hem[i] <= k.nearHem) continue;
     let depth = 0;
-    origin.fill(0);
-    along.fill(0);
+    for (let c = 0; c < 3; c++) origin[c] = along[c] = 0;
     for (let corner = 0; corner < (i < count ? 1 : 3); corner++) {
       const vertex = i < count ? i : corners[3 * (i - count) + corner], weight = i < count ? 1 : weights[3 * (i - count) + corner];
       depth += weight * wanted[vertex];
@@ -133,7 +132,7 @@ function underMoved({ twin, corners, weights, rest, way, height, beneath }, { li
         along[c] += weight * way[3 * vertex + c];
       }
     }
-    if (Math.hypot(along[0], along[1], along[2]) <= 0.01) continue;
+    if (squaredLength(along) <= 1e-4) continue;
     const below = Math.max(height[i] + lift[i] - depth + Math.min(beneath[i], k.rayStart), 0), reach = below + gap;
     for (let c = 0; c < 3; c++) origin[c] -= along[c] * below;
     let hit = reach;
@@ -147,7 +146,10 @@ function underMoved({ twin, corners, weights, rest, way, height, beneath }, { li
 function adaptiveFit(layers, place, settings, k, offsets, clip, moved) {
   const layer = layers[place], { role, height, web, way, outside, triangles } = layer;
   const found = demands(layers, place, settings.gap, k), { lift, hidden, hem } = found;
-  const wanted = found.room.map((room, i) => Math.max(Math.min(height[i] + lift[i], k.ceilingRange[1]) - room, 0) * (1 - k.keptExcess));
+  const wanted = new Float64Array(height.length);
+  for (let i = 0; i < wanted.length; i++) {
+    wanted[i] = Math.max(Math.min(height[i] + lift[i], k.ceilingRange[1]) - found.room[i], 0) * (1 - k.keptExcess);
+  }
   const rises = withProbes(layer, moved.length ? underMoved(layer, found, wanted, moved, settings.gap, k) : wanted);
   for (let i = 0; i < clip.length; i++) {
     // An edge from one limb to another cannot be pressed under a trouser leg, so it is cut at the hem.
@@ -164,16 +166,17 @@ function adaptiveFit(layers, place, settings, k, offsets, clip, moved) {
       offsets[at] = inside + outside[i] * (way[at] * over - inside);
     }
   }
-  if (role !== "GARMENT" || layer.rigid) return;
-  const corners = [], stirs = (at) => Math.abs(rises[triangles[at]]) > k.still, shows = (at) => hidden[triangles[at]] < k.inSight;
-  const any = (test, at) => [0, 1, 2].some((corner) => test(at + corner));
+  if (role !== "GARMENT" || layer.rigid) return found;
+  const corners = [], stirs = (vertex) => Math.abs(rises[vertex]) > k.still, shows = (vertex) => hidden[vertex] < k.inSight;
   for (let at = 0; at < triangles.length; at += 3) {
-    if (!any(stirs, at) || !any(shows, at)) continue;
-    for (const vertex of triangles.slice(at, at + 3)) {
+    const u = triangles[at], v = triangles[at + 1], w = triangles[at + 2];
+    if (!(stirs(u) || stirs(v) || stirs(w)) || !(shows(u) || shows(v) || shows(w))) continue;
+    for (const vertex of [u, v, w]) {
       for (let c = 3 * vertex; c < 3 * vertex + 3; c++) corners.push(layer.rest[c] + way[c] * rises[vertex]);
     }
   }
   if (corners.length) moved.push(new Faces(corners));
+  return found;
 }
 
 /** Add a hair offset to a layer's offsets. Under a hat, hair rises only as far as it has room. */
@@ -189,4 +192,18 @@ export function raise(layer, over, settings, k, offsets) {
     }
     offsets[3 * i + 1] += rise;
   }
+}
+
+/** What a shape key lifts through the garments above is pressed back. Gives, by name, what to add to each key. */
+function pressKeys({ rises, risingKeys, height, way, keep, outside }, { room, lift }, k, offsets) {
+  const width = risingKeys.length + 1, morphs = risingKeys.map(() => new Float32Array(offsets.length));
+  for (let i = 0; i < keep.length; i++) {
+    const base = rises[width * i] - Math.max(room[i] - Math.min(height[i] + lift[i], k.ceilingRange[1]), 0);
+    for (let key = 0; key < width; key++) {
+      const excess = key ? Math.max(base + rises[width * i + key], 0) - Math.max(base, 0) : Math.max(base, 0);
+      const moves = key ? morphs[key - 1] : offsets;
+      for (let at = 3 * i; at < 3 * i + 3; at++) moves[at] -= way[at] * excess * (1 - keep[i]) * (1 - outside[i]);
+    }
+  }
+  return new Map(risingKeys.map((name, key) => [name, morphs[key]]));
 }

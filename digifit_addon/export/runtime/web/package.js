@@ -84,6 +84,7 @@ const LAYER_SHAPE = { id: 0, name: "" };
 const GARMENT_SHAPE = { ...LAYER_SHAPE, worn: true, covers: true, rigid: true, gap: 0, sag: 0 };
 const POINTS_SHAPE = {
   points: "",
+  risingKeys: [""],
   columns: [{ name: "", rows: 0, width: 0, step: 0 }],
   meshes: [{ node: "", first: 0, count: 0, low: [0], high: [0] }],
 };

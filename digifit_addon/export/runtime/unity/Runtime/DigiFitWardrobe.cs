@@ -76,7 +76,7 @@ namespace DigiFit
 
             public void Show(bool visible) => renderer.enabled = visible;
 
-            public void Reshape(float[] positions, float[] clip)
+            public void Reshape(float[] positions, float[] clip, IReadOnlyDictionary<string, float[]> morphs)
             {
                 var cut = new Cut(clipChannel < 0 ? clip : new float[clip.Length]);
                 var triangles = Enumerable.Range(0, Whole.subMeshCount).Select(part => cut.Triangles(Whole.GetTriangles(part))).ToArray();
@@ -103,6 +103,8 @@ namespace DigiFit
                     for (var frame = 0; frame < Whole.GetBlendShapeFrameCount(shape); frame++)
                     {
                         Whole.GetBlendShapeFrameVertices(shape, frame, moves, normals, tangents);
+                        if (morphs.TryGetValue(Whole.GetBlendShapeName(shape), out var more))
+                            for (var i = 0; i < moves.Length; i++) moves[i] += new Vector3(more[3 * i], more[3 * i + 1], more[3 * i + 2]);
                         mesh.AddBlendShapeFrame(Whole.GetBlendShapeName(shape), Whole.GetBlendShapeFrameWeight(shape, frame),
                             cut.Extend(moves, Vector3.Lerp), cut.Extend(normals, Vector3.Lerp), cut.Extend(tangents, Vector3.Lerp));
                     }

@@ -88,6 +88,7 @@ func _read_manifest(read: Dictionary, model_root: Node) -> bool:
 		item.layer.role = Layer.Role.GARMENT if entry.covers else Layer.Role.HAIR
 		for key: String in ["rigid", "gap", "sag", "firmness"]:
 			item.layer.set(key, entry.get(key, 0.0))
+		item.layer.rising_keys = entry.risingKeys
 		_items[entry.name] = item
 		names[entry.id] = entry.name
 	garments = _items.keys()

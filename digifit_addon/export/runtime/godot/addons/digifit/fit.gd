@@ -20,6 +20,7 @@ const CONSTANTS := {
 class Fitted:
 	var offsets := PackedVector3Array() # metres
 	var clip := PackedFloat32Array() # positive where hidden
+	var morphs := {} # offsets to add to the blend shapes of these names
 
 	func _init(count: int) -> void:
 		offsets.resize(count)
@@ -41,6 +42,7 @@ class Demands:
 	var covered: PackedFloat32Array
 	var hidden: PackedFloat32Array
 	var hem: PackedFloat32Array
+	var room: PackedFloat32Array
 	var wanted: PackedFloat32Array # the depth
 
 
@@ -224,6 +226,7 @@ func _demands(layers: Array, place: int, gap: float) -> Demands:
 	var wanted := floors.duplicate()
 	var hidden := _filled(height.size(), k.clipRange[0])
 	var hem := hidden.duplicate()
+	var room := _filled(height.size(), highest)
 	var looks_under := layer.role == Layer.Role.HAIR or _has_any(layer.outside)
 	for index in layers.size():
 		var garment: Layer = layers[index]
@@ -249,8 +252,8 @@ func _demands(layers: Array, place: int, gap: float) -> Demands:
 			var i := points[number]
 			var over := overs[number]
 			var present := minf(2 * masks[number].x, 1)
-			var room := over.x + lifts[number] - (own + spacing[i]) * over.y
-			wanted[i] = maxf(wanted[i], (minf(height[i] + lift[i], highest) - room) * pressed)
+			room[i] = minf(room[i], over.x + lifts[number] - (own + spacing[i]) * over.y)
+			wanted[i] = maxf(minf(height[i] + lift[i], highest) - room[i], 0) * pressed
 			hidden[i] = maxf(hidden[i], over.z - opening * lifts[number])
 			hem[i] = maxf(hem[i], over.w)
 			covered[i] += present
@@ -261,6 +264,7 @@ func _demands(layers: Array, place: int, gap: float) -> Demands:
 	found.covered = covered
 	found.hidden = hidden
 	found.hem = hem
+	found.room = room
 	found.wanted = wanted
 	return found
 
@@ -335,6 +339,8 @@ func _adaptive(layers: Array, place: int, settings: Dictionary, moved: Array[Tri
 			offsets[i] = offsets[i].lerp(layer.way[i] * maxf(_laid_over(found.surface[i], layer.height[i]), lift[i]), outside[i])
 	if layer.role == Layer.Role.GARMENT and not layer.rigid and _has_any(rises):
 		_add_moved(layer, rises, hidden, moved)
+	if layer.rises and settings.shrink and not layer.rigid:
+		_press_keys(layer, found, result)
 	return result
 
 
@@ -370,3 +376,22 @@ func raise(layer: Layer, above: Array, settings: Dictionary, offset: float, resu
 			rises[i] = minf(rises[i], maxf(room, 0) * HAIR_ROOM + open * absf(offset))
 	for i in rises.size():
 		result.offsets[i].y += rises[i]
+
+
+## What a shape key lifts through the garments above is pressed back. Keep is applied to the offsets later.
+func _press_keys(layer: Layer, found: Demands, result: Fitted) -> void:
+	var width := layer.rising_keys.size() + 1
+	var highest: float = k.ceilingRange[1]
+	var rises := layer.rises
+	var morphs := layer.rising_keys.map(func(_key): return Fitted.new(result.clip.size()).offsets)
+	for i in result.clip.size():
+		var base := rises[width * i] - maxf(found.room[i] - minf(layer.height[i] + found.lift[i], highest), 0)
+		if base > 0:
+			result.offsets[i] -= layer.way[i] * base * (1 - layer.outside[i])
+		for key in range(1, width):
+			var excess := maxf(base + rises[width * i + key], 0) - maxf(base, 0)
+			if excess:
+				morphs[key - 1][i] = layer.way[i] * -excess * (1 - layer.keep[i]) * (1 - layer.outside[i])
+	for key in morphs.size():
+		if morphs[key].count(Vector3.ZERO) < result.clip.size():
+			result.morphs[layer.rising_keys[key]] = morphs[key]

@@ -33,11 +33,14 @@ var weights: PackedFloat32Array
 var keep: PackedFloat32Array
 var hide: PackedFloat32Array
 var outside: PackedFloat32Array
+var rises: PackedFloat32Array
+var rising_keys := []
 var _footprints := {}
 
 
 ## From flat arrays of numbers, by name.
 func set_columns(columns: Dictionary) -> void:
+	rises = columns.get("rises", [])
 	for column: String in COLUMNS:
 		if get(column) is PackedVector3Array:
 			set(column, PackedFloat32Array(columns[column]).to_byte_array().to_vector3_array())

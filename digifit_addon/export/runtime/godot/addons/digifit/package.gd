@@ -7,6 +7,7 @@ const LAYER_SHAPE := {
 	"id": 0.0,
 	"name": "",
 	"points": "",
+	"risingKeys": [""],
 	"columns": [{"name": "", "rows": 0.0, "width": 0.0, "step": 0.0}],
 	"meshes": [{"node": "", "first": 0.0, "count": 0.0, "low": [0.0], "high": [0.0]}],
 }

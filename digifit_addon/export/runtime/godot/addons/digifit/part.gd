@@ -87,8 +87,9 @@ static func _find(surface: Dictionary, places: PackedVector3Array, position: Pac
 
 
 func reshape(fitted: Fit.Fitted) -> void:
-	var offsets := Transform3D(way * _scale, Vector3.ZERO) * fitted.offsets
-	if offsets.count(Vector3.ZERO) == offsets.size() and Array(fitted.clip).max() <= 0:
+	var turn := Transform3D(way * _scale, Vector3.ZERO)
+	var offsets := turn * fitted.offsets
+	if not fitted.morphs and offsets.count(Vector3.ZERO) == offsets.size() and Array(fitted.clip).max() <= 0:
 		return restore() # which keeps its levels of detail
 	var mesh := ArrayMesh.new()
 	mesh.blend_shape_mode = _whole.blend_shape_mode
@@ -102,26 +103,32 @@ func reshape(fitted: Fit.Fitted) -> void:
 			clip.append(fitted.clip[point])
 		var cut := Cut.new(clip)
 		var indices := cut.triangles(surface.arrays[Mesh.ARRAY_INDEX])
-		var arrays := _reshaped(surface.arrays, cut, points, offsets)
+		var arrays := _extended(_moved(surface.arrays, points, offsets), cut)
 		# A surface that is wholly hidden stays, so that material overrides keep their places.
 		arrays[Mesh.ARRAY_INDEX] = indices if indices else PackedInt32Array([0, 0, 0])
 		# Blend shapes hold positions, which must move too, unless they are relative.
 		var moved := points if mesh.blend_shape_mode == Mesh.BLEND_SHAPE_MODE_NORMALIZED else PackedInt32Array()
 		var shapes: Array[Array] = []
-		for shape: Array in surface.shapes:
-			shapes.append(_reshaped(shape, cut, moved, offsets))
+		for shape in surface.shapes.size():
+			var whole: Array = surface.shapes[shape]
+			var more: Variant = fitted.morphs.get(str(_whole.get_blend_shape_name(shape)))
+			shapes.append(_extended(_moved(_moved(whole, points, turn * more) if more else whole, moved, offsets), cut))
 		mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays, shapes, {}, _whole.surface_get_format(number) & KEPT_FLAGS)
 		mesh.surface_set_material(number, _whole.surface_get_material(number))
 		mesh.surface_set_name(number, _whole.surface_get_name(number))
 	_use(mesh)
 
 
-static func _reshaped(whole: Array, cut: Cut, points: PackedInt32Array, offsets: PackedVector3Array) -> Array:
+static func _moved(whole: Array, points: PackedInt32Array, offsets: PackedVector3Array) -> Array:
 	var arrays := whole.duplicate()
 	var vertices: PackedVector3Array = whole[Mesh.ARRAY_VERTEX].duplicate()
 	for i in points.size():
 		vertices[i] += offsets[points[i]]
 	arrays[Mesh.ARRAY_VERTEX] = vertices
+	return arrays
+
+
+static func _extended(arrays: Array, cut: Cut) -> Array:
 	for kind in Mesh.ARRAY_BONES:
 		if arrays[kind] != null:
 			arrays[kind] = cut.extend(arrays[kind])

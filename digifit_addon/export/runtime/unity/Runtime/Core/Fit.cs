@@ -43,8 +43,9 @@ namespace DigiFit
             {
                 var (layer, over) = (layers[place], Over(layers, place));
                 var result = results[place] = new Fitted(layer.Twin.Length);
+                var found = settings.Classic ? null : Demands(layers, place, settings.Gap);
                 if (settings.Classic) Classic(layer, over, result);
-                else Adaptive(layers, place, settings, result, moved);
+                else Adaptive(layer, found, settings, result, moved);
                 bool moves = settings.Shrink && !layer.Rigid, clips = settings.Clip && over.Length > 0;
                 for (var i = 0; i < result.Clip.Length; i++)
                 {
@@ -52,6 +53,7 @@ namespace DigiFit
                     float hidden = result.Clip[i] + layer.Hide[i] * (paintReach - result.Clip[i]), whole = Max(layer.Keep[i], layer.Outside[i]);
                     result.Clip[i] = clips ? hidden * (1 - whole) - whole * paintReach : Unclipped;
                 }
+                if (moves && found != null && layer.Rises != null) PressKeys(layer, found, result);
             }
             return results;
         }
@@ -166,9 +168,8 @@ namespace DigiFit
         }
 
         /// <param name="moved">The faces over this layer that are not where their maps say. This layer's are added.</param>
-        void Adaptive(Layer[] layers, int place, Settings settings, Fitted result, List<Faces> moved)
+        void Adaptive(Layer layer, Demand[] found, Settings settings, Fitted result, List<Faces> moved)
         {
-            var (layer, found) = (layers[place], Demands(layers, place, settings.Gap));
             var wanted = new float[found.Length];
             for (var i = 0; i < found.Length; i++)
                 wanted[i] = Max(Min(layer.Height[i] + found[i].Lift, ceilingRange.high) - found[i].Room, 0) * (1 - keptExcess);
@@ -213,6 +214,23 @@ namespace DigiFit
                     rise = Min(rise, Max(room, 0) * HairRoom + open * Abs(offset));
                 }
                 result.Offsets[3 * i + 1] += rise;
+            }
+        }
+
+        /// <summary>What a shape key lifts through the garments above is pressed back.</summary>
+        void PressKeys(Layer layer, Demand[] found, Fitted result)
+        {
+            var width = layer.RisingKeys.Length + 1;
+            for (var key = 0; key < width; key++)
+            {
+                var moves = key > 0 ? result.Morphs[layer.RisingKeys[key - 1]] = new float[result.Offsets.Length] : result.Offsets;
+                for (var i = 0; i < result.Clip.Length; i++)
+                {
+                    var start = layer.Rises[width * i] - Max(found[i].Room - Min(layer.Height[i] + found[i].Lift, ceilingRange.high), 0);
+                    var excess = key > 0 ? Max(start + layer.Rises[width * i + key], 0) - Max(start, 0) : Max(start, 0);
+                    var move = layer.Way[i] * (excess * (1 - layer.Keep[i]) * (1 - layer.Outside[i]));
+                    (new Vector3(moves[3 * i], moves[3 * i + 1], moves[3 * i + 2]) - move).CopyTo(moves, 3 * i);
+                }
             }
         }
     }

@@ -55,7 +55,8 @@ namespace DigiFit
         public bool Rigid;
         public float Gap, Sag, Firmness;
         public Map Mask, NormalMap, Drape;
-        public float[] Uv, Height, Beneath, Frames, Weights, Keep, Hide, Outside;
+        public float[] Uv, Height, Beneath, Frames, Weights, Keep, Hide, Outside, Rises;
+        public string[] RisingKeys;
         public Vector3[] Rest, Way, Retreat;
         public int[] Twin, Web, Triangles, Corners;
 
@@ -65,6 +66,7 @@ namespace DigiFit
             Vector3[] Vectors(string name) => MemoryMarshal.Cast<float, Vector3>(columns[name].AsSpan()).ToArray();
             (Uv, Height, Frames, Weights) = (columns["uv"], columns["height"], columns["frames"], columns["weights"]);
             (Beneath, Keep, Hide, Outside) = (columns["beneath"], columns["keep"], columns["hide"], columns["outside"]);
+            Rises = columns.GetValueOrDefault("rises");
             (Rest, Way, Retreat) = (Vectors("position"), Vectors("way"), Vectors("retreat"));
             (Twin, Web, Triangles, Corners) = (Numbers("twin"), Numbers("web"), Numbers("triangles"), Numbers("corners"));
         }
@@ -74,6 +76,8 @@ namespace DigiFit
     {
         /// <summary>Per vertex: x, y and z in metres, and a value that is positive where it is hidden.</summary>
         public readonly float[] Offsets, Clip;
+        /// <summary>Offsets to add to the blend shapes of these names.</summary>
+        public readonly Dictionary<string, float[]> Morphs = new Dictionary<string, float[]>();
 
         public Fitted(int count) => (Offsets, Clip) = (new float[3 * count], new float[count]);
     }

@@ -93,15 +93,16 @@ namespace DigiFit
             };
         }
 
-        public void Reshape(Fitted fitted)
+        float[] Add(float[] moves, float[] to)
         {
-            var (positions, clip) = ((float[])Surface.Positions.Clone(), new float[Points.Length]);
             for (var i = 0; i < Points.Length; i++)
-            {
-                for (var c = 0; c < 3; c++) positions[3 * i + c] += fitted.Offsets[3 * Points[i] + Way.Axes[c]] * Way.Signs[c] * Scale;
-                clip[i] = fitted.Clip[Points[i]];
-            }
-            Surface.Reshape(positions, clip);
+                for (var c = 0; c < 3; c++) to[3 * i + c] += moves[3 * Points[i] + Way.Axes[c]] * Way.Signs[c] * Scale;
+            return to;
         }
+
+        public void Reshape(Fitted fitted) => Surface.Reshape(
+            Add(fitted.Offsets, (float[])Surface.Positions.Clone()),
+            Array.ConvertAll(Points, point => fitted.Clip[point]),
+            fitted.Morphs.ToDictionary(morph => morph.Key, morph => Add(morph.Value, new float[3 * Points.Length])));
     }
 }

@@ -15,7 +15,8 @@ namespace DigiFit
         float[] Positions { get; }
         void Show(bool visible);
         /// <param name="clip">Positive at each hidden vertex.</param>
-        void Reshape(float[] positions, float[] clip);
+        /// <param name="morphs">Moves to add to the blend shapes of these names.</param>
+        void Reshape(float[] positions, float[] clip, IReadOnlyDictionary<string, float[]> morphs);
     }
 
     /// <summary>Whatever throws a DigiFitException has changed no surface.</summary>
@@ -63,6 +64,7 @@ namespace DigiFit
                 Role = entry["covers"].Bool ? Role.Garment : Role.Hair,
                 Rigid = entry["rigid"].Bool, Gap = entry["gap"].Float, Sag = entry["sag"].Float,
                 Firmness = entry["firmness"].IsNull ? 0 : entry["firmness"].Float,
+                RisingKeys = entry["risingKeys"].Items.Select(key => key.Text).ToArray(),
             })).ToArray());
             WornAtExport = Read(() => garments.Where(item => item.Entry["worn"].Bool).Select(item => item.Name).ToArray());
             var names = Read(() => garments.ToDictionary(item => item.Entry["id"].Int, item => item.Name));
