@@ -7,10 +7,31 @@ export const saturate = (x) => Math.min(Math.max(x, 0), 1);
 export const decode = (x, range) => range[0] + x * (range[1] - range[0]);
 const squaredLength = (v) => v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
 
+/** For each block of 16 by 16 texels and the next ones round it: their one colour, or -1. Most of a map is blank. */
+function flatBlocks({ width, height, bytes }) {
+  const blocks = new Int32Array(((width >> 4) + 1) * ((height >> 4) + 1)), plane = width * height;
+  const colour = (at) => bytes[at] | (bytes[at + plane] << 8) | (bytes[at + 2 * plane] << 16);
+  for (let block = 0; block < blocks.length; block++) {
+    const left = 16 * (block % ((width >> 4) + 1)), bottom = 16 * Math.floor(block / ((width >> 4) + 1));
+    let flat = colour(bottom * width + left);
+    for (let y = bottom; flat >= 0 && y <= bottom + 16 && y < height; y++) {
+      for (let x = left; x <= left + 16 && x < width; x++) if (colour(y * width + x) !== flat) flat = -1;
+    }
+    blocks[block] = flat;
+  }
+  return blocks;
+}
+
 /** Bilinear and clamped, into out. A map's bytes are three planes, each bottom row first. */
-export function sample({ width, height, bytes }, uv, point, out) {
+export function sample(map, uv, point, out) {
+  const { width, height, bytes } = map;
   const x = Math.min(Math.max(uv[2 * point] * width - 0.5, 0), width - 1);
   const y = Math.min(Math.max(uv[2 * point + 1] * height - 0.5, 0), height - 1);
+  const flat = (map.blocks ??= flatBlocks(map))[(y >> 4) * ((width >> 4) + 1) + (x >> 4)];
+  if (flat >= 0) {
+    for (let c = 0; c < 3; c++) out[c] = ((flat >> (8 * c)) & 255) / 255;
+    return;
+  }
   const s = x - (x | 0), t = y - (y | 0), right = s > 0 ? 1 : 0, up = t > 0 ? width : 0;
   for (let c = 0, at = (y | 0) * width + (x | 0); c < 3; c++, at += width * height) {
     const lower = bytes[at] + (bytes[at + right] - bytes[at]) * s;

@@ -46,10 +46,10 @@ async function decodePng(buffer) {
       pixels[to + x] = rows[from + x] + guess;
     }
   }
-  if (channels === 1) return { width, height: height / 3, bytes: pixels };
+  if (channels === 1) return { width, height: height / 3, bytes: pixels, blocks: null };
   const bytes = new Uint8Array(height * stride);
   for (let i = 0; i < bytes.length; i++) bytes[(i % 3) * width * height + ((i / 3) | 0)] = pixels[i];
-  return { width, height, bytes };
+  return { width, height, bytes, blocks: null };
 }
 
 /** Each component of each column is four planes of bytes: the zigzagged differences between its rows. */
