@@ -1,7 +1,7 @@
 """Garments fitted to other bodies, and the match between two bodies."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from operator import index as as_index
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..core.errors import DigiFitError
 from ..core.geometry import Array
 from ..core.progress import Steps, drain
 from ..garments import importing, refitting
+from ..garments.tailoring import Cut
 from ..match import matching, record, showing
 from ..match.bodies import Body
 from ..read import validate
@@ -23,9 +24,11 @@ from . import given
 from .wardrobe import add_garment, body_of, remove_garment, tidy
 
 __all__ = [
+    "Cut",
     "clear_pins",
     "fit_garment",
     "fitted_garments",
+    "garment_cuts",
     "match_bodies",
     "paint_match",
     "pin_match",
@@ -54,11 +57,16 @@ def refit_garment(garment: Object, standard: Object | None, character: Object) -
     return drain(refit_steps([garment], standard, character))[0]
 
 
-def refit_steps(garments: Iterable[Object], standard: Object | None, character: Object) -> Steps[list[Object]]:
-    """refit_garment for each, with progress. If it is refused or cancelled, nothing has changed."""
+def refit_steps(
+    garments: Iterable[Object], standard: Object | None, character: Object, cuts: Mapping[Object, Cut] | None = None
+) -> Steps[list[Object]]:
+    """refit_garment for each, with progress. If it is refused or cancelled, nothing has changed.
+
+    cuts are results of garment_cuts, by source garment, that need not be worked out again.
+    """
     sources = {old: refitting.source_of(old) or old for old in fitted_garments(character)}
     chosen = list(dict.fromkeys(sources.get(garment, garment) for garment in given.listed(garments)))
-    made = yield from refitting.fit_all(chosen, standard, character)
+    made = yield from refitting.fit_all(chosen, standard, character, cuts)
     for garment, fitted in zip(chosen, made, strict=True):
         if garment not in sources and body_of(garment) and body_of(garment) == body_of(character):
             succeed(garment, fitted)
@@ -66,6 +74,11 @@ def refit_steps(garments: Iterable[Object], standard: Object | None, character: 
             garment.hide_viewport = garment.hide_render = True
         _replace([old for old, source in sources.items() if source == garment], fitted)
     return made
+
+
+def garment_cuts(garments: Iterable[Object], standard: Object | None, character: Object) -> list[Cut]:
+    """The slow half of fitting each garment, as arrays that another process can work out. Nothing changes."""
+    return refitting.cuts_of(given.listed(garments), standard, character)
 
 
 def refit_garment_file(file: str | os.PathLike[str], standard: Object | None, character: Object) -> Object:

@@ -1,6 +1,6 @@
 """A fitted garment: a copy of its source in the character's shape, on its rig and with its shape keys."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
@@ -32,43 +32,64 @@ from .tailoring import Cut, Piece
 RECORD, VERSION = "digifit_fit", 1  # custom property of a fitted garment: its source, and the body it is for
 
 
-def fit_all(garments: Sequence[Object], standard: Object | None, character: Object) -> Steps[list[Object]]:
-    """A fitted copy of each. Nothing of the artist's changes before the last step."""
-    with space.object_mode(), ExitStack() as drafts:
+class _Tailor:
+    """The two bodies, read once for any number of garments."""
+
+    def __init__(self, garments: Sequence[Object], standard: Object | None, character: Object) -> None:
         for garment in garments:
             _validate(garment, standard, character)
-        yield Progress(0.0, "Fitting", character.name)
         with open_stage() as stage:
-            body = Body.read(stage, character)
-            made_on = Body.read(stage, standard) if standard else None
-        match, cuts = matching.find(made_on, body) if made_on else None, []
-        for number, garment in enumerate(garments, start=1):
-            yield Progress(number / (len(garments) + 1), "Fitting", garment.name)
-            with open_stage() as stage:
-                fitted = drafts.enter_context(_draft(stage, garment))
-                piece = replace(Piece.read(stage, fitted), source=garment)
-                if made_on and match:
-                    cut = tailoring.from_standard(piece, made_on, body, match)
-                else:
-                    outfit = [piece if obj == garment else Piece.read(stage, obj) for obj in _outfit(garment, body)]
-                    cut = tailoring.from_armature(stage, piece, outfit, body)
-            cuts.append((fitted, piece, cut))
+            self.body = Body.read(stage, character)
+            self.standard = Body.read(stage, standard) if standard else None
+        self.match: matching.Match | None = None
 
-        donor = Donor([part.obj for part in body.parts], body.firsts, len(body.points))
-        for fitted, piece, cut in cuts:
-            after, own = body.in_world(cut.ties.points), tailoring.armature_of(fitted)
-            cut.ties.points = transform(donor.from_world, after)
+    def cut(self, stage: Stage, piece: Piece) -> Cut:
+        if self.standard:
+            self.match = self.match or matching.find(self.standard, self.body)
+            return tailoring.from_standard(piece, self.standard, self.body, self.match)
+        outfit = [piece if obj == piece.source else Piece.read(stage, obj) for obj in _outfit(piece.source, self.body)]
+        return tailoring.from_armature(stage, piece, outfit, self.body)
+
+
+def cuts_of(garments: Sequence[Object], standard: Object | None, character: Object) -> list[Cut]:
+    """The slow half of fit_all, as plain arrays. Nothing changes."""
+    with space.object_mode():
+        tailor, cuts = _Tailor(garments, standard, character), []
+        for garment in garments:
+            with open_stage() as stage, _draft(stage, garment) as (draft, piece):
+                cuts.append(tailor.cut(stage, piece))
+            delete(draft)
+    return cuts
+
+
+def fit_all(
+    garments: Sequence[Object], standard: Object | None, character: Object, cuts: Mapping[Object, Cut] | None = None
+) -> Steps[list[Object]]:
+    """A fitted copy of each. Nothing of the artist's changes before the last step."""
+    with space.object_mode(), ExitStack() as drafts:
+        tailor, made = _Tailor(garments, standard, character), []
+        for number, garment in enumerate(garments):
+            yield Progress(number / len(garments), "Fitting", garment.name)
             with open_stage() as stage:
-                _drop_borrowed_keys(fitted, made_on, body)
+                fitted, piece = drafts.enter_context(_draft(stage, garment))
+                made.append((fitted, piece, (cuts or {}).get(garment) or tailor.cut(stage, piece)))
+
+        body = tailor.body
+        donor = Donor([part.obj for part in body.parts], body.firsts, len(body.points))
+        for fitted, piece, cut in made:
+            after, own = body.in_world(cut.ties.points), tailoring.armature_of(fitted)
+            worn = replace(cut, ties=replace(cut.ties, points=transform(donor.from_world, after)))
+            with open_stage() as stage:
+                _drop_borrowed_keys(fitted, tailor.standard, body)
                 _reshape(stage, fitted, piece, after, cut.turn, donor.rig or body.obj)
-                donor.give_keys(stage, fitted, cut.ties)
-            _rig(fitted, piece, cut, own, donor)
+                donor.give_keys(stage, fitted, worn.ties)
+            _rig(fitted, piece, worn, own, donor)
             fitted.name = fitted.data.name = f"{piece.source.name} on {character.name}"
             fitted[RECORD] = {"version": VERSION, "garment": origins.of(piece.source), "body": origins.of(body.obj)}
             next(filter(state.is_local, character.users_collection), bpy.context.scene.collection).objects.link(fitted)
-        if match:
-            matching.keep(body, match)
-    return [fitted for fitted, _, _ in cuts]
+        if tailor.match:
+            matching.keep(body, tailor.match)
+    return [fitted for fitted, _, _ in made]
 
 
 def delete(fitted: Object) -> None:
@@ -107,8 +128,8 @@ def _outfit(garment: Object, body: Body) -> list[Object]:
 
 
 @contextmanager
-def _draft(stage: Stage, garment: Object) -> Iterator[Object]:
-    """A copy that is no layer and has both its halves. A failure deletes it."""
+def _draft(stage: Stage, garment: Object) -> Iterator[tuple[Object, Piece]]:
+    """A copy that is no layer and has both its halves, with its shape. A failure deletes it."""
     fitted = garment.copy()
     fitted.data, fitted.name = garment.data.copy(), state.UNNAMED
     try:
@@ -116,7 +137,7 @@ def _draft(stage: Stage, garment: Object) -> Iterator[Object]:
             upkeep.release([fitted])
         if mirrors := [m.name for m in fitted.modifiers if m.type == "MIRROR"]:
             realising.realise(stage, fitted, mirrors, replace=True)
-        yield fitted
+        yield fitted, replace(Piece.read(stage, fitted), source=garment)
     except BaseException:
         delete(fitted)
         raise

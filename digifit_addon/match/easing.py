@@ -10,7 +10,7 @@ from .cloth import Cloth
 from .patches import Patches, finer
 
 # Lengths are in metres, on a body 1.7 tall.
-GAP = 0.004
+GAP = 0.0045
 DEEPEST, HIGHEST = 0.1, 0.04  # how far under and over the skin cloth is looked for
 LAYERS = 0.03  # cloth further than this beneath the outermost is tucked away there
 ALONG = 0.6

@@ -1,5 +1,7 @@
 """Garments fitted to another body."""
 
+import pickle
+
 import bmesh
 import bpy
 import numpy as np
@@ -182,12 +184,20 @@ def test_deep_cloth_in_a_wardrobe_gives_its_place_to_its_fit(plain):
     assert (heights(plain["Vest on Body"], plain.body) > 0).mean() > 0.9
 
 
+def test_a_cut_that_was_worked_out_elsewhere_gives_the_same_fit(pair):
+    hat, before = pair["Hat"], snapshot()
+    cuts = pickle.loads(pickle.dumps(api.garment_cuts([hat], pair.body, pair["Other"])))
+    assert snapshot() == before
+    (fitted,) = api.drain(api.refit_steps([hat], pair.body, pair["Other"], {hat: cuts[0]}))
+    assert np.array_equal(points(fitted), points(fit(pair, "Hat")))
+
+
 def test_a_refused_or_cancelled_fit_changes_nothing(pair):
     pair["Hat"].location.x = 9
     duplicate(pair["Other"], "Half").modifiers.new("Mirror", "MIRROR")
     before = snapshot()
     steps = api.refit_steps(pair.all("Vest", "Boots"), pair.body, pair["Other"])
-    assert [next(steps).subject for _ in range(3)] == ["Other", "Vest", "Boots"]
+    assert [next(steps).subject for _ in range(2)] == ["Vest", "Boots"]
     steps.close()
     for garments, body, cause in (
         (["Vest", "Hat"], "Other", '"Hat" does not sit on "Body"'),
