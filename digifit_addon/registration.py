@@ -6,6 +6,7 @@ import bpy
 
 from . import cli, handlers, properties
 from .ui import (
+    assets,
     browser,
     exporting,
     garment_operators,
@@ -32,6 +33,7 @@ _MODULES = (
     scene_properties,
     garment_operators,
     mending,
+    assets,
     browser,
     main_panel,
     garment_panel,
@@ -61,6 +63,7 @@ def register() -> None:
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
     views.register()
+    assets.register()
     browser.subscribe()
     translations.register()
     _commands.append(bpy.utils.register_cli_command("digifit", cli.main))
@@ -82,6 +85,7 @@ def unregister() -> None:
     bpy.utils.unregister_cli_command(_commands.pop())
     translations.unregister()
     views.unregister()
+    assets.unregister()
     widgets.unregister()
     thumbnails.unregister()
     browser.unsubscribe()

@@ -9,6 +9,7 @@ from ..core.geometry import Array as Array
 from ..core.progress import Progress as Progress
 from ..core.progress import Steps as Steps
 from ..core.progress import drain as drain
+from .assets import *
 from .baking import *
 from .browsing import *
 from .checking import *

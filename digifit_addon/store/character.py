@@ -20,6 +20,12 @@ def layer_key(garment: Object) -> str:
     return f"layer_{stored(garment).slot}"
 
 
+def copy_settings(old: Object, new: Object) -> None:
+    """What the artist chose for a garment."""
+    for setting in ("rigid", "firmness", "push_choice", "gap_mm", "opacity", "category"):
+        setattr(stored(new), setting, getattr(stored(old), setting))
+
+
 def all_layers() -> list[Object]:
     return [obj for obj in bpy.data.objects if state.is_layer(obj)]
 
@@ -140,8 +146,7 @@ class Character:
     def hand_over(self, old: Object, new: Object) -> None:
         """Give a garment the place, keyframes and settings of one that is about to be deleted."""
         stored(old).slot, stored(new).slot = stored(new).slot, stored(old).slot
-        for setting in ("rigid", "firmness", "push_choice", "gap_mm", "opacity", "category"):
-            setattr(stored(new), setting, getattr(stored(old), setting))
+        copy_settings(old, new)
 
     def set_order(self, garments: Sequence[Object]) -> None:
         """Order these garments among themselves; the others keep their places."""

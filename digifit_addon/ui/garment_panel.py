@@ -34,6 +34,7 @@ class DIGIFIT_PT_garment(Section):
         column.prop(data, "gap_mm")
         labelled(column, data, "opacity", "Opacity")
         layout.operator("digifit.follow_body", icon="MOD_ARMATURE")
+        layout.operator("digifit.save_asset", icon="ASSET_MANAGER")
 
 
 CLASSES = (DIGIFIT_PT_garment,)

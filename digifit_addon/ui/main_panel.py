@@ -5,7 +5,7 @@ from bpy.types import Context
 
 from .. import api
 from ..api import BAKED, Character
-from . import browser, mending, painting
+from . import assets, browser, mending, painting
 from .base import Job, progress_text
 from .properties import character_of, picks
 from .widgets import Tab, next_step, note, status_of
@@ -29,6 +29,7 @@ class DIGIFIT_PT_main(Tab):
             next_step(layout, True).operator("digifit.use_active", icon="RESTRICT_SELECT_OFF")
             layout.operator("digifit.demo", icon="OUTLINER_OB_ARMATURE")
             return
+        assets.draw_wear(layout, context)
         character = character_of(context)
         if character and api.is_newer(character):
             note(layout, "This character was made by a newer DigiFit. Update the add-on.", "ERROR")

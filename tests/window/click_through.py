@@ -51,6 +51,38 @@ def paint(window, top):
     assert window.ask("bpy.context.mode") == "OBJECT"
 
 
+def export(window):
+    path = window.scratch / "outfit.glb"
+    window.ask(f"bpy.ops.digifit.export_outfit(filepath={str(path)!r})\n0")
+    assert path.stat().st_size > 100_000
+
+
+def wear_an_asset(window):
+    """From the Asset Browser, onto the demo's other body."""
+    library = window.scratch / "library"
+    library.mkdir()
+    window.ask(f"""api.save_asset({BODY}, bpy.data.objects['Vest'], {str(library / "vest.blend")!r})
+bpy.ops.preferences.asset_library_add(directory={str(library)!r})
+{BODY}, bpy.context.window_manager.digifit.view = bpy.data.objects['Standard'], 'PICTURES'
+api.configure({BODY}, resolution=256)
+shelf = next(area for area in bpy.context.screen.areas if area.type == 'PROPERTIES')
+shelf.ui_type = 'ASSETS'
+bpy.ops.ed.undo_push()
+0""")
+    window.until("shelf.spaces[0].params")
+    window.ask(
+        "shelf.spaces[0].params.asset_library_reference, shelf.spaces[0].show_region_toolbar = 'library', False\n0"
+    )
+    window.until("in_area(shelf, lambda: bpy.ops.file.select_all(action='SELECT') and bpy.context.selected_assets)", 30)
+    window.ask("in_area(shelf, lambda: bpy.ops.digifit.wear_asset('INVOKE_DEFAULT', True))\n0")
+    window.until(f"api.worn({BODY}) and not base.Job.progress and not bpy.context.window.modal_operators")
+    assert window.ask(f"list(api.status({BODY}).states.values())") == ["BAKED"]
+    window.shot("asset")
+    window.xdo("mousemove", 500, 400)
+    window.xdo("key", "ctrl+z")
+    assert window.ask(WORN) == []
+
+
 def walk(window):
     window.ask("bpy.data.batch_remove(list(bpy.data.objects))\n0")
     window.open_sidebar()
@@ -66,6 +98,7 @@ def walk(window):
 
     states = f"sorted(set(api.status({BODY}).states.values()))"
     window.ask(f"api.configure({BODY}, resolution=512)\nbpy.ops.ed.undo_push()\n0")
+    window.until(f"'STALE' in api.last_status({BODY}.digifit.outfit)[0].states.values()", 20)
     window.shot("out-of-date")
     bake = window.click("digifit.bake", across=0.3)
     window.until("base.Job.progress and base.Job.progress.fraction > 0.1")
@@ -89,17 +122,31 @@ def walk(window):
         window.shot(f"section-{section}")
         if section == "inspect":
             for button in ("check", "show_mask", "show_movement"):
-                window.click(f"digifit.{button}(", across=0.3 if button != "show_movement" else 0.7, start=top)
+                window.click(f"digifit.{button}(", start=top)
                 window.until("views.current")
                 window.shot(button)
+            window.ask("bpy.context.scene.frame_end = 3\n0")
+            window.click("digifit.check_animation", start=top)
+            window.until("views.animation and not base.Job.progress")
+            window.shot("animation")
+            window.ask("bpy.ops.digifit.close_view()\n0")
+        if section == "garment":
+            window.click("firmness", start=top)
+            window.xdo("type", "1")
+            window.xdo("key", "Return")
+            assert window.ask("properties.active_garment(bpy.context).digifit.firmness") == 1
         if section == "paint":
             paint(window, top)
         window.toggle_section(SECTIONS.index(section), top)
 
-    window.ask(
-        "bpy.context.preferences.view.language = 'zh_HANS'\nbpy.context.window_manager.digifit.view = 'PICTURES'\n0"
-    )
+    window.ask("bpy.context.preferences.view.language = 'zh_HANS'\n0")
     window.shot("chinese")
+    for section in reversed(SECTIONS):
+        window.toggle_section(SECTIONS.index(section), top)
+        window.shot(f"chinese-{section}")
+        window.toggle_section(SECTIONS.index(section), top)
+    export(window)
+    wear_an_asset(window)
 
 
 if __name__ == "__main__":

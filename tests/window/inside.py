@@ -31,6 +31,11 @@ def button_at(x, y):
         return owner[1] if owner else getattr(getattr(bpy.context, "button_prop", None), "identifier", "")
 
 
+def in_area(other, work):
+    with bpy.context.temp_override(area=other, region=next(r for r in other.regions if r.type == "WINDOW")):
+        return work()
+
+
 def on_screen(name):
     """Where the middle of an object is, as xdotool counts."""
     obj, view = bpy.data.objects[name], region("WINDOW")

@@ -1,0 +1,169 @@
+"""Garments as assets: each in a .blend file of its own, with its picture, settings, bake and standard."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import ID, Object
+from mathutils import Matrix
+
+from ..bake import projection
+from ..blender import compat, drivers, space
+from ..blender.stage import Stage, open_stage
+from ..core import files
+from ..core.errors import DigiFitError
+from ..garments import follow, thumbnail
+from ..garments.categories import category_of
+from ..hair import hair, hairline
+from ..preview import modifiers, stand_ins, upkeep
+from ..read.reading import Reader
+from ..store import state
+from ..store.character import Character, copy_settings
+from ..store.records import stored
+from .copies import Copier
+
+RECORD, VERSION = "digifit_asset", 1  # custom property: the standard's objects, and the settings of the bake
+_PICTURE = 256
+_SAME = 0.0005  # metres
+
+
+def save(character: Character, garment: Object, path: Path) -> None:
+    with space.object_mode(), open_stage() as stage, files.replacing(path) as draft:
+        rigs = filter(None, map(modifiers.rig_of, (*character.parts, garment)))
+        copies = {obj: _plain_copy(stage, obj) for obj in dict.fromkeys((*rigs, *character.parts))}
+        for original, copy in copies.items():
+            compat.unset(copy, "digifit")
+            copy.name, copy.hide_viewport, copy.hide_render = f"{original.name} Standard", True, True
+            if copy.type == "MESH":
+                copy.data.materials.clear()
+        asset = copies[garment] = _garment_copy(stage, character, garment)
+        if hair.is_fitted(garment) and garment.parent in copies:
+            hairline.mark(copies[garment.parent], garment[hair.RECORD]["hairline"])
+        for copy in copies.values():
+            if copy.parent and copy.parent not in copies:
+                copy.matrix_basis, copy.parent = Matrix(space.rest_matrix(copy)), None
+            _point_at(copy, copies)
+        asset[RECORD] = {
+            "version": VERSION,
+            "standard": {str(number): copies[part] for number, part in enumerate(character.parts)},
+            "resolution": character.settings.resolution,
+            "slope": character.settings.slope,
+        }
+        asset.asset_mark()
+        asset.asset_data.tags.new(category_of(garment))
+        preview = asset.preview_ensure()
+        preview.image_size = _PICTURE, _PICTURE
+        preview.image_pixels_float.foreach_set(thumbnail.draw(asset, _PICTURE).ravel())
+        with _named_as(asset, garment):
+            try:
+                bpy.data.libraries.write(str(draft), {asset}, path_remap="ABSOLUTE", compress=True)
+            except RuntimeError as error:
+                raise DigiFitError('"{}" cannot be written: {}', path, str(error).strip()) from None
+    upkeep.tidy()
+
+
+def _plain_copy(stage: Stage, obj: Object) -> Object:
+    """With data of its own, unanimated and unposed. It keeps what DigiFit stores on the object."""
+    copy = stage.adopt(obj.copy())
+    copy.data = stage.adopt(obj.data.copy())
+    copy.animation_data_clear()
+    modifiers.uninstall(copy)
+    stand_ins.restore_on(copy)
+    for bone in copy.pose.bones if copy.pose else ():
+        bone.matrix_basis = Matrix()
+    return copy
+
+
+def _garment_copy(stage: Stage, character: Character, garment: Object) -> Object:
+    if hair.is_fitted(garment):  # its live fit belongs to this head
+        copy = Copier(stage, character).copy(garment, shrunk=False)[0]
+        stored(copy).version, stored(copy).covers = state.FORMAT, stored(garment).covers
+        stored(copy).looseness = stored(garment).looseness
+        copy_settings(garment, copy)
+    else:
+        copy = _plain_copy(stage, garment)
+    stored(copy).outfit, stored(copy).was_hidden = None, (False, False)
+    copy.hide_viewport = copy.hide_render = False
+    return copy
+
+
+def _point_at(obj: Object, others: Mapping[Object, Object]) -> None:
+    """Have its parent, modifiers, constraints and shape key drivers read these objects in place of their keys."""
+    if obj.parent in others:
+        kept = obj.parent_type, obj.parent_bone, obj.matrix_parent_inverse.copy()
+        obj.parent = others[obj.parent]
+        obj.parent_type, obj.parent_bone, obj.matrix_parent_inverse = kept
+    bones = obj.pose.bones if obj.pose else ()
+    for user in (*obj.modifiers, *obj.constraints, *(tie for bone in bones for tie in bone.constraints)):
+        compat.replace_objects(user, lambda read: others.get(read, read))
+    blocks: dict[ID, ID] = {**others, **{old.data: new.data for old, new in others.items()}}  # type: ignore[dict-item]
+    for animated in filter(None, (obj.data, getattr(obj.data, "shape_keys", None))):
+        for curve in animated.animation_data.drivers if animated.animation_data else ():
+            for target in (target for target in drivers.targets(curve) if target.id in blocks):
+                target.id = blocks[target.id]
+
+
+@contextmanager
+def _named_as(copy: Object, original: Object) -> Iterator[None]:
+    name, original.name = original.name, state.UNNAMED
+    try:
+        copy.name = name
+        yield
+    finally:
+        copy.name, original.name = state.UNNAMED, name
+
+
+def standard_of(asset: Object) -> list[Object]:
+    if RECORD not in asset:
+        raise DigiFitError('"{}" was not saved as an asset by DigiFit. Use Add Selected or Fit to Body.', asset.name)
+    state.require_readable(asset.name, asset[RECORD]["version"], VERSION)
+    parts = list(asset[RECORD]["standard"].values())
+    if not all(parts):
+        raise DigiFitError('The body that "{}" was made on has been deleted. Bring the asset in again.', asset.name)
+    return parts
+
+
+def load(path: Path, name: str | None) -> Object:
+    """Append the asset of this name, or else the file's first, without putting anything in a scene."""
+    try:
+        with bpy.data.libraries.load(str(path), assets_only=True) as (found, wanted):
+            wanted.objects = [each for each in found.objects if name in (None, each)][:1]
+    except OSError as error:
+        raise DigiFitError('"{}" cannot be opened as a .blend file: {}', path, str(error).strip()) from None
+    if not wanted.objects:
+        raise DigiFitError('"{}" has no such asset in it.', path)
+    return wanted.objects[0]
+
+
+def is_same_body(standard: Sequence[Object], parts: Sequence[Object]) -> bool:
+    if [len(obj.data.vertices) for obj in standard] != [len(obj.data.vertices) for obj in parts]:
+        return False
+    with open_stage() as stage:
+        old, new = (projection.joined([*map(Reader(stage, body[0]).read, body)])[0] for body in (standard, parts))
+    return old.shape == new.shape and np.allclose(old, new, atol=_SAME)
+
+
+def placed_copy(asset: Object, standard: Sequence[Object], parts: Sequence[Object]) -> Object:
+    """A copy that sits on this body as the asset does on its twin, bake and all."""
+    old, new = (space.from_world(body[0], space.rest_matrix(body[0])) for body in (standard, parts))
+    move = np.linalg.inv(new) @ old
+    place, copy = move @ space.rest_matrix(asset), asset.copy()
+    copy.data = asset.data.copy()
+    if (rig := modifiers.rig_of(parts[0])) and modifiers.rig_of(standard[0]) in (modifiers.rig_of(copy), copy.parent):
+        follow.put_on_rig(copy, rig, lambda points: points @ move[:3, :3].T + move[:3, 3])
+    _point_at(copy, dict(zip(standard, parts, strict=True)))
+    if copy.parent and copy.parent not in (rig, *parts):
+        copy.parent = None
+    copy.matrix_parent_inverse = copy.matrix_basis = Matrix()
+    copy.matrix_basis = Matrix(np.linalg.inv(space.rest_matrix(copy)) @ place)
+    next(filter(state.is_local, parts[0].users_collection), bpy.context.scene.collection).objects.link(copy)
+    return copy
+
+
+def delete(objects: Sequence[Object]) -> None:
+    """With their meshes and armatures, unless something else uses those."""
+    data = {obj.data for obj in objects}
+    bpy.data.batch_remove(list(dict.fromkeys(objects)))
+    bpy.data.batch_remove([block for block in data if not block.users])
