@@ -18,6 +18,7 @@ def kinds(scene):
 
 
 def follows_like_its_twin(scene, garment, twin, within):
+    api.configure(scene.body, push=False)
     api.add_garments(scene.body, [garment])
     api.project(scene.body)
     assert kinds(scene) == ["WEIGHTS"]

@@ -135,7 +135,7 @@ def test_an_appended_garment_needs_no_rebake(baked_file, plain):
     result = plain.dress("Sweater", "Vest")
     assert (result.baked, result.unchanged) == (["Sweater"], ["Vest"])
     assert api.check(plain.body).wrong < 500
-    assert len([image for image in bpy.data.images if "digifit_helper" in image]) == 4
+    assert len([image for image in bpy.data.images if "digifit_helper" in image]) == 6
     assert not [obj for obj in bpy.context.scene.objects if obj.name.startswith(".")]
 
 
