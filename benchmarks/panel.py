@@ -20,6 +20,7 @@ def panel() -> Iterator[Row]:
     api.add_garments(body, scenes.copies([garments[name] for name in scenes.OTHER], 500))
     context, wardrobe = bpy.context, api.garments(body)
     picks(context).body = body
+    toggle = bpy.ops.digifit.toggle_garment  # type: ignore[attr-defined]
     classes = [cls for module in registration._MODULES for cls in module.CLASSES]
     polled = [cls for cls in classes if hasattr(cls, "poll") and issubclass(cls, bpy.types.Panel)]
 
@@ -27,11 +28,11 @@ def panel() -> Iterator[Row]:
         for cls in polled:
             cls.poll(context)
         for _ in range(15):  # the buttons in sight
-            bpy.ops.digifit.toggle_garment.poll()
+            toggle.poll()
         browser.shown(context, character_of(context))
 
     def click(number: int) -> None:
-        bpy.ops.digifit.toggle_garment(garment=wardrobe[number // 2].name)
+        toggle(garment=wardrobe[number // 2].name)
         context.view_layer.update()
 
     yield Row("Redraw the panel with 500 garments, against a frame", median_ms(redraw, 20), _FRAME_MS, "ms", 1)

@@ -128,7 +128,7 @@ def standard_of(asset: Object) -> list[Object]:
 def load(path: Path, name: str | None) -> Object:
     """Append the asset of this name, or else the file's first, without putting anything in a scene."""
     try:
-        with bpy.data.libraries.load(str(path), assets_only=True) as (found, wanted):
+        with bpy.data.libraries.load(str(path), assets_only=True) as (found, wanted):  # type: ignore[func-returns-value]
             wanted.objects = [each for each in found.objects if name in (None, each)][:1]
     except OSError as error:
         raise DigiFitError('"{}" cannot be opened as a .blend file: {}', path, str(error).strip()) from None

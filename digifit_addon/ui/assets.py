@@ -32,8 +32,9 @@ class DIGIFIT_OT_save_asset(Action):
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def invoke(self, context: Context, _event: Event) -> Result:
-        libraries = (Path(library.path) for library in context.preferences.filepaths.asset_libraries)
-        folder = next(filter(Path.is_dir, libraries), Path(bpy.data.filepath).parent)
+        # Online libraries have no path.
+        paths = filter(None, (getattr(each, "path", "") for each in context.preferences.filepaths.asset_libraries))
+        folder = next(filter(Path.is_dir, map(Path, paths)), Path(bpy.data.filepath).parent)
         self.filepath = str(folder / f"{bpy.path.clean_name(active_garment(context).name)}.blend")
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
