@@ -13,7 +13,7 @@ from ..blender.stage import open_stage
 from ..core.errors import DigiFitError
 from ..preview import modifiers
 from ..store.character import Character
-from . import companions, cuts, merging, models, report, toggles
+from . import animated, companions, cuts, merging, models, report, toggles
 from .companions import APPLIED
 from .copies import Copier, require_fresh, retarget_drivers, to_world
 from .report import ExportReport
@@ -36,6 +36,8 @@ def _originals(character: Character) -> tuple[list[Object], list[DigiFitError]]:
 def _copies(copier: Copier, originals: Sequence[Object], options: Options, realised: bool) -> dict[Object, Object]:
     copier.stage.view_layer.update()
     made = {obj: copier.copy(obj, shrunk=not options.toggles) for obj in originals}
+    if options.actions:
+        made = animated.fit(copier, made, options.actions)
     meshes = {obj: copy for obj, (copy, _) in made.items() if copy.type == "MESH"}
     if options.toggles:
         copier.warnings += toggles.add_keys(copier.character, meshes, copier.metres)

@@ -58,6 +58,11 @@ def wire(character: Character, garment: Object, row: int) -> None:
     compat.set_inputs(modifier, {"Proxy": posed})
 
 
+def settled_of(garment: Object) -> Object:
+    """The hidden object that holds a pushed garment's proxy at rest."""
+    return _settled(compat.get_input(modifiers.find(garment, PUSH), "Proxy"))
+
+
 def _settled(posed: Object) -> Object:
     settled: Object = compat.get_input(posed.modifiers[0], "Proxy")
     return settled
