@@ -64,7 +64,8 @@ def refit_steps(
 
     cuts are results of garment_cuts, by source garment, that need not be worked out again.
     """
-    sources = {old: refitting.source_of(old) or old for old in fitted_garments(character)}
+    validate.an_object(character, "character")
+    sources = {old: source or old for old, source in refitting.fitted_on(character).items()}
     chosen = list(dict.fromkeys(sources.get(garment, garment) for garment in given.listed(garments)))
     made = yield from refitting.fit_all(chosen, standard, character, cuts)
     for garment, fitted in zip(chosen, made, strict=True):
@@ -109,7 +110,7 @@ def succeed(old: Object, new: Object) -> None:
 
 def fitted_garments(character: Object) -> list[Object]:
     validate.an_object(character, "character")
-    return refitting.fitted_on(character)
+    return list(refitting.fitted_on(character))
 
 
 def _bodies(standard: Object, character: Object) -> tuple[Body, Body]:

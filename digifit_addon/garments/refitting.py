@@ -16,6 +16,7 @@ from ..core.errors import DigiFitError
 from ..core.geometry import Array, extent, length, transform, twins, unit
 from ..core.head import fit_similarity
 from ..core.progress import Progress, Steps
+from ..hair.hair import is_fitted
 from ..match import matching, origins, posing
 from ..match.bodies import Body
 from ..match.patches import vertex_areas
@@ -105,6 +106,8 @@ def _validate(garment: Object, standard: Object | None, character: Object) -> No
     parts = wearer.parts if wearer and stored(character).is_body else [character]
     if garment in (standard, *parts):
         raise DigiFitError('"{}" cannot be both the garment and a body.', garment.name)
+    if is_fitted(garment):
+        raise DigiFitError('"{}" is fitted hair. Fit its source instead.', garment.name)
     if character.library:
         raise DigiFitError('"{}" is linked. Make a library override of its collection first.', character.name)
     for part in parts:
@@ -118,7 +121,7 @@ def _outfit(garment: Object, body: Body) -> list[Object]:
     found = [obj for obj in _meshes() if obj not in parts and RECORD not in obj and obj.data.polygons]
     found = [obj for obj in found if rig and tailoring.armature_of(obj) == rig and obj.users_collection]
     if rig in map(modifiers.rig_of, parts):
-        sources = set(map(source_of, fitted_on(body.obj)))
+        sources = set(fitted_on(body.obj).values())
         found = [
             obj
             for obj in found
@@ -155,14 +158,10 @@ def _drop_borrowed_keys(fitted: Object, standard: Body | None, character: Body) 
             for field in ("value", "mute"):
                 drivers.remove(fitted.data.shape_keys, key.path_from_id(field))
         if key.name in followed & offered or key.name == OFFSET_KEY:
-            for other in shape_keys.sliders(fitted):
-                if other.relative_key == key:
-                    arrays.put(
-                        other.points,
-                        "co",
-                        shape_keys.points(other) - shape_keys.points(key) + shape_keys.points(key.relative_key),
-                    )
-                    other.relative_key = key.relative_key
+            delta = shape_keys.points(key) - shape_keys.points(key.relative_key)
+            for other in [other for other in shape_keys.sliders(fitted) if other.relative_key == key]:
+                arrays.put(other.points, "co", shape_keys.points(other) - delta)
+                other.relative_key = key.relative_key
             fitted.shape_key_remove(key)
 
 
@@ -201,10 +200,8 @@ def _turns(before: Array, after: Array, triangles: Array) -> Array:
 def _rig(fitted: Object, piece: Piece, cut: Cut, own: Object | None, donor: Donor) -> None:
     """The skin's weights take the place of its own, but for the share that its extra bones have."""
     names = _adopt(piece, cut, own, donor) if own and donor.rig and cut.extra else {}
-    rigs = filter(None, (own, donor.rig))
-    for group in {fitted.vertex_groups.get(bone.name) for rig in rigs for bone in rig.data.bones if bone.use_deform} - {
-        None
-    }:
+    moving = {bone.name for rig in (own, donor.rig) if rig for bone in rig.data.bones if bone.use_deform}
+    for group in [group for group in fitted.vertex_groups if group.name in moving]:
         fitted.vertex_groups.remove(group)
     for modifier in [m for m in fitted.modifiers if m.type == "ARMATURE"][bool(donor.rig) :]:
         fitted.modifiers.remove(modifier)
@@ -251,15 +248,14 @@ def _meshes() -> list[Object]:
     return [obj for obj in bpy.data.objects if obj.type == "MESH" and state.HELPER not in obj and obj.name[0] != "."]
 
 
-def fitted_on(body: Object) -> list[Object]:
-    """The garments that were fitted to this body."""
+def fitted_on(body: Object) -> dict[Object, Object | None]:
+    """The garments that were fitted to this body, each with its source if that is still there."""
     holder = modifiers.rig_of(body) or body
     bodies = [obj for obj in _meshes() if RECORD not in obj and (modifiers.rig_of(obj) or obj) == holder]
-    found = [obj for obj in holder.children if RECORD in obj]
-    for obj in found:
+    fits = [obj for obj in holder.children if RECORD in obj]
+    for obj in fits:
         state.require_readable(obj.name, obj[RECORD]["version"], VERSION)
-    return [obj for obj in found if origins.find(obj[RECORD]["body"], bodies) == body]
-
-
-def source_of(fitted: Object) -> Object | None:
-    return origins.find(fitted[RECORD]["garment"], (obj for obj in _meshes() if obj != fitted))
+    wearers = origins.find([obj[RECORD]["body"] for obj in fits], bodies)
+    fits = [obj for obj, wearer in zip(fits, wearers, strict=True) if wearer == body]
+    sources = origins.find([obj[RECORD]["garment"] for obj in fits], (obj for obj in _meshes() if obj not in fits))
+    return dict(zip(fits, sources, strict=True))

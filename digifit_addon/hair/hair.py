@@ -39,7 +39,9 @@ def fitted_on(character: Object) -> list[Object]:
 
 def fits_of(hair: Object, character: Object) -> list[Object]:
     sources = [obj for obj in bpy.data.objects if obj.type in hairline.KINDS and RECORD not in obj]
-    return [fitted for fitted in fitted_on(character) if origins.find(_origin(fitted), sources) == hair]
+    fits = fitted_on(character)
+    found = origins.find([_origin(fitted) for fitted in fits], sources)
+    return [fitted for fitted, source in zip(fits, found, strict=True) if source == hair]
 
 
 def _origin(fitted: Object) -> origins.Origin:

@@ -3,7 +3,8 @@
 A pointer would keep a deleted source in the file, and bring it along whenever the fit is appended.
 """
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from bpy.types import Object
@@ -22,11 +23,17 @@ def of(obj: Object) -> dict[str, str]:
     return {"source": obj.name, "data": obj.data.name, "points": digest([points]), "faces": digest([faces])}
 
 
-def find(origin: Origin, among: Iterable[Object]) -> Object | None:
-    """The object that is most like the one described, if any is like enough."""
-
-    def likeness(obj: Object) -> float:
-        return sum(_EVIDENCE[key] for key, value in of(obj).items() if origin.get(key) == value)
-
-    best = max(among, key=likeness, default=None)
-    return best if best and likeness(best) >= _ENOUGH else None
+def find(wanted: Sequence[Origin], among: Iterable[Object]) -> list[Object | None]:
+    """For each origin, the object that is most like it, if any is like enough."""
+    having = defaultdict(list)
+    for obj in among if wanted else ():
+        for fact in of(obj).items():
+            having[fact].append(obj)
+    found: list[Object | None] = []
+    for origin in wanted:
+        likeness: dict[Object, float] = defaultdict(float)
+        for key, evidence in _EVIDENCE.items():
+            for obj in having[key, origin[key]]:
+                likeness[obj] += evidence
+        found.append(max((obj for obj in likeness if likeness[obj] >= _ENOUGH), key=likeness.__getitem__, default=None))
+    return found

@@ -195,6 +195,7 @@ def test_a_cut_that_was_worked_out_elsewhere_gives_the_same_fit(pair):
 def test_a_refused_or_cancelled_fit_changes_nothing(pair):
     pair["Hat"].location.x = 9
     duplicate(pair["Other"], "Half").modifiers.new("Mirror", "MIRROR")
+    pair.hair()
     before = snapshot()
     steps = api.refit_steps(pair.all("Vest", "Boots"), pair.body, pair["Other"])
     assert [next(steps).subject for _ in range(2)] == ["Vest", "Boots"]
@@ -202,6 +203,7 @@ def test_a_refused_or_cancelled_fit_changes_nothing(pair):
     for garments, body, cause in (
         (["Vest", "Hat"], "Other", '"Hat" does not sit on "Body"'),
         (["Body"], "Other", "both the garment and a body"),
+        (["Bob on Body"], "Other", "is fitted hair"),
         (["Vest"], "Half", "Mirror modifier"),
         (["Vest"], "Rig", "not a mesh"),
     ):
