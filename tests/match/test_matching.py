@@ -138,6 +138,7 @@ def test_pins_turn_round_a_body_whose_feet_mislead(plain):
 
 
 @pytest.mark.parametrize("kind", ["Horse", "Cube", "Plane", "Suzanne"])
+@pytest.mark.once
 def test_what_is_no_figure_is_refused_and_nothing_changes(plain, kind):
     ops = bpy.ops.mesh
     {

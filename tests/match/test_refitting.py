@@ -61,6 +61,7 @@ def test_a_fitted_garment_sits_moves_and_morphs_with_the_body(pair):
     assert gap(pair, "Sweater", fitted) < 0.002
 
 
+@pytest.mark.once
 def test_pose_and_shape_keys_at_the_time_of_the_fit_make_no_difference(pair):
     expected = points(fit(pair, "Vest"))
     bpy.context.scene.frame_set(10)
@@ -184,6 +185,7 @@ def test_deep_cloth_in_a_wardrobe_gives_its_place_to_its_fit(plain):
     assert (heights(plain["Vest on Body"], plain.body) > 0).mean() > 0.9
 
 
+@pytest.mark.once
 def test_a_cut_that_was_worked_out_elsewhere_gives_the_same_fit(pair):
     hat, before = pair["Hat"], snapshot()
     cuts = pickle.loads(pickle.dumps(api.garment_cuts([hat], pair.body, pair["Other"])))
