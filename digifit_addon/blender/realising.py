@@ -69,7 +69,7 @@ def _apply(stage: Stage, obj: Object, modifier: Modifier, shapes: list[Array], n
         return stage.evaluated(obj)
 
     modifier.show_viewport = True
-    if modifier.type == "SUBSURF":
+    if modifier.type in {"SUBSURF", "MULTIRES"}:
         modifier.levels = modifier.render_levels
     results = [] if modifier.type in _BY_SHAPE else [arrays.positions(shaped(shape).data) for shape in shapes]
     if carried := len(set(map(len, results))) != 1:

@@ -44,7 +44,7 @@ def _copies(copier: Copier, originals: Sequence[Object], options: Options, reali
     for obj, copy in meshes.items():
         if not options.toggles:
             cuts.mark(copy, made[obj][1])
-        if realised:
+        if realised or (modifiers.is_sculpted(copy) and not options.toggles):  # a cut would tear what is sculpted
             copier.realise(copy)
     cuts.cut(copier, meshes)
     return {obj: copy for obj, (copy, _) in made.items()}

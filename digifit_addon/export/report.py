@@ -38,7 +38,7 @@ def _triangles(stage: Stage, obj: Object) -> int:
         return triangle_count(obj.data)
     with resting.copy(stage, obj, {modifier.name for modifier in stack}) as copy:
         for modifier in copy.modifiers:
-            if modifier.type == "SUBSURF":
+            if modifier.type in {"SUBSURF", "MULTIRES"}:
                 modifier.levels = modifier.render_levels
         return triangle_count(stage.evaluated(copy).data)
 

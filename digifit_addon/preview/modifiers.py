@@ -61,11 +61,16 @@ def rigged(obj: Object) -> list[Modifier]:
     return [modifier for modifier in stack if modifier.type not in _SUBDIVIDING | SIMULATIONS]
 
 
+def is_sculpted(obj: Object) -> bool:
+    """Whether it has Multiresolution, which only deformations may precede."""
+    return any(modifier.type == "MULTIRES" for modifier in obj.modifiers)
+
+
 def can_push(obj: Object) -> bool:
     """Simulated cloth is left alone, and a subdivided mesh has other vertices in renders than in the viewport."""
     if obj.type != "MESH" or not rig_of(obj) or any(modifier.type in _SIMULATING for modifier in obj.modifiers):
         return False
-    return not any(modifier.type in _SUBDIVIDING for modifier in obj.modifiers[: push_place(obj)])
+    return not (is_sculpted(obj) or any(m.type in _SUBDIVIDING for m in obj.modifiers[: push_place(obj)]))
 
 
 def push_place(obj: Object) -> int:
@@ -110,7 +115,8 @@ def install(obj: Object, blank: Material, vertex_parents: Container[Object]) -> 
     first_only = [i + 1 for i, m in enumerate(artists(obj)) if m.type in {"MULTIRES", "SOFT_BODY"}]
     move(obj, shrink, max(placing + first_only, default=0))
     inputs = {"Projection": data.projection, "First Point": data.first_point, "Vertices": data.vertices}
-    compat.set_inputs(shrink, {**inputs, "After Deform": bool(placing)})
+    posed = is_sculpted(obj) and any(modifier.type == "ARMATURE" for modifier in leading(obj))
+    compat.set_inputs(shrink, {**inputs, "After Deform": bool(placing) or posed})
 
     cull = find(obj, layer.CULL) or add(obj, layer.CULL, layer.cull())
     mask = next((m for m in obj.modifiers if m.type == "MASK" and is_preview(m)), None)

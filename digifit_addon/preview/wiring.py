@@ -48,6 +48,8 @@ def wire_layers(layers: list[Object]) -> None:
         for material in materials.of(obj):
             materials.patch(material)
         modifiers.install(obj, materials.blank_for(obj), vertex_parents)
+        cage = stand_ins.of(obj, stand_ins.POSED) if modifiers.is_sculpted(obj) else None
+        compat.set_inputs(modifiers.find(obj, SHRINK), {"Cage": cage})
 
 
 def _row(character: Character, garment: Object) -> tuple[fit.Row, fit.Numbers]:

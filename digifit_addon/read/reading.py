@@ -54,7 +54,7 @@ class Reader:
     def _copy(self, obj: Object, stack: Sequence[Modifier]) -> Iterator[Object]:
         with resting.copy(self.stage, obj, {modifier.name for modifier in stack}) as copy:
             for modifier in copy.modifiers:
-                if modifier.type == "SUBSURF":
+                if modifier.type in {"SUBSURF", "MULTIRES"}:
                     room = _SUBDIVIDED_TRIANGLES / validate.triangle_count(obj.data)
                     modifier.levels = min(modifier.render_levels, 2, max(0, int(np.log2(room) / 2)))
             yield copy

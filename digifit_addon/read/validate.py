@@ -67,8 +67,6 @@ def layer(obj: Object, role: str) -> None:
         return
     if state.UV_MAP not in obj.data.uv_layers and len(obj.data.uv_layers) >= limits.MAX_UV_MAPS:
         raise DigiFitError('"{}" has {} UV maps, the most Blender allows. Remove one.', obj.name, limits.MAX_UV_MAPS)
-    if any(modifier.type == "MULTIRES" for modifier in obj.modifiers):
-        raise DigiFitError('"{}" has a Multiresolution modifier, which nothing may precede. Apply it.', obj.name)
 
 
 def number(name: str, value: object, low: float, high: float) -> None:

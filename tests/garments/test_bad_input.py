@@ -34,7 +34,6 @@ SPOILED = {
     "any area": flatten,
     "not numbers": not_a_number,
     "8 UV maps": many_uv_maps,
-    "Multiresolution": lambda obj: obj.modifiers.new("Multires", "MULTIRES"),
 }
 
 

@@ -1,6 +1,8 @@
 """What runs on the artist's own objects and materials. It only applies what the fit found."""
 
-from ...blender.builder import Tree, shared
+from collections.abc import Callable
+
+from ...blender.builder import Tree, Value, shared
 from ...core.encoding import PAINT_REACH, UNCLIPPED
 
 SHRINK, PUSH, CULL, CLIP = "DigiFit Shrink", "DigiFit Push", "DigiFit Cull", "DigiFit Clip"
@@ -21,23 +23,39 @@ def shrink(t: Tree) -> None:
     offset, lifted, clip = (
         t.sample(fit, v, index + start) for v in (t.vector("offset"), t.vector("outside"), t.attribute("clip"))
     )
+    cage = t.geometry_of(t.input("Cage", "Object", description="The posed mesh that Multiresolution has divided"))
+
+    def turned(offset: Value) -> Value:
+        rest, now = t.sample(projection, t.vector("own_normal"), index), t.node("GeometryNodeInputNormal")[0]
+        axis = rest.cross(now)
+        swing = axis.cross(offset)
+        return t.switch("VECTOR", posed, offset, offset + swing + axis.cross(swing) / (rest.dot(now) + 1.0).max(0.01))
+
+    def lines_up(geometry: Value) -> Value:
+        """An edited mesh no longer does, so it is left as it is."""
+        return t.math("COMPARE", t.count(geometry) + t.count(geometry, "CURVE"), vertices, 0.5) * start
+
+    # Nothing but a deformation may precede Multiresolution. So the fit is divided too, which numbers vertices alike.
+    corners = [t.node("GeometryNodeAttributeDomainSize", each)["Face Corner Count"] for each in (mesh, cage)]
+    level = t.math("ROUND", t.math("LOGARITHM", corners[0] / corners[1], 4.0))
+    coarse = t.store_together(cage, offset=turned(offset), outside=turned(lifted), clip=clip)
+    fine = t.node("GeometryNodeSubdivideMesh", coarse, level)[0]
+    sampled = (t.sample(fine, v, t.index()) for v in (t.vector("offset"), t.vector("outside"), t.attribute("clip")))
+    divided = t.switch("GEOMETRY", lines_up(cage), mesh, _fitted(t, mesh, *sampled))
+    whole = _fitted(t, mesh, offset, lifted, clip, turned)
+    t.output("Geometry", "Geometry", t.switch("GEOMETRY", lines_up(mesh), divided, whole))
+
+
+def _fitted(
+    t: Tree, mesh: Value, offset: Value, lifted: Value, clip: Value, turn: Callable[[Value], Value] = lambda v: v
+) -> Value:
+    """The mesh, moved and marked as far as its painted groups allow."""
     keep, outside = t.attribute(KEEP_GROUP), t.attribute(OUTSIDE_GROUP)
-    offset = (lifted - offset).scale_add(outside, offset) * (1.0 - keep)
-
-    rest, now = t.sample(projection, t.vector("own_normal"), index), t.node("GeometryNodeInputNormal")[0]
-    axis = rest.cross(now)
-    swing = axis.cross(offset)
-    turned = offset + swing + axis.cross(swing) / (rest.dot(now) + 1.0).max(0.01)
-    offset = t.switch("VECTOR", posed, offset, turned)
-
+    offset = turn((lifted - offset).scale_add(outside, offset) * (1.0 - keep))
     clipping = clip > UNCLIPPED
     clip = (t.attribute(HIDE_GROUP) * clipping).scale_add(PAINT_REACH - clip, clip)
     clip = (keep.max(outside) * clipping).scale_add(-PAINT_REACH - clip, clip)
-
-    fitted = t.node("GeometryNodeSetPosition", t.store(mesh, CLIP_ATTRIBUTE, clip), Offset=offset)[0]
-    # An edited mesh no longer lines up with its projection, so it is left as it is.
-    matches = t.math("COMPARE", t.count(mesh) + t.count(mesh, "CURVE"), vertices, 0.5)
-    t.output("Geometry", "Geometry", t.switch("GEOMETRY", matches * start, mesh, fitted))
+    return t.node("GeometryNodeSetPosition", t.store(mesh, CLIP_ATTRIBUTE, clip), Offset=offset)[0]
 
 
 @shared(CULL)

@@ -97,7 +97,6 @@ TEXTS = {
     '"{}" has coordinates that are not numbers (NaN or infinite). Delete those vertices.': "“{}”含有非数值坐标（NaN 或无穷大）。请删除这些顶点。",
     '"{}" has a scale of zero, or a transform that is not a number.': "“{}”的缩放为零，或其变换不是有效数值。",
     '"{}" has {} UV maps, the most Blender allows. Remove one.': "“{}”已有 {} 个 UV 贴图，达到 Blender 上限。请移除一个。",
-    '"{}" has a Multiresolution modifier, which nothing may precede. Apply it.': "“{}”带有多级精度修改器，其前面不能添加修改器。请先应用它。",
     "{} must be a number from {} to {}, not {}.": "{} 必须是 {} 到 {} 之间的数，而不是 {}。",
     "{} must be one of {}, not {}.": "{} 必须是 {} 之一，而不是 {}。",
     "The {} has been deleted.": "{} 已被删除。",
