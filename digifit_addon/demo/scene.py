@@ -173,5 +173,9 @@ def before_and_after(body: Object, path: Path) -> None:
     for outfit in reversed(api.outfits(body).values()):
         for fitted in (False, True):
             api.wear(body, outfit, shrink=fitted, clip=fitted)
-            views.append(render()[..., :3])
-    files.write(path, png.encode(raster.to_bytes(np.concatenate(views, axis=1))))
+            views.append(render())
+    save_row(views, path)
+
+
+def save_row(views: list[Array], path: Path) -> None:
+    files.write(path, png.encode(raster.to_bytes(np.concatenate(views, axis=1)[..., :3])))
