@@ -96,20 +96,25 @@ def check_animation_steps(
     *,
     step: int = 1,
     outfit: Iterable[Object] | None = None,
+    share: tuple[int, int] | None = None,
+    found: Mapping[int, CheckResult] | None = None,
 ) -> Steps[AnimationResult]:
     """Check every step-th of these frames, by default all. The frame, action and pose are left as they were.
 
     An action is played on the body's rig in place of its own animation, and an outfit is worn whatever is keyframed.
+    To divide the work, share=(k, n) looks at block k of n, from 0; the frames of all blocks are then given as found.
     """
     character, played = given.character(body), None if action is None else _action(action)
     validate.number("threshold", threshold, 0, 1e6)
     validate.number("step", step, 1, limits.MAX_FRAME)
     chosen = animation.chosen_frames(frames, played, int(step))
     if outfit is None:
-        return (yield from animation.check(character, chosen, played, threshold, lambda: None))
+        return (yield from animation.check(character, chosen, played, threshold, lambda: None, share, found or {}))
     worn = given.garments(character, outfit)
     with _dressing(body) as put_on:
-        return (yield from animation.check(character, chosen, played, threshold, lambda: put_on(worn)))
+        return (
+            yield from animation.check(character, chosen, played, threshold, lambda: put_on(worn), share, found or {})
+        )
 
 
 def check_animation(

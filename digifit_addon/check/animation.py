@@ -1,6 +1,6 @@
 """Check, frame by frame."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import chain, islice
 from math import ceil, floor
@@ -53,7 +53,13 @@ def chosen_frames(frames: Iterable[int] | None, action: Action | None, step: int
 
 
 def check(
-    character: Character, frames: list[int], action: Action | None, threshold: float, dress: Callable[[], None]
+    character: Character,
+    frames: list[int],
+    action: Action | None,
+    threshold: float,
+    dress: Callable[[], None],
+    share: tuple[int, int] | None,
+    found: Mapping[int, CheckResult],
 ) -> Steps[AnimationResult]:
     """dress is called in each frame, after the outfit's own keyframes have had their say."""
     rig = checking.rig_of(character)
@@ -72,10 +78,11 @@ def check(
         return replace(known[key], pose=sight.pose)
 
     with posing.playing(rig, action) if rig and action else posing.same_frame():
-        for number, frame in enumerate(frames):
-            yield Progress(0.9 * number / len(frames), "Checking frame", str(frame))
-            result.frames[frame] = look(frame, estimate=len(frames) > PICTURED)
-        for number in range(MOST_RECHECKS):
+        own = np.array_split(frames, share[1])[share[0]].tolist() if share else frames
+        for number, frame in enumerate(own):
+            yield Progress(0.9 * number / len(own), "Checking frame", str(frame))
+            result.frames[frame] = found.get(frame) or look(frame, estimate=len(frames) > PICTURED)
+        for number in range(0 if share else MOST_RECHECKS):
             if not (left := _unpictured(result)):
                 break
             yield Progress(0.9 + 0.1 * number / MOST_RECHECKS, "Checking frame", str(left[0]))

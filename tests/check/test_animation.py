@@ -146,3 +146,12 @@ def test_the_command_line(stiff, tmp_path, capfd):
     for words in (("--frame", "99999999999"), ("--frames", "1-99999999999"), ("--frames", "9-1"), ("--action", "No")):
         code, _, errors = digifit(*words)
         assert (code, "Traceback" in errors) == (2, False)
+
+
+@pytest.mark.once
+def test_shares_add_up_to_the_whole(stiff):
+    def check(**options):
+        return api.drain(api.check_animation_steps(stiff.body, range(3, 7), "Kick", **options))
+
+    found = {frame: each for k in range(5) for frame, each in check(share=(k, 5)).frames.items()}
+    assert check(found=found).to_json() == check().to_json()
