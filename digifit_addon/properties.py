@@ -17,6 +17,7 @@ from bpy.props import (
 from bpy.types import Context, Object
 
 from .core import encoding, limits
+from .garments import status
 from .preview import pushing, wiring
 from .store.character import Character
 from .store.records import LayerRecord
@@ -28,6 +29,11 @@ OVERRIDABLE: set[Literal["LIBRARY_OVERRIDABLE"]] = {"LIBRARY_OVERRIDABLE"}
 def _rewire(layer: LayerRecord, _context: Context) -> None:
     if layer.outfit:
         wiring.wire(Character(layer.outfit))
+
+
+def _outdate(_owner: object, _context: Context) -> None:
+    """Without this, the panel would not hear of a change made by a script, or to a garment that is off."""
+    status.forget([])
 
 
 def _millimetres(key: str, name: str, description: str) -> object:
@@ -117,6 +123,7 @@ class DigiFitLayer(bpy.types.PropertyGroup):
             ("OPAQUE", "Opaque", "Hide the skin whatever the materials say"),
             ("SHEER", "Sheer", "Keep all skin visible"),
         ],
+        update=_outdate,
         options=set(),
     )
 
@@ -171,6 +178,7 @@ class DigiFitOutfit(bpy.types.PropertyGroup):
         default=encoding.DEFAULT_SLOPE,
         min=0.1,
         max=5,
+        update=_outdate,
         options=set(),
     )
     resolution: IntProperty(
@@ -180,6 +188,7 @@ class DigiFitOutfit(bpy.types.PropertyGroup):
         default=encoding.DEFAULT_RESOLUTION,
         min=limits.MIN_RESOLUTION,
         max=limits.MAX_RESOLUTION,
+        update=_outdate,
         options=set(),
     )
 

@@ -11,7 +11,6 @@ from ..core.errors import DigiFitError
 from ..core.progress import Progress, Steps, drain
 from ..export import assets
 from ..garments.kinds import Kind
-from ..preview import modifiers
 from ..read import validate
 from ..store import state
 from ..store.character import copy_settings
@@ -19,6 +18,7 @@ from ..store.records import stored
 from . import given
 from .baking import bake, bake_steps
 from .hairs import fit_hair, has_hairline
+from .queries import has_garments
 from .refits import refit_steps
 from .wardrobe import add_body_parts, add_garment, body_parts, configure, remove, tidy
 from .wearing import set_worn
@@ -78,7 +78,8 @@ def wear_asset_steps(body: Object, asset: Asset, name: str | None = None) -> Ste
             bpy.data.batch_remove([block for block in _blocks() - before if state.HELPER not in block])
             tidy()
             raise
-        assets.delete([source, *standard, *filter(None, map(modifiers.rig_of, (source, *standard)))])
+        props = [*standard, *filter(None, source[assets.RECORD]["rigs"].values())]
+        assets.delete([source] if has_garments(standard[0]) else [source, *props])  # unless the artist dresses it
         worn.name = title
         tidy()
     return worn

@@ -31,7 +31,7 @@ _SAME = 0.0005  # metres
 
 def save(character: Character, garment: Object, path: Path) -> None:
     with space.object_mode(), open_stage() as stage, files.replacing(path) as draft:
-        rigs = filter(None, map(modifiers.rig_of, (*character.parts, garment)))
+        rigs = [*filter(None, map(modifiers.rig_of, (*character.parts, garment)))]
         copies = {obj: _plain_copy(stage, obj) for obj in dict.fromkeys((*rigs, *character.parts))}
         for original, copy in copies.items():
             compat.unset(copy, "digifit")
@@ -48,6 +48,7 @@ def save(character: Character, garment: Object, path: Path) -> None:
         asset[RECORD] = {
             "version": VERSION,
             "standard": {str(number): copies[part] for number, part in enumerate(character.parts)},
+            "rigs": {str(number): copies[rig] for number, rig in enumerate(rigs)},  # a parent alone has no user
             "resolution": character.settings.resolution,
             "slope": character.settings.slope,
         }
@@ -128,7 +129,7 @@ def standard_of(asset: Object) -> list[Object]:
 def load(path: Path, name: str | None) -> Object:
     """Append the asset of this name, or else the file's first, without putting anything in a scene."""
     try:
-        with bpy.data.libraries.load(str(path), assets_only=True) as (found, wanted):  # type: ignore[func-returns-value]
+        with bpy.data.libraries.load(str(path), assets_only=True) as (found, wanted):  # type: ignore[func-returns-value, attr-defined]
             wanted.objects = [each for each in found.objects if name in (None, each)][:1]
     except OSError as error:
         raise DigiFitError('"{}" cannot be opened as a .blend file: {}', path, str(error).strip()) from None

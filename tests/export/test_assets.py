@@ -98,3 +98,11 @@ def test_what_is_no_asset_is_refused(baked, plain_file, tmp_path):
     with pytest.raises(api.DigiFitError, match="is the open file"):
         api.save_asset(baked.body, baked["Vest"], bpy.data.filepath)
     assert snapshot() == before
+
+
+@pytest.mark.once
+def test_a_standard_that_the_artist_dresses_stays(vest_file, empty):
+    bpy.ops.wm.append(directory=f"{vest_file}/Object/", filename="Vest")
+    scene = Scene()
+    worn = api.wear_asset(scene["Body Standard"], scene["Vest"])
+    assert (api.worn(scene["Body Standard"]), worn.parent) == ([worn], scene["Rig Standard"])

@@ -110,6 +110,8 @@ def test_the_panels_status_costs_nothing_until_something_changes(picked, monkeyp
     widgets.refresh_status()
     assert read == ["Boots"]
     assert widgets.status_of(character).states["Boots"] == "STALE"
+    api.configure_garment(picked.body, picked["Hat"], opacity="SHEER")
+    assert not api.last_status(character.outfit)[1]
 
 
 @pytest.mark.once
