@@ -30,7 +30,7 @@ from ..core.rays import Caster, Target
 
 LOOSE_HEIGHT, LOOSE_DRIFT = 0.025, 0.035  # cloth is loose if it stands this far off skin that gains this much on it
 LEAST_PATCH, LEAST_SHARE = 0.004, 0.1  # smaller patches, in m² and against the largest, are creases
-NEED = 0.0004  # m³: area times drift beyond LOOSE_DRIFT, from which the push is on by default
+NEED = 0.0003  # m³: area times drift beyond LOOSE_DRIFT, from which the push is on by default
 REACH = (0.07, 0.12)  # the push fades out over this distance from loose cloth
 CLOTH_SPACING, MOST_NODES = 0.03, 1500
 PROBE_SPACING, MOST_PROBES = 0.045, 5  # along an edge as a stride stretches it
