@@ -20,9 +20,8 @@ def shrink(t: Tree) -> None:
     posed = t.input("After Deform", "Bool", description="Turn the shrink with the surface")
     fit = t.geometry_of(t.input("Fit", "Object"))
     start = t.sample(fit, t.attribute("start"), t.input("Row", "Int", description="This layer's row in the fit"))
-    offset, lifted, clip = (
-        t.sample(fit, v, index + start) for v in (t.vector("offset"), t.vector("outside"), t.attribute("clip"))
-    )
+    found = t.vector("offset"), t.vector("outside"), t.attribute("clip")
+    offset, lifted, clip = (t.sample(fit, v, index + start) for v in found)
     cage = t.geometry_of(t.input("Cage", "Object", description="The posed mesh that Multiresolution has divided"))
 
     def turned(offset: Value) -> Value:
@@ -40,8 +39,8 @@ def shrink(t: Tree) -> None:
     level = t.math("ROUND", t.math("LOGARITHM", corners[0] / corners[1], 4.0))
     coarse = t.store_together(cage, offset=turned(offset), outside=turned(lifted), clip=clip)
     fine = t.node("GeometryNodeSubdivideMesh", coarse, level)[0]
-    sampled = (t.sample(fine, v, t.index()) for v in (t.vector("offset"), t.vector("outside"), t.attribute("clip")))
-    divided = t.switch("GEOMETRY", lines_up(cage), mesh, _fitted(t, mesh, *sampled))
+    down, up, cut = (t.sample(fine, v, t.index()) for v in found)
+    divided = t.switch("GEOMETRY", lines_up(cage), mesh, _fitted(t, mesh, down, up, cut))
     whole = _fitted(t, mesh, offset, lifted, clip, turned)
     t.output("Geometry", "Geometry", t.switch("GEOMETRY", lines_up(mesh), divided, whole))
 
