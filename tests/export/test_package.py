@@ -75,7 +75,9 @@ def test_khronos_validator_finds_no_error(baked, tmp_path):
         assert json.loads(run(["node", RUNTIME_TESTS / "validate.js", tmp_path / name]).stdout) == []
 
 
-@pytest.mark.parametrize("setup", ["moved", "subdivided", pytest.param("two parts", marks=pytest.mark.once)])
+@pytest.mark.parametrize(
+    "setup", ["moved", *(pytest.param(name, marks=pytest.mark.once) for name in ("subdivided", "two parts"))]
+)
 def test_vertex_data_is_in_the_models_axes(plain, tmp_path, setup):
     if setup == "moved":
         plain["Rig"].rotation_euler, plain["Rig"].scale = (0.5, 0, 1), (1.5,) * 3
