@@ -25,6 +25,7 @@ FLARE_START, FLARE = 0.02, 0.025  # past this distance from the hem, the ceiling
 FLARE_END = 0.091  # where that alone spans the ceiling's range
 BARE_START, BARE_SLOPE = 0.002, 1.0  # extra slope where the ceiling is under the skin beyond the hem
 EDGE_WIDTH = 0.01  # of coverage's transition
+CREVICE = 0.02  # bare skin this near covered skin may lie between two limbs, as a crotch does
 SIGHT_RAYS = 32
 SIGHT_SPACING = 0.012
 SIGHT_REACH = 3.0
@@ -97,7 +98,7 @@ class FineSkin:
             coverage = np.maximum(solid, coverage * encoding.SHEER_COVERAGE)
         reach = encoding.CLIP_RANGE[1]
         # Skin far outside the cloth is hidden even if shrinking cannot bring it in.
-        hidden = self._hidden(cloth, ceiling, covered, opaque) | (opaque & (ceiling < 1.5 * SUNK))
+        hidden = self._hidden(cloth, ceiling, covered, opaque, inside > -CREVICE) | (opaque & (ceiling < 1.5 * SUNK))
         clip = self.graph.signed_distance(hidden, reach, reach)
         with self.caster.target(self.drape.points, self.triangles[:0]) as samples:
             outermost = self.drape.top(samples.nearest_vertex(cloth.feet), cloth.heights)
@@ -169,7 +170,7 @@ class FineSkin:
                 result[covered] = garment.probe(origins, self.normals[covered], SHALLOW + ABOVE)[1][:, 0]
         return np.maximum(result - FREE_DRIFT, 0)
 
-    def _hidden(self, cloth: Cloth, ceiling: Array, covered: Array, opaque: Array) -> Array:
+    def _hidden(self, cloth: Cloth, ceiling: Array, covered: Array, opaque: Array, near: Array) -> Array:
         """Points from which no ray gets past the garment and the shrunk body."""
         candidates = opaque | (~covered & (ceiling < ABOVE / 2))
         asked = np.unique(self.lookout_of[candidates])
@@ -193,8 +194,8 @@ class FineSkin:
                 directions = (part @ frames[left]).reshape(-1, 3)
                 owner = np.repeat(left, len(part))
                 free = np.flatnonzero(np.isinf(garment.cast(origins.take(owner, axis=0), directions, SIGHT_REACH)))
-                # The body hides only covered skin: a closed mouth must survive a hood.
-                escaped = ~covered[points[owner[free]]]
+                # The body hides only skin at or near the garment: a closed mouth must survive a hood.
+                escaped = ~near[points[owner[free]]]
                 rest = free[~escaped]
                 escaped[~escaped] = np.isinf(body.cast(origins[owner[rest]], directions[rest], SIGHT_REACH))
                 left = np.setdiff1d(left, owner[free[escaped]])
