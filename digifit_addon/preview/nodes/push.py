@@ -15,7 +15,7 @@ ROLES = CLOTH, LIMB, HAND, VERTEX = 0, 1, 2, 3  # of a proxy's points
 GARMENT = 1  # the source of the cloth's points; the body's parts follow
 
 ROUNDS = 4
-CLEARANCE = 0.005  # over the skin, or over the layers beneath
+CLEARANCE = 0.008  # over the skin, or over the layers beneath
 ROOM, PAST_HEM = (0.0, 0.03), (0.0, -0.02)  # cloth comes free with this much room under an outer garment, or past it
 HAND_REACH = 0.035
 SQUEEZE = 0.003  # how far a hand may press into the clearance in one round
