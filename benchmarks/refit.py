@@ -1,9 +1,11 @@
 """Matching two bodies, and fitting garments along the match."""
 
-import multiprocessing
+import json
 import resource
+import subprocess
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import bmesh
 import bpy
@@ -50,12 +52,18 @@ def _measure(dense: bool) -> tuple[float, list[float], float]:
     )
 
 
+def _measure_apart(dense: bool) -> tuple[float, list[float], float]:
+    """In a new process, which knows no match and whose memory is its own."""
+    script = f"import bpy, json, os, {__name__} as m; print(json.dumps(m._measure({dense})), flush=True); os._exit(0)"
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=Path(__file__).parents[1], stdout=subprocess.PIPE, text=True, check=True
+    )
+    matching, fits, peak = json.loads(next(line for line in done.stdout.splitlines() if line.startswith("[")))
+    return matching, fits, peak
+
+
 def refit() -> Iterator[Row]:
-    # Each in a new process, which knows no match and whose memory is its own.
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        (matching, fits, _), (dense_matching, dense_fits, peak) = (
-            pool.apply(_measure, (dense,)) for dense in (False, True)
-        )
+    (matching, fits, _), (dense_matching, dense_fits, peak) = map(_measure_apart, (False, True))
     cycles = cycles_seconds()
     yield Row("Match two bodies by shape, against Cycles", matching, cycles, "s", 0.5)
     yield Row("Fit the slowest of five garments, against Cycles", max(fits), cycles, "s", 0.1)
