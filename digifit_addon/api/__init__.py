@@ -20,5 +20,6 @@ from .mending import *
 from .packaging import *
 from .queries import *
 from .refits import *
+from .sharing import *
 from .wardrobe import *
 from .wearing import *

@@ -1,6 +1,6 @@
 """Project and bake: read everything, compute everything, and only then write."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from bpy.types import Object
@@ -35,6 +35,8 @@ class BakeResult:
 def bake(
     character: Character,
     garments: Sequence[Object],
+    write: Callable[..., None] = writing.write,
+    /,
     *,
     maps: bool = True,
     force: bool = False,
@@ -112,7 +114,7 @@ def bake(
                 projected.rises = morphs.rises(stage, projected)
 
         drawn = {projected.rests[0].obj: made for projected, made in done if made}
-        writing.write(character, uvs if new_atlas else None, [projected for projected, _ in done], drawn)
+        write(character, uvs if new_atlas else None, [projected for projected, _ in done], drawn)
         if not body_current:
             character.settings.atlas_faults = faults
         if _find_loose_cloth(character, [garment for garment in garments if garment.name in result.unchanged]):

@@ -11,7 +11,9 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from itertools import pairwise
+from pathlib import Path
 
+from . import jobs
 from .arguments import parser
 from .outcome import BAD_INPUT, INTERNAL_ERROR, Outcome
 
@@ -57,7 +59,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if argv is None else argv
     try:
-        args = parser().parse_args(words)
+        is_job = len(words) == 2 and words[0] == jobs.VERB  # not for people, so not among the verbs
+        args = Namespace(verb=jobs.VERB, file=Path(words[1]), json=False) if is_job else parser().parse_args(words)
     except SystemExit as stop:
         return int(stop.code or 0)
     with _chatter_to_stderr():

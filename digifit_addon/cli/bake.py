@@ -1,15 +1,22 @@
 """`digifit bake`."""
 
+import hashlib
+import os
+import time
 from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
+import bpy
 from bpy.types import Object
 
 from .. import api
 from ..api import DigiFitError, Progress, drain
-from .common import named, noting, open_character, report, require_blend, sources
+from .common import body_named, located, named, noting, open_character, report, require_blend, sources
+from .farm import Farm, open_farm, state_of
 from .outcome import BAD_INPUT, SUCCESS, Outcome
+
+_MADE_FROM = "digifit_made_from"  # custom property of the scene
 
 
 def _add_sources(body: Object, args: Namespace, failed: dict[str, str]) -> list[Object]:
@@ -31,12 +38,47 @@ def _add_sources(body: Object, args: Namespace, failed: dict[str, str]) -> list[
     return list(imported.values())
 
 
+def _bake(body: Object, farm: Farm | None, maps: bool = True, force: bool = False) -> api.BakeResult:
+    if farm is None:
+        return drain(api.bake_steps(body, maps=maps, force=force, keep_going=True), report)
+    items = {garment.name: (garment.name, digest) for garment, digest in api.pending_bakes(body, maps, force).items()}
+    result = api.BakeResult(unchanged=[garment.name for garment in api.garments(body) if garment.name not in items])
+    made = farm.run("bake", {"body": body.name, "maps": maps}, items, result.failed)
+    api.take_bakes(body, [*made.values()])
+    result.baked = [*made]
+    return result
+
+
 def run(args: Namespace) -> Outcome:
     require_blend(args.output)
+    with open_farm(args, args.output) as farm:
+        return _run(args, farm)
+
+
+def _inputs(args: Namespace) -> str:
+    """A digest of what the output is made from. Garment files may draw on the other files in their folder."""
+    places = [located(args, name) for name in (*args.garments, *args.hair)]
+    near: list[object] = []
+    with suppress(OSError):
+        for folder in dict.fromkeys(place if place.is_dir() else place.parent for place in places if place.exists()):
+            others = (p for p in sorted(folder.iterdir()) if p.is_file() and not p.suffix.startswith(".blend"))
+            near += [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in others]
+    return hashlib.sha256(ascii([state_of(args), near]).encode()).hexdigest()
+
+
+def _stamp(inputs: str, time: float) -> str:
+    """Kept in the output with the time that the file is given, which any later save of it changes."""
+    return f"{inputs} {round(time)}"
+
+
+def _run(args: Namespace, farm: Farm | None) -> Outcome:
     kept: dict[str, api.Maps] = {}
+    inputs = _inputs(args) if args.file.is_file() else ""
     if args.output.is_file() and not args.force:
         with suppress(DigiFitError):  # then it has nothing to offer, and is replaced
             api.open_blend(args.output)
+            if bpy.context.scene.get(_MADE_FROM) == _stamp(inputs, args.output.stat().st_mtime):
+                return _finish(args, body_named(args.body), farm, {}, inputs)  # its bakes notice a changed texture
             kept = api.kept_maps()
     body = open_character(args)
     kept |= api.kept_maps()
@@ -49,19 +91,25 @@ def run(args: Namespace) -> Outcome:
             BAD_INPUT, errors=[*failed.values()] or ["Name some garments with --garments."], data={"failed": failed}
         )
 
-    projected = (
-        drain(api.bake_steps(body, maps=False, keep_going=True), report) if kept or imported else api.BakeResult()
-    )
+    projected = _bake(body, farm, maps=False) if kept or imported else api.BakeResult()
     for garment in imported:
         if garment.name not in projected.failed:
             api.follow_body(body, garment)
     if kept and not args.force:
         api.reuse_maps(body, kept)
-    result = drain(api.bake_steps(body, force=args.force, keep_going=True), report)
+    return _finish(args, body, farm, failed, inputs)
+
+
+def _finish(args: Namespace, body: Object, farm: Farm | None, failed: dict[str, str], inputs: str) -> Outcome:
+    result = _bake(body, farm, force=args.force)
     failed |= result.failed
-    warnings = [str(warning) for garment in imported for warning in api.import_warnings(garment)]
+    warnings = [str(warning) for garment in api.garments(body) for warning in api.import_warnings(garment)]
     warnings += map(str, api.status(body).warnings)
+    now = time.time() // 2 * 2 - 2  # some disks count in twos
+    bpy.context.scene[_MADE_FROM] = "" if failed else _stamp(inputs, now)
     api.save_blend(args.output)
+    with suppress(OSError):
+        os.utime(args.output, (now, now))
     data = {"baked": result.baked, "unchanged": result.unchanged, "failed": failed, "warnings": warnings}
     lines = [
         f"{label}: {', '.join(data[label.lower()])}"

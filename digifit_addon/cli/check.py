@@ -9,7 +9,8 @@ from bpy.types import Object
 from .. import api
 from ..api import AnimationResult, DigiFitError, Result, drain
 from .common import dress, open_character, report
-from .outcome import FAILED_CHECK, SUCCESS, Outcome
+from .farm import Farm, open_farm, state_of
+from .outcome import BAD_INPUT, FAILED_CHECK, SUCCESS, Outcome
 
 
 def run(args: Namespace) -> Outcome:
@@ -25,33 +26,53 @@ def run(args: Namespace) -> Outcome:
         raise DigiFitError(
             '"{}" has no {} to check.', body.name, "saved outfits" if args.all == "outfits" else "two garments"
         )
-    results = _check(body, outfits, args)
+    failed: dict[str, str] = {}
+    with open_farm(args, sheet or args.file) as farm:
+        results = _check(body, outfits, args, farm, failed)
     ranked = sorted(results.items(), key=lambda item: item[1].severity, reverse=True)
     lines = [line for title, result in ranked for line in _lines(title, result)]
-    if sheet:
+    if sheet and results:
         api.write_contact_sheet(body, results, sheet)
         lines.append(f"Wrote {sheet}")
-    passed = all(result.passed for result in results.values())
+    passed = not failed and all(result.passed for result in results.values())
     checks = [{"title": title, **result.to_json()} for title, result in ranked]
-    return Outcome(
-        SUCCESS if passed else FAILED_CHECK, lines, {"passed": passed, "checks": checks, "output": sheet and str(sheet)}
-    )
+    data = {"passed": passed, "checks": checks, "output": sheet and str(sheet)}
+    return Outcome(BAD_INPUT if failed else SUCCESS if passed else FAILED_CHECK, lines, data, [*failed.values()])
 
 
-def _check(body: Object, outfits: dict[str, list[Object]], args: Namespace) -> Mapping[str, Result]:
+def _check(
+    body: Object, outfits: dict[str, list[Object]], args: Namespace, farm: Farm | None, failed: dict[str, str]
+) -> Mapping[str, Result]:
     threshold = api.DEFAULT_THRESHOLD if args.threshold is None else args.threshold
     if args.frames is None and args.action is None and args.step is None:
-        return drain(api.check_outfits_steps(body, outfits, threshold), report)
+        if farm is None:
+            return drain(api.check_outfits_steps(body, outfits, threshold), report)
+        state = state_of(args)
+        items = {title: ([garment.name for garment in outfit], state) for title, outfit in outfits.items()}
+        return farm.run("check", {"body": body.name, "threshold": threshold}, items, failed)
     spans = args.frames if args.frame is None else [[args.frame]]
     named = args.all or args.outfit is not None or args.saved is not None  # else the outfit's keyframes decide
     results = {}
+    step = 1 if args.step is None else args.step
     for title, outfit in outfits.items():
+        found: dict[int, api.CheckResult] = {}
+        if farm:
+            options = {"body": body.name, "action": args.action, "threshold": threshold, "step": step}
+            options["spans"] = [(span[0], span[-1] + 1) for span in spans or ()]
+            options["outfit"] = [garment.name for garment in outfit] if named else None
+            count, state = 2 * farm.workers, state_of(args)
+            blocks = {f"{title}, part {k + 1}": ((k, count), state) for k in range(count)}
+            for frames in farm.run("frames", options, blocks, failed).values():
+                found |= frames
+            if failed:
+                break
         steps = api.check_animation_steps(
             body,
             chain(*spans) if spans else None,
             args.action,
             threshold,
-            step=1 if args.step is None else args.step,
+            step=step,
+            found=found,
             outfit=outfit if named else None,
         )
         results[title] = drain(steps, report)

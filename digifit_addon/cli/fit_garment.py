@@ -3,19 +3,44 @@
 from argparse import Namespace
 from pathlib import Path
 
+from bpy.types import Object
+
 from .. import api
-from ..api import Progress
+from ..api import Progress, drain
 from .common import named, noting, report, require_blend, sources
+from .farm import Farm, open_farm, state_of
 from .fit_hair import saved
 from .outcome import Outcome
 
 
+def _shared(args: Namespace, farm: Farm, garments: list[Object], character: str, failed: dict[str, str]) -> list[str]:
+    """Workers cut the garments, and this process makes the objects."""
+    standard, body, state = named(args.standard) if args.standard else None, named(character), state_of(args)
+    if standard:
+        api.match_bodies(standard, body)  # kept in the file, for every worker
+    titled = {f"{garment.name} on {character}": garment for garment in garments}
+    items = {title: (garment.name, state) for title, garment in titled.items()}
+    made = farm.run("fit", {"standard": args.standard, "character": character}, items, failed)
+    cuts = {titled[title]: cut for title, cut in made.items()}
+    return [obj.name for obj in drain(api.refit_steps(cuts, standard, body, cuts), report)] if cuts else []
+
+
 def run(args: Namespace) -> Outcome:
     require_blend(args.output)
+    with open_farm(args, args.output) as farm:
+        return _run(args, farm)
+
+
+def _run(args: Namespace, farm: Farm | None) -> Outcome:
     api.open_blend(args.file)
     standard, fitted = named(args.standard) if args.standard else None, []
     failed: dict[str, str] = {}
     garments = list(sources(args, args.garments, failed))
+    if farm and (objects := [source for _, source in garments if not isinstance(source, Path)]):
+        for character in args.character:
+            with noting(failed, character):
+                fitted += _shared(args, farm, objects, character, failed)
+        garments = [(name, source) for name, source in garments if isinstance(source, Path)]
     jobs = [(*garment, character) for character in args.character for garment in garments]
     for number, (name, source, character) in enumerate(jobs):
         report(Progress(number / len(jobs), "Fitting", f"{name} on {character}"))

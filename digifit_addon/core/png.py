@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from collections.abc import Callable
 
 import numpy as np
 
@@ -22,11 +23,18 @@ def encode(pixels: Array, wide: bool = False) -> bytes:
     return from_rows(rows, 2, width, 16 if wide else 8, channels)
 
 
-def from_rows(rows: Array, row_filter: int, width: int, depth: int, channels: int) -> bytes:
+def from_rows(
+    rows: Array,
+    row_filter: int,
+    width: int,
+    depth: int,
+    channels: int,
+    compress: Callable[[memoryview], bytes] = zlib.compress,
+) -> bytes:
     """rows holds the bytes of each row, top first, with that PNG filter already applied."""
     filtered = np.concatenate([np.full((len(rows), 1), row_filter, np.uint8), rows], axis=1)
     header = struct.pack(">IIBBBBB", width, len(rows), depth, {1: 0, 3: 2}[channels], 0, 0, 0)
-    data = zlib.compress(filtered.data)
+    data = compress(filtered.data)
     return b"\x89PNG\r\n\x1a\n" + _chunk(b"IHDR", header) + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")
 
 

@@ -24,8 +24,15 @@ class _Options:
         name="Toggles", description="Keep the layers whole, with a shape key for each garment over them"
     )
 
-    def chosen(self) -> tuple[bool, int | None, bool]:
-        return self.merge, self.influences or None, self.toggles
+    actions: EnumProperty(
+        name="Fit to Actions",
+        description="Adjust loose cloth so that it stays clear of the body in these animations",
+        items=[("NONE", "No Action", ""), ("CURRENT", "Current Action", ""), ("ALL", "All of the Rig's Actions", "")],
+    )
+
+    def chosen(self, context: Context) -> tuple[bool, int | None, bool, list[bpy.types.Action]]:
+        own = [] if self.actions == "NONE" else api.own_actions(body_of(context))
+        return self.merge, self.influences or None, self.toggles, own if self.actions == "ALL" else own[:1]
 
 
 def _summary(report: api.ExportReport) -> str:
@@ -46,7 +53,7 @@ class DIGIFIT_OT_apply(_Options, Action):
     needs = (is_baked,)
 
     def act(self, context: Context) -> None:
-        copies, report = api.apply_in_place(body_of(context), *self.chosen())
+        copies, report = api.apply_in_place(body_of(context), *self.chosen(context))
         for obj in context.view_layer.objects:
             obj.select_set(obj in copies)
         name = copies[0].users_collection[0].name
@@ -89,7 +96,7 @@ class DIGIFIT_OT_export_outfit(_Options, Action):
 
     def act(self, context: Context) -> None:
         self.check(context)
-        report = api.export_applied(body_of(context), self.filepath, *self.chosen())
+        report = api.export_applied(body_of(context), self.filepath, *self.chosen(context))
         self.say("Wrote {path}. {counts}", path=Path(self.filepath).name, counts=_summary(report))
         _warn(self, report)
 

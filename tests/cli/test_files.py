@@ -141,6 +141,7 @@ def test_two_slashes_mean_the_blend_files_folder(digifit, baked, tmp_path, endin
     assert Path(written).is_file()
 
 
+@pytest.mark.once
 def test_awkward_names_do_not_stop_the_other_garments(digifit, plain, tmp_path):
     select(plain["Hat"])
     bpy.ops.wm.obj_export(filepath=str(tmp_path / "hat.obj"), export_selected_objects=True, export_materials=False)

@@ -181,6 +181,7 @@ def test_a_snapped_cut_leaves_no_slivers_and_stays_near_its_line(empty, seed):
     assert areas.sum() == pytest.approx(np.pi * radius**2 / 4, rel=0.04)
 
 
+@pytest.mark.once
 def test_a_scrap_is_dropped_only_if_nothing_can_see_it(baked):
     rest, body = arrays.positions(baked.body.data), baked.body
     spots = [rest[length(rest - place).argmin()] for place in ((0.1, -0.2, 0.25), (0.05, -0.2, 1.65))]
@@ -230,6 +231,7 @@ def test_the_buttons_write_a_file_and_hide_the_originals(baked, tmp_path):
     assert shape_keys.values(baked["Hat Applied"]) == {"Heavier": 1}
 
 
+@pytest.mark.once
 def test_a_key_that_lifts_a_garment_is_pressed_back_as_in_the_preview(plain):
     sweater = plain["Sweater"]
     key = shape_keys.add(sweater, "Puffed", arrays.get(sweater.data.vertex_normals, "vector", 3) * 0.03)

@@ -148,6 +148,7 @@ def test_stashed_actions_are_exported_and_curves_left_out(baked, tmp_path):
     assert '"Fur" was left out' in str(*report.warnings)
 
 
+@pytest.mark.once
 def test_keys_are_right_under_decimate(plain, tmp_path):
     plain["Vest"].modifiers.new("Decimate", "DECIMATE").ratio = 0.5
     plain.dress("Vest", resolution=128)
@@ -175,6 +176,7 @@ def test_what_rides_on_the_character_is_applied_once(baked):
     assert (lashes_copy.modifiers.keys(), "Head" in lashes_copy.vertex_groups) == (["Armature"], True)
 
 
+@pytest.mark.once
 def test_a_stale_bake_is_done_again_first(baked):
     api.wear(baked.body, baked.all("Hat"))
     baked["Hat"].location.z = 0.01

@@ -3,7 +3,7 @@
 import re
 from argparse import ArgumentTypeError
 
-from .common import Verbs, outfit, verb
+from .common import Verbs, outfit, verb, workers
 
 
 def _spans(text: str) -> list[range]:
@@ -36,3 +36,4 @@ def add(verbs: Verbs) -> None:
     check.add_argument("--step", type=int, metavar="N", help="check every Nth frame")
     check.add_argument("--action", metavar="NAME", help="an action for the rig to play (default: its own animation)")
     check.add_argument("--unfitted", action="store_true", help="switch shrink and clip off")
+    workers(check)

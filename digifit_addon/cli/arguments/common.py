@@ -25,3 +25,9 @@ def outfit(sub: argparse.ArgumentParser) -> "argparse._MutuallyExclusiveGroup":
     group.add_argument("--outfit", nargs="*", metavar="GARMENT", help="innermost first (default: what is worn)")
     group.add_argument("--saved", metavar="NAME", help="a saved outfit")
     return group
+
+
+def workers(sub: argparse.ArgumentParser) -> None:
+    group = sub.add_mutually_exclusive_group()
+    group.add_argument("--jobs", "-j", type=int, metavar="N", help="share the work among this many processes")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="share it among the workers of this Dask scheduler")

@@ -1,6 +1,6 @@
 """The options of `digifit fit-garment`."""
 
-from .common import Verbs, verb
+from .common import Verbs, verb, workers
 
 
 def add(verbs: Verbs) -> None:
@@ -16,3 +16,4 @@ def add(verbs: Verbs) -> None:
         "--standard", metavar="OBJECT", help="the body that they were made on (default: fit each by its own armature)"
     )
     fit.add_argument("--character", nargs="+", required=True, metavar="OBJECT")
+    workers(fit)

@@ -1,0 +1,59 @@
+"""Work that is shared among processes, each with the same file open."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+from bpy.types import Object
+
+from ..bake import baking, writing
+from ..bake.fingerprint import BAKED, Fingerprints
+from ..bake.projection import Projection
+from ..blender import parcels
+from ..core import files
+from ..core.errors import DigiFitError
+from ..core.maps import Maps
+from ..core.progress import drain
+from . import given
+
+__all__ = ["Baked", "bake_apart", "load_result", "pending_bakes", "save_result", "take_bakes"]
+
+Baked: TypeAlias = tuple[Projection, Maps | None]
+
+
+def save_result(path: str | os.PathLike[str], value: object) -> None:
+    files.write(given.path(path), parcels.pack(value))
+
+
+def load_result(path: str | os.PathLike[str]) -> object:
+    try:
+        return parcels.unpack(given.path(path).read_bytes())
+    except Exception as error:
+        raise DigiFitError('"{}" cannot be read ({}). Delete it.', path, error) from None
+
+
+def pending_bakes(body: Object, maps: bool = True, force: bool = False) -> dict[Object, str]:
+    """Prepares the body, and gives each garment that needs a bake with a digest of all that the bake depends on."""
+    character = given.character(body)
+    drain(baking.bake(character, []))
+    prints = Fingerprints(character)
+    done = (lambda garment: prints.state(garment) == BAKED) if maps else prints.is_projected
+    return {garment: prints.maps(garment) for garment in character.garments if force or not done(garment)}
+
+
+def bake_apart(body: Object, garments: Iterable[Object], maps: bool = True) -> dict[str, Baked | str]:
+    """By name, what a bake would store on each garment, or why it cannot be baked. Nothing is stored."""
+    character, made = given.character(body), dict[str, Baked | str]()
+
+    def keep(_: object, __: object, projections: Sequence[Projection], drawn: Mapping[Object, Maps]) -> None:
+        made.update({each.rests[0].obj.name: (each, drawn.get(each.rests[0].obj)) for each in projections})
+
+    chosen = given.garments(character, garments)
+    result = drain(baking.bake(character, chosen, keep, maps=maps, force=True, keep_going=True))
+    return made | result.failed
+
+
+def take_bakes(body: Object, bakes: Sequence[Baked]) -> None:
+    """Store what `bake_apart` gave in another process."""
+    drawn = {projected.rests[0].obj: maps for projected, maps in bakes if maps}
+    writing.write(given.character(body), None, [projected for projected, _ in bakes], drawn)

@@ -1,0 +1,137 @@
+"""--jobs and --scheduler, with real worker processes and a real Dask cluster on this machine."""
+
+import socket
+import threading
+import time
+
+import numpy as np
+import pytest
+from support import Scene, duplicate, needs_wheel, points
+
+from digifit_addon import api
+from digifit_addon.bake import baking
+from digifit_addon.blender import arrays, parcels
+from digifit_addon.cli import jobs
+from digifit_addon.core import inspection
+
+FULL_SIZE = inspection.PIXELS
+GARMENTS = ["Boots", "Hat", "Skirt", "Vest"]
+BAKE = ("--body", "Body", "--resolution", "128", "--garments", *GARMENTS)
+
+
+def stored_in(path):
+    body = Scene(path).body
+    assert set(api.status(body).states.values()) == {"BAKED"}
+    return api.kept_maps(), [arrays.read(g.digifit.projection.data, "uv").tobytes() for g in api.garments(body)]
+
+
+@pytest.mark.once
+def test_workers_give_what_one_process_gives(digifit, plain_file, tmp_path):
+    digifit("bake", plain_file, *BAKE, "-o", "one.blend")
+    result = digifit("bake", plain_file, *BAKE, "-o", "two.blend", "--jobs", "2")
+    assert (sorted(result["baked"]), "4 of 4 done" in result["stderr"]) == (GARMENTS, True)
+    assert stored_in("two.blend") == stored_in("one.blend")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["one.blend", "two.blend"]
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("what", [("--all", "outfits"), ("--saved", "Hat", "--frames", "5,10")])
+def test_checks_are_shared_too(digifit, baked, monkeypatch, what):
+    monkeypatch.setattr(inspection, "PIXELS", FULL_SIZE)  # as workers have it
+    for name in ("Hat", "Boots"):
+        api.wear(baked.body, baked.all(name))
+        api.save_outfit(baked.body, name)
+    baked.save("in.blend")
+    words = ("check", "in.blend", *what, "--threshold", "1e6")
+    assert digifit(*words, "--jobs", "2")["checks"] == digifit(*words)["checks"]
+
+
+@needs_wheel
+@pytest.mark.once
+def test_a_crash_costs_one_garment_and_an_interrupted_run_resumes(digifit, plain_file, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, sys\n"
+        "def crash(frame, event, _):\n"
+        "    if frame.f_code.co_name == 'bake_apart' and 'Hat' in [g.name for g in frame.f_locals['garments']]:\n"
+        "        os.kill(os.getpid(), 9)\n"
+        "sys.settrace(crash)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    words = ("bake", plain_file, *BAKE[:-2], "-o", "out.blend", "--jobs", "1")
+    (tmp_path / "out.blend").touch(0o444)
+    assert "read-only" in digifit(*words, code=2)["errors"][0]
+    (tmp_path / "out.blend").unlink()
+    monkeypatch.setattr(jobs, "supervise", lambda *_: "")  # Hat is not tried again
+    result = digifit(*words, code=2)
+    assert (result["baked"], result["failed"]) == (["Boots"], {"Hat": '"Hat" crashed Blender.'})
+
+
+@needs_wheel
+@pytest.mark.once
+def test_dask_gives_the_same_with_a_worker_killed_half_way(digifit, plain_file, monkeypatch):
+    distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
+    digifit("bake", plain_file, *BAKE, "-o", "one.blend")
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options) as cluster:
+        victim, killed = psutil.Process(cluster.workers[0].pid), []
+
+        def kill():
+            for _ in range(600):
+                if children := victim.children():
+                    killed.extend(process.kill() for process in (victim, *children))
+                    return
+                time.sleep(0.1)
+
+        (killer := threading.Thread(target=kill)).start()
+        words = ("bake", plain_file, *BAKE, "--scheduler", cluster.scheduler_address)
+        digifit(*words, "-o", "two.blend")
+        killer.join()
+        assert killed
+        with distributed.Client(cluster, set_as_default=False) as client:
+            client.run(exec, "from digifit_addon.cli import jobs; jobs.version = lambda: 'other'", {})
+        assert "does not have this version" in digifit(*words, "-o", "three.blend", code=2)["errors"][0]
+    assert stored_in("two.blend") == stored_in("one.blend")
+
+
+@pytest.mark.once
+def test_a_scheduler_that_does_not_answer_is_named(digifit, baked_file, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("digifit_addon.cli.farm._PATIENCE", 1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        result = digifit("bake", baked_file, "-o", "a.blend", "--scheduler", address, code=2)
+    assert f'"{address}" does not answer' in result["errors"][0]
+
+
+def test_a_result_can_hold_nothing_but_records():
+    assert parcels.unpack(parcels.pack(api.BakeResult(["A"]))) == api.BakeResult(["A"])
+    for value in (print, api.remove):
+        with pytest.raises(Exception, match="no place in a result"):
+            parcels.unpack(parcels.pack(value))
+
+
+@pytest.mark.once
+def test_a_second_bake_of_unchanged_input_projects_nothing(digifit, plain_file, monkeypatch):
+    words = ("bake", plain_file, *BAKE[:-3], "-o", "out.blend")
+    digifit(*words)
+    with monkeypatch.context() as patch:
+        patch.setattr(baking, "compute", None)
+        assert digifit(*words)["unchanged"] == ["Boots"]
+    edited = Scene("out.blend")
+    edited["Hat"].name = "Renamed"
+    edited.save("out.blend")
+    digifit(*words)
+    assert Scene("out.blend")["Hat"]
+
+
+@pytest.mark.once
+def test_garments_are_fitted_by_workers_too(digifit, plain):
+    other = duplicate(plain.body, "Other")
+    other.scale.x = 1.1
+    plain.save("in.blend")
+    words = ("fit-garment", "in.blend", "--garments", "Hat", "Boots", "--standard", "Body", "--character", "Other")
+    shapes = []
+    for more in ((), ("--jobs", "2")):
+        assert digifit(*words, *more, "-o", "out.blend")["fitted"] == ["Hat on Other", "Boots on Other"]
+        shapes.append(points(Scene("out.blend")["Boots on Other"]))
+    assert np.allclose(*shapes, atol=1e-4)
