@@ -1,6 +1,7 @@
 """make bench [ARGS="bake preview"] runs the WORKS of each module here. Exits 1 if a target is missed."""
 
 import importlib
+import os
 import pkgutil
 import sys
 from pathlib import Path
@@ -29,4 +30,6 @@ def main(names: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    code = main(sys.argv[1:])
+    sys.stdout.flush()
+    os._exit(code)  # the bpy wheel can hang while it shuts down
