@@ -40,6 +40,12 @@ def black_and_white(pixels: Array) -> bytes:
     return png.from_rows(np.concatenate([rows[:1], rows[1:] - rows[:-1]]), 2, pixels.shape[1], 1, 1)
 
 
+def _runs(data: memoryview) -> bytes:
+    """What Paeth leaves of a map is runs and noise, whose statistics change from band to band. So blocks are short."""
+    packer = zlib.compressobj(memLevel=6, strategy=zlib.Z_RLE)
+    return packer.compress(data) + packer.flush()
+
+
 def planes(pixels: Array) -> bytes:
     """8-bit RGB pixels, bottom row first, as a grey PNG with red at the bottom, then green, then blue."""
     grey = np.concatenate(pixels.transpose(2, 0, 1))[::-1]
@@ -47,4 +53,4 @@ def planes(pixels: Array) -> bytes:
     left, above, corner = padded[1:, :-1], padded[:-1, 1:], padded[:-1, :-1]
     a, b, c = np.abs(above - corner), np.abs(left - corner), np.abs(left + above - 2 * corner)
     paeth = np.where((a <= b) & (a <= c), left, np.where(b <= c, above, corner))
-    return png.from_rows(grey - paeth.astype(np.uint8), 4, grey.shape[1], 8, 1)
+    return png.from_rows(grey - paeth.astype(np.uint8), 4, grey.shape[1], 8, 1, _runs)
