@@ -226,6 +226,7 @@ class Tree:
         start, end = self.node("GeometryNodeRepeatInput"), self.node("GeometryNodeRepeatOutput")
         start.node.pair_with_output(end.node)
         names = ["Geometry", *(f"Geometry {number}" for number in range(2, len(geometries) + 1))]
+        end.node.repeat_items[0].name = names[0]  # Blender names it in the artist's language
         for name in names[1:]:
             end.node.repeat_items.new("GEOMETRY", name)
         end.node.repeat_items.new("INT", "Pass")  # 4.2 has no Iteration output

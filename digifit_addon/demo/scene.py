@@ -151,7 +151,12 @@ def stage_lights(scene: Scene) -> None:
         scene.collection.objects.link(obj)
     scene.world = bpy.data.worlds.new("World")
     compat.set_uses_nodes(scene.world, True)
-    scene.world.node_tree.nodes["Background"].inputs[0].default_value = (0.6, 0.6, 0.62, 1)
+    next(node for node in scene.world.node_tree.nodes if node.type == "BACKGROUND").inputs[0].default_value = (
+        0.6,
+        0.6,
+        0.62,
+        1,
+    )
     scene.render.engine, scene.view_settings.view_transform, scene.frame_end = "CYCLES", "Standard", max(POSES)
     scene.cycles.samples, scene.cycles.transparent_max_bounces = 12, 32
     scene.render.resolution_x, scene.render.resolution_y = 420, 600

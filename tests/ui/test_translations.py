@@ -5,7 +5,7 @@ from string import Formatter
 
 import bpy
 import pytest
-from support import ROOT
+from support import ROOT, faces
 
 from digifit_addon import api, registration
 from digifit_addon.ui.zh_hans import TEXTS
@@ -65,3 +65,11 @@ def test_errors_keep_their_names_in_chinese():
 def test_blender_finds_the_catalogue(monkeypatch):
     monkeypatch.setattr(bpy.context.preferences.view, "language", "zh_HANS")
     assert bpy.app.translations.pgettext_tip("An outfit needs a name.") == TEXTS["An outfit needs a name."]
+
+
+@pytest.mark.skipif("zh_HANS" not in bpy.app.translations.locales, reason="this Blender has no language files")
+def test_dressing_when_blender_names_new_data_in_chinese(plain, monkeypatch):
+    monkeypatch.setattr(bpy.context.preferences.view, "language", "zh_HANS")
+    monkeypatch.setattr(bpy.context.preferences.view, "use_translate_new_dataname", True)
+    plain.dress("Skirt", "Vest", resolution=128)
+    assert faces(plain.body) < len(plain.body.data.polygons)
