@@ -1,11 +1,10 @@
 """Files and the command line, as people really meet them."""
 
 import io
+import json
 import os
-import signal
 import stat
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
@@ -15,18 +14,7 @@ from support import ROOT, Scene, needs_wheel, run, select
 from digifit_addon import api, cli
 from digifit_addon.core import files
 
-resource = pytest.importorskip("resource")
-
-
-@contextmanager
-def disk_of(size):
-    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        signal.signal(signal.SIGXFSZ, handler)
+pytest.importorskip("resource")
 
 
 def listing(folder):
@@ -43,12 +31,15 @@ def listing(folder):
         ),
     ],
 )
-def test_a_full_disk_leaves_the_old_file(digifit, baked_file, tmp_path, verb, output):
+@needs_wheel
+def test_a_full_disk_leaves_the_old_file(baked_file, tmp_path, verb, output):
+    """In a process of its own: the limit would also stop pytest's files."""
     old = tmp_path / ("wardrobe.json" if verb == "export" else output)
     old.write_text("old")
-    with disk_of(100_000):
-        result = digifit(verb, baked_file, "-o", output, code=2)
-    assert "File too large" in result["errors"][0]
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))"
+    command = [sys.executable, "-c", f"{limit}; from digifit_addon.cli import script; script()"]
+    ended = run([*command, verb, baked_file, "-o", tmp_path / output, "--json"], code=2, cwd=ROOT)
+    assert "File too large" in json.loads(ended.stdout)["errors"][0]
     assert (listing(tmp_path), old.read_text()) == ([old.name], "old")
 
 
