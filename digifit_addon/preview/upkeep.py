@@ -23,6 +23,7 @@ def repair() -> None:
         if _separate_duplicates(Character(outfit)):
             renumbered.append(outfit)
     _separate_projections()
+    _claim_strays()
     stand_ins.refresh()
     for outfit in all_outfits():
         if not outfit.library and settings_of(outfit).version <= state.FORMAT:
@@ -81,6 +82,13 @@ def _separate_projections() -> None:
         if owners.setdefault(data.projection, owner) != owner:
             key = data.projection, owner
             data.projection = copies[key] = copies.get(key) or data.projection.copy()
+
+
+def _claim_strays() -> None:
+    """Appending gives an object of its own to each mesh that has none, ours among them."""
+    for obj in bpy.data.objects:
+        if obj.type == "MESH" and state.HELPER in obj.data and state.HELPER not in obj and state.is_local(obj):
+            obj[state.HELPER] = obj.hide_viewport = obj.hide_render = True
 
 
 def forget_maps(obj: Object) -> None:
