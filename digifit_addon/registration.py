@@ -1,6 +1,7 @@
 """Everything that is registered with Blender, in order."""
 
 import atexit
+import sys
 
 import bpy
 
@@ -75,7 +76,8 @@ def register() -> None:
 def _let_go() -> None:
     """The bpy wheel shuts down only once nothing refers to it. If it does not, it can hang or crash at exit."""
     unregister()
-    for module in (properties, scene_properties, browser):  # Blender keeps property callbacks, which hold these globals
+    # Blender keeps property callbacks, and typing keeps generic classes. Both hold their modules' globals.
+    for module in [module for name, module in sys.modules.items() if name.startswith(f"{__package__}.")]:
         vars(module).clear()
 
 
