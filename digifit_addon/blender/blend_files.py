@@ -8,6 +8,8 @@ import bpy
 from ..core import files
 from ..core.errors import DigiFitError
 
+_PROBE_BYTES = 1 << 24
+
 
 def open_file(path: Path) -> None:
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
@@ -23,4 +25,7 @@ def save(path: Path) -> None:
         try:
             bpy.ops.wm.save_as_mainfile(filepath=str(draft), copy=True, compress=True)
         except RuntimeError as error:
+            # Blender 5.3 gives a stale cause for a full disk. Writing about as much again gets the true one.
+            opened = Path(bpy.data.filepath)
+            draft.write_bytes(bytes(_PROBE_BYTES + (opened.stat().st_size if opened.is_file() else 0)))
             raise DigiFitError('"{}" cannot be written: {}', path, str(error).strip()) from None
