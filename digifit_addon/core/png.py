@@ -3,6 +3,7 @@
 import struct
 import zlib
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -18,9 +19,10 @@ def encode(pixels: Array, wide: bool = False) -> bytes:
     height, width, channels = pixels.shape
     rows = pixels[::-1].reshape(height, -1)
     rows = np.concatenate([rows[:1], rows[1:] - rows[:-1]])  # filter 2: less the row above
-    if wide:
-        rows = (rows.astype(np.uint16) * 257).view(np.uint8)
-    return from_rows(rows, 2, width, 16 if wide else 8, channels)
+    if not wide:
+        return from_rows(rows, 2, width, 8, channels)
+    rows = (rows.astype(np.uint16) * 257).view(np.uint8)
+    return from_rows(rows, 2, width, 16, channels, partial(zlib.compress, level=3))  # a bake waits for this
 
 
 def from_rows(
