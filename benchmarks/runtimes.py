@@ -50,8 +50,7 @@ def runtimes() -> Iterator[Row]:
             api.export_wardrobe(body, folder, engine=engine)
         model = (folders["WEB"] / "wardrobe.glb").stat().st_size / 1e6
         own = [_megabytes(folders[engine]) - model for engine in ("WEB", None)]
-        # Half of what the first release wrote, whose maps took 5% more room than today's version 1.
-        yield Row("A package less its plain model, against version 1", own[0], own[1], "MB", 0.525)
+        yield Row("A package less its plain model, against version 1", own[0], own[1], "MB", 0.5)
         for language, found, measure, engine, limit in (
             ("JavaScript", engines.CHROMIUM, _javascript, "WEB", 1),
             ("C#", engines.DOTNET, _csharp, "WEB", 1),
