@@ -16,12 +16,14 @@ from ..core.probes import Probes
 from ..core.rays import Target
 from ..preview.morphing import Rises
 from ..read.reading import Rest
+from ..store.records import stored
 from . import placing
 from .loose import ProxyMesh
 
 MOST_LIFT = 0.03
 DRIFT_SHARE, MOST_DRIFT, CLOSE = 0.3, 0.008, 0.03
 TO_THE_MIDDLE = 0.45  # of a limb's thickness
+SKIN_ROOM, LEAST_SHARE = 0.012, 0.35  # cloth stops this far short of that, or at this share of the way
 SAG_PERCENTILE, MOST_SAG = 95, 0.008
 
 
@@ -144,7 +146,9 @@ def _assemble(
 
     points, height = joined(rests)[0], places.height[:count, None]
     way = np.where(height > placing.HANGING, (points - feet[:count]) / height.clip(placing.HANGING), normals[:count])
-    thickness = body.cast(feet - 1e-3 * normals, -normals, 1.0)
+    beneath = TO_THE_MIDDLE * body.cast(feet - 1e-3 * normals, -normals, 1.0)
+    if not stored(rests[0].obj).is_body:
+        beneath = np.maximum(beneath - SKIN_ROOM, beneath * LEAST_SHARE)
     linear = np.array([rest.matrix[:3, :3] for rest in rests])
     frames = _in_own_space(skin.frame(places.triangle[:count], normals[:count]), rests)
     corners = np.concatenate([np.zeros((count, 3), int), probes.corners])
@@ -152,7 +156,7 @@ def _assemble(
         "uv": blend(places.weights, skin.uv[places.triangle]),
         "height": places.height + between(lift[twin]),
         # These two count from what version 1, which lacks them, meant.
-        "thin": np.maximum(encoding.DEEPEST - TO_THE_MIDDLE * thickness, 0),
+        "thin": np.maximum(encoding.DEEPEST - beneath, 0),
         "lean": _in_own_space((way - normals[:count])[:, None], rests)[:, 0],
         "place": points,
         "way": between(way),
@@ -192,9 +196,9 @@ def _lift(stage: Stage, rest: Rest, normals: Array) -> Array:
 
 
 def cloth_of(stage: Stage, projection: Projection, drift: Array) -> Cloth:
-    (rest,), stored = projection.rests, projection.on_points
-    cloth = stored["way"].any(1)  # webs are not
-    normals, under = projection.normals[: len(rest.points)], (projection.points[cloth], stored["height"][cloth])
+    (rest,), values = projection.rests, projection.on_points
+    cloth = values["way"].any(1)  # webs are not
+    normals, under = projection.normals[: len(rest.points)], (projection.points[cloth], values["height"][cloth])
     if rest.shown is None:
         return Cloth(rest.points, rest.triangles, rest.opaque, normals, drift, *under)
     with stage.target(rest.points, rest.triangles) as cage:

@@ -30,6 +30,9 @@ LOOSE_RANGE = (0.01, 0.03)  # heights over which cloth goes from the ceiling to 
 LEAST_LOOSE = 0.3
 DEEPEST = 0.09  # nothing goes further under the skin
 RETREAT_RANGE = (0.003, 0.015)  # over this much depth that a thin part cannot give, it withdraws instead
+DIVE_SLOPE = 2.0  # cloth goes under the skin only this many times as far as it is inside a hem...
+DIVE_REACH = 0.005  # ...which counts from this far out...
+DIVE_ROOM = 0.013  # ...or as its room is more than this under the skin
 TEAR = 0.012  # a web between two limbs is cut when it stays this far over its ceiling
 
 STILL = 0.001  # cloth that moves less is where its maps say
@@ -73,6 +76,9 @@ DRAPE_CONSTANTS = {
     "looseRange": LOOSE_RANGE,
     "leastLoose": LEAST_LOOSE,
     "retreatRange": RETREAT_RANGE,
+    "diveSlope": DIVE_SLOPE,
+    "diveReach": DIVE_REACH,
+    "diveRoom": DIVE_ROOM,
     "tear": TEAR,
     "still": STILL,
     "inSight": IN_SIGHT,

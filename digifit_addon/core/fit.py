@@ -178,6 +178,10 @@ def _adaptive(layers: Sequence[Layer], place: int, settings: Settings, moved: li
         depth += np.minimum(depth, buried * k.SKIN_SINK)
     if layer.role == "HAIR":  # skin makes no room for hair, so hair in the open must stay above it
         depth = np.minimum(depth, np.maximum(hidden, 0) + np.maximum(height[:count] - k.HAIR_CLEARANCE, 0))
+    if layer.role == "GARMENT":  # nor does bare skin make room for a collar or a cuff
+        inside = np.maximum.reduce([found.hem, found.hidden, -found.room - k.DIVE_ROOM])[:count] + k.DIVE_REACH
+        most = np.maximum(height[:count] + k.DIVE_SLOPE * np.maximum(inside, 0), 0)
+        depth = np.where(found.hem[:count] > k.NEAR_HEM, np.minimum(depth, most), depth)
     unmet = np.maximum(depth - np.maximum(height + layer.beneath, 0)[:count], 0)
     rise = lift - depth + unmet
 

@@ -313,3 +313,13 @@ def test_undressing_before_the_first_evaluation(baked):
     assert not baked.body.digifit.outfit.digifit_outfit.switches.data.animation_data
     api.wear(baked.body, [])
     assert faces(baked.body) == len(baked.body.data.polygons)
+
+
+def test_cloth_in_the_open_is_not_pressed_under_the_skin(empty):
+    body, collar, top = grid("Body", 0.4, 0), grid("Collar", 0.3, 0.003), grid("Top", 0.2, -0.003)
+    api.add_garments(body, [collar, top])
+    api.bake(body)
+    api.wear(body, [collar, top])
+    inside, level = 0.1 - np.abs(arrays.positions(collar.data)[:, :2]).max(1), 0.003 + moves(collar)[:, 2]
+    assert (level[inside > 0.01] < -0.003).all()
+    assert level[(inside < -0.006) & (inside > -0.025)].min() > -1e-4

@@ -166,3 +166,12 @@ def test_the_known_causes_of_poke_through_in_any_order():
     for outfit in ("LoosePants Jeans", "Slacks LoosePants Coat", "Coat LoosePants", "Jeans Coat TShirt"):
         api.wear(scene.body, scene.all(*outfit.split()))
         assert api.check(scene.body).wrong < 300, outfit
+
+
+def test_cloth_leaves_the_skin_of_a_thin_limb_room_to_go_further(baked):
+    stored = [as_stored(obj) for obj in (baked.body, baked["Sweater"])]
+    skin, cloth = (layer.beneath[: len(layer.twin)] for layer in stored)
+    under = skin[arrays.read(baked["Sweater"].digifit.projection.data, "anchor0")[: len(cloth)]]
+    thin = under < 0.04
+    assert thin.sum() > 20
+    assert np.median(under[thin] - cloth[thin]) > 0.008

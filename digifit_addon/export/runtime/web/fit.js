@@ -179,6 +179,10 @@ function adaptiveFit(layers, place, settings, k, offsets, clip, moved) {
     let depth = rises[i];
     if (role === "BODY") depth += Math.min(depth, k.skinSink * saturate(Math.max(found.covered[i] - 1, hidden[i] / k.sinkRamp)));
     if (role === "HAIR") depth = Math.min(depth, Math.max(hidden[i], 0) + Math.max(lifted - k.hairClearance, 0));
+    if (role === "GARMENT" && hem[i] > k.nearHem) {
+      const inside = Math.max(Math.max(hem[i], hidden[i]), -found.room[i] - k.diveRoom) + k.diveReach;
+      depth = Math.min(depth, Math.max(lifted + k.diveSlope * Math.max(inside, 0), 0));
+    }
     const unmet = Math.max(depth - Math.max(lifted + layer.beneath[i], 0), 0), withdrawn = ramp(unmet, k.retreatRange);
     const over = outside[i] && Math.max(laidOver(found.surface[i], height[i], k), lift[i]);
     rises[i] = lift[i] - depth + unmet;

@@ -78,7 +78,7 @@ const FIRST_CONSTANTS = numbers(
 const CONSTANTS = {
   ...FIRST_CONSTANTS,
   ...numbers("topRange baseRange hemRange deepFade looseRange leastLoose retreatRange tear still inSight nearHem rayStart"),
-  ...numbers("clearance topFade liftFrom mostLift liftRamp liftOpening keptRelief surfaceReach"),
+  ...numbers("clearance topFade liftFrom mostLift liftRamp liftOpening keptRelief surfaceReach diveSlope diveReach diveRoom"),
 };
 const LAYER_SHAPE = { id: 0, name: "" };
 const GARMENT_SHAPE = { ...LAYER_SHAPE, worn: true, covers: true, rigid: true, gap: 0, sag: 0 };

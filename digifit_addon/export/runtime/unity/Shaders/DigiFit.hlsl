@@ -26,6 +26,10 @@ static const float DIGIFIT_DEEP_FADE = 20.0;
 static const float2 DIGIFIT_LOOSE_RANGE = float2(0.01, 0.03);
 static const float DIGIFIT_LEAST_LOOSE = 0.3;
 static const float2 DIGIFIT_RETREAT_RANGE = float2(0.003, 0.015);
+static const float DIGIFIT_DIVE_SLOPE = 2.0;
+static const float DIGIFIT_DIVE_REACH = 0.005;
+static const float DIGIFIT_DIVE_ROOM = 0.013;
+static const float DIGIFIT_NEAR_HEM = -0.03;
 static const float DIGIFIT_TEAR = 0.012;
 static const float DIGIFIT_CLEARANCE = 0.001;
 static const float DIGIFIT_TOP_FADE = 0.004;
@@ -137,6 +141,9 @@ float DigiFitEnd(DigiFitState state, inout float3 position, DigiFitVertex vertex
         depth += min(depth, DIGIFIT_SKIN_SINK * saturate(max(state.layers - 1, state.hidden / DIGIFIT_SINK_RAMP)));
     if (vertex.role == DIGIFIT_HAIR)
         depth = min(depth, max(state.hidden, 0) + max(height - DIGIFIT_HAIR_CLEARANCE, 0));
+    float dive = max(max(state.hem, state.hidden), -state.room - DIGIFIT_DIVE_ROOM) + DIGIFIT_DIVE_REACH;
+    if (vertex.role == DIGIFIT_GARMENT && state.hem > DIGIFIT_NEAR_HEM)
+        depth = min(depth, max(height + DIGIFIT_DIVE_SLOPE * max(dive, 0), 0));
     float unmet = max(depth - max(height + vertex.beneath, 0), 0);
     float3 inside = vertex.way * (state.lift - depth + unmet) + vertex.retreat * DigiFitRamp(unmet, DIGIFIT_RETREAT_RANGE);
     position += lerp(inside, vertex.way * max(DigiFitLaidOver(state, vertex.height), state.lift), vertex.outside);

@@ -13,7 +13,7 @@ const CONSTANTS := {
 	"topRange": [0.0], "baseRange": [0.0], "hemRange": [0.0], "deepFade": 0.0, "looseRange": [0.0], "leastLoose": 0.0,
 	"retreatRange": [0.0], "tear": 0.0, "still": 0.0, "inSight": 0.0, "nearHem": 0.0, "rayStart": 0.0, "clearance": 0.0,
 	"topFade": 0.0, "liftFrom": 0.0, "mostLift": 0.0, "liftRamp": 0.0, "liftOpening": 0.0, "keptRelief": 0.0,
-	"surfaceReach": [0.0],
+	"surfaceReach": [0.0], "diveSlope": 0.0, "diveReach": 0.0, "diveRoom": 0.0,
 }
 
 
@@ -330,6 +330,9 @@ func _adaptive(layers: Array, place: int, settings: Dictionary, moved: Array[Tri
 				depth += minf(depth, skin_sink * clampf(maxf(found.covered[i] - 1, hidden[i] / sink_ramp), 0, 1))
 			elif layer.role == Layer.Role.HAIR:
 				depth = minf(depth, maxf(hidden[i], 0) + maxf(height - k.hairClearance, 0))
+			elif depth > height and found.hem[i] > k.nearHem:
+				var inside: float = maxf(maxf(found.hem[i], hidden[i]), -found.room[i] - k.diveRoom) + k.diveReach
+				depth = minf(depth, maxf(height + k.diveSlope * maxf(inside, 0), 0))
 			var unmet := maxf(depth - maxf(height + layer.beneath[i], 0), 0)
 			rises[i] = lift[i] - depth + unmet
 			offsets[i] = layer.way[i] * rises[i]

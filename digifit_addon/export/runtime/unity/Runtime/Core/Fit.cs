@@ -13,7 +13,7 @@ namespace DigiFit
         const float HairRoom = 0.5f; // the share of its headroom that hair may rise by: rising also slides it under the hat
         readonly (float low, float high) clipRange, ceilingRange, topRange, baseRange, hemRange, looseRange, retreatRange, surfaceReach;
         readonly float gapFade, layerSpacing, keptExcess, skinSink, sinkRamp, hairClearance, paintReach, classicDepth, classicThreshold;
-        readonly float deepFade, leastLoose, tear, still, inSight, nearHem, rayStart;
+        readonly float deepFade, leastLoose, tear, still, inSight, nearHem, rayStart, diveSlope, diveReach, diveRoom;
         readonly float clearance, topFade, liftFrom, mostLift, liftRamp, liftOpening, keptRelief;
 
         /// <param name="k">The manifest's constants.</param>
@@ -28,6 +28,7 @@ namespace DigiFit
             (looseRange, retreatRange, surfaceReach) = (Range("looseRange"), Range("retreatRange"), Range("surfaceReach"));
             (deepFade, leastLoose, tear, still) = (k["deepFade"].Float, k["leastLoose"].Float, k["tear"].Float, k["still"].Float);
             (inSight, nearHem, rayStart) = (k["inSight"].Float, k["nearHem"].Float, k["rayStart"].Float);
+            (diveSlope, diveReach, diveRoom) = (k["diveSlope"].Float, k["diveReach"].Float, k["diveRoom"].Float);
             (clearance, topFade, liftFrom, mostLift) = (k["clearance"].Float, k["topFade"].Float, k["liftFrom"].Float, k["mostLift"].Float);
             (liftRamp, liftOpening, keptRelief) = (k["liftRamp"].Float, k["liftOpening"].Float, k["keptRelief"].Float);
         }
@@ -181,6 +182,8 @@ namespace DigiFit
                 result.Clip[i] = Max(d.Hidden - settings.Margin, web > 0 && wanted[web] > tear ? Min(d.Hem, found[web].Hem) : Unclipped);
                 if (layer.Role == Role.Body) depth += Min(depth, skinSink * Clamp(Max(d.Covered - 1, d.Hidden / sinkRamp), 0, 1));
                 if (layer.Role == Role.Hair) depth = Min(depth, Max(d.Hidden, 0) + Max(height - hairClearance, 0));
+                if (layer.Role == Role.Garment && d.Hem > nearHem)
+                    depth = Min(depth, Max(height + diveSlope * Max(Max(Max(d.Hem, d.Hidden), -d.Room - diveRoom) + diveReach, 0), 0));
                 var unmet = Max(depth - Max(height + layer.Beneath[i], 0), 0);
                 rises[i] = d.Lift - depth + unmet;
                 var offset = layer.Way[i] * rises[i] + layer.Retreat[i] * Ramp(unmet, retreatRange);
