@@ -9,7 +9,7 @@ from bpy.types import Mesh
 
 from ..blender import arrays, resting
 from ..blender.stage import Stage
-from ..core.geometry import Array, join, length, transform
+from ..core.geometry import Array, join, length, rounded, transform
 from ..core.rays import Target
 from ..core.skin import Skin
 from ..preview import modifiers
@@ -22,6 +22,7 @@ from ..store.records import stored
 from .proxy import Planner, Proxy, Skinned
 
 SparseWeights = tuple[Array, Array, Array]
+_ROUNDED = {"shares", "free", "strength", "skin_normal"}
 
 
 @dataclass
@@ -37,7 +38,7 @@ class ProxyMesh:
     def to_mesh(self) -> Mesh:
         mesh = arrays.new_mesh(".DigiFit Proxy", self.points, self.triangles, self.edges)
         for name, values in self.attributes.items():
-            arrays.write(mesh, name, values)
+            arrays.write(mesh, name, rounded(values, 8) if name in _ROUNDED else values)
         mesh[state.HELPER], mesh[NEEDED] = True, self.needed
         return mesh
 

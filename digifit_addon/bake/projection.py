@@ -11,7 +11,7 @@ from ..blender.projector import Places, Projector
 from ..blender.stage import Stage
 from ..core import encoding
 from ..core.fields import Cloth
-from ..core.geometry import Array, blend, dot, edges_of, has_area, join, twins, unit, vertex_normals
+from ..core.geometry import Array, blend, dot, edges_of, has_area, join, length, rounded, twins, unit, vertex_normals
 from ..core.probes import Probes
 from ..core.rays import Target
 from ..preview.morphing import Rises
@@ -25,6 +25,10 @@ DRIFT_SHARE, MOST_DRIFT, CLOSE = 0.3, 0.008, 0.03
 TO_THE_MIDDLE = 0.45  # of a limb's thickness
 SKIN_ROOM, LEAST_SHARE = 0.012, 0.35  # cloth stops this far short of that, or at this share of the way
 SAG_PERCENTILE, MOST_SAG = 95, 0.008
+# The binary places that are stored. None of these roundings moves a vertex by more than about 0.1 mm.
+_PLACES = {"uv": 16, "height": 15, "thin": 12, "place": 14, "way": 8, "own_normal": 8, "anchor_weights": 10}
+_OWN_PLACES = {"body_normal": 9, "lean": 9, "retreat": 13, "tangent": 6, "bitangent": 6}  # in the object's units
+_FEET_PLACES = 7  # they are only held against a map's padded bounds
 
 
 @dataclass
@@ -34,8 +38,8 @@ class Projection:
     rests: Sequence[Rest]
     points: Array  # where each lands on the skin
     on_points: dict[str, Array]
-    edges: Array
-    on_edges: dict[str, Array]
+    edges: Array  # from each probe's corners to the probe
+    shares: Array  # of what the probe lacks
     triangles: Array  # of a garment
     normals: Array  # c1: the body's normal under each point, in character space
     sag: float
@@ -55,17 +59,12 @@ class Projection:
         height += np.minimum(drift * DRIFT_SHARE, MOST_DRIFT) * (height < CLOSE)
 
     def to_mesh(self, name: str) -> Mesh:
-        mesh = arrays.new_mesh(name, self.points, self.triangles, self.edges)
+        mesh = arrays.wired_mesh(name, rounded(self.points, _FEET_PLACES), self.triangles, self.edges)
+        metres = max((length(rest.matrix[:3, :3].T).max() for rest in self.rests), default=1.0)
+        places = _PLACES | {key: number + round(np.log2(metres)) for key, number in _OWN_PLACES.items()}
         for key, values in self.on_points.items():
-            arrays.write(mesh, key, values)
-        # Blender adds the faces' own edges, which ask for nothing, and shuffles them all.
-        keys = np.sort(arrays.get(mesh.edges, "vertices", 2, np.int32), axis=1) @ (1 << 32, 1)
-        order = np.argsort(keys)
-        rows = order[np.searchsorted(keys[order], self.edges @ (1 << 32, 1))]
-        for key, values in self.on_edges.items():
-            column = np.zeros(len(keys), values.dtype)
-            column[rows] = values
-            arrays.write(mesh, key, column, "EDGE")
+            arrays.write(mesh, key, rounded(values, places[key]) if key in places else values)
+        arrays.write(mesh, "share", _padded(self.shares, len(mesh.edges)), "EDGE")  # the faces' edges ask for nothing
         return mesh
 
 
@@ -176,7 +175,7 @@ def _assemble(
         feet,
         {name: _padded(values, total) for name, values in on_points.items()},
         np.stack([vertex, probe + count], axis=1),
-        {"probe": probe + count, "share": share},
+        share,
         np.empty((0, 3), int),
         normals,
         float(np.clip(np.percentile(dips, SAG_PERCENTILE), 0, MOST_SAG)) if len(dips) else 0.0,

@@ -10,7 +10,7 @@ from bpy.types import Curves, Mesh, Object
 from mathutils import Matrix
 from numpy.typing import DTypeLike
 
-from ..core.geometry import Array
+from ..core.geometry import Array, edges_of
 from . import vertex_groups
 
 Geometry: TypeAlias = Mesh | Curves
@@ -126,9 +126,23 @@ def new_mesh(name: str, points: Array, faces: Array | None = None, edges: Array 
         mesh.edges.add(len(edges))
         put(mesh.edges, "vertices", edges, np.int32)
     if faces is not None and len(faces):
-        mesh.loops.add(faces.size)
-        mesh.polygons.add(len(faces))
-        put(mesh.attributes[".corner_vert"].data, "value", faces, np.int32)
-        put(mesh.polygons, "loop_start", np.arange(0, faces.size, faces.shape[1]), np.int32)
+        _add_faces(mesh, faces)
         mesh.update(calc_edges=True)
     return mesh
+
+
+def wired_mesh(name: str, points: Array, triangles: Array, loose: Array) -> Mesh:
+    """A mesh whose edges are the loose ones, then its triangles', in order. Blender would shuffle them."""
+    edges, of_corner = edges_of(triangles)
+    mesh = new_mesh(name, points, edges=np.concatenate([loose, edges]))
+    if len(triangles):
+        _add_faces(mesh, triangles)
+        put(mesh.attributes[".corner_edge"].data, "value", of_corner + len(loose), np.int32)
+    return mesh
+
+
+def _add_faces(mesh: Mesh, faces: Array) -> None:
+    mesh.loops.add(faces.size)
+    mesh.polygons.add(len(faces))
+    put(mesh.attributes[".corner_vert"].data, "value", faces, np.int32)
+    put(mesh.polygons, "loop_start", np.arange(0, faces.size, faces.shape[1]), np.int32)

@@ -7,6 +7,7 @@ CEILING_RANGE = (-0.04, 0.16)  # B: how high above the skin the garment lets thi
 TOP_RANGE = (0.0, 0.16)  # R: how high the garment's outermost surface lies, widened and smoothed
 BASE_RANGE = (0.16, -0.09)  # G: the same for its innermost surface
 HEM_RANGE = CLIP_RANGE  # B: distance along the skin to the hem, positive where covered
+LARGE_MAP = 1024  # smaller maps cost little, and have too little padding round their islands to shrink
 EMPTY_DRAPE = (0.0, 0.0, 0.0)
 EMPTY_MASK = (0.0, 0.0, 1.0)
 FLAT_NORMAL = (0.5, 0.5, 1.0)

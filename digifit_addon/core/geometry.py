@@ -24,6 +24,11 @@ def unit(vectors: Array) -> Array:
     return vectors / np.maximum(length(vectors), 1e-20)[..., None]
 
 
+def rounded(values: Array, places: int) -> Array:
+    """To so many binary places. Further digits are noise, which a saved file cannot compress."""
+    return np.ldexp(np.rint(np.ldexp(values, places)), -places) + 0.0  # no negative zeros
+
+
 def transform(matrix: Array, points: Array) -> Array:
     return points @ matrix[:3, :3].T + matrix[:3, 3]
 

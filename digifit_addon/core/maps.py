@@ -7,10 +7,13 @@ import numpy as np
 
 from . import encoding, png
 from .fields import Fields, FineSkin
-from .geometry import Array, blend, unit
-from .raster import Texels
+from .geometry import Array, blend, length, unit
+from .raster import Texels, sample, to_bytes
 
 _BOUNDS_PADDING = 0.02
+_ASTRAY, _MOST_ASTRAY = 0.01, 0.001  # how far from itself a corner may read a map, and the share that may read further
+# Channels are rounded to these multiples, which moves a clip line or a hem by 0.5 mm and Classic by 0.16 mm at most.
+_MASK_STEPS, _DRAPE_STEPS, _NORMAL_STEPS = (1, 2, 1), (1, 1, 2), (4, 4, 4)
 
 
 class Maps(NamedTuple):
@@ -30,34 +33,54 @@ class Painter:
     def texels(self) -> Texels:
         return Texels.of(self.fine.uv, self.size)
 
+    @cached_property
+    def drape_texels(self) -> Texels:
+        """A drape map is smooth, so it is half the size, unless the atlas' islands would then bleed together."""
+        if self.size >= encoding.LARGE_MAP:
+            fine, half = self.fine, Texels.of(self.fine.uv, self.size // 2)
+            places = np.full((half.size**2, 3), 1e3, np.float32)
+            places[half.index] = blend(half.weights, fine.points[fine.triangles[half.triangle]])
+            corners = fine.skin.triangles.ravel()
+            found = sample(places.reshape(half.size, half.size, 3), fine.skin.uv.reshape(-1, 2))
+            if (length(found - fine.skin.points[corners]) > _ASTRAY).mean() < _MOST_ASTRAY:
+                return half
+        return self.texels
+
     def paint(self, fields: Fields) -> Maps:
         clip, ceiling = _share(fields.clip, encoding.CLIP_RANGE), _share(fields.ceiling, encoding.CEILING_RANGE)
-        mask, masked = self._drawn([fields.coverage, clip, ceiling], encoding.EMPTY_MASK)
+        mask, masked = self._drawn(self.texels, [fields.coverage, clip, ceiling], encoding.EMPTY_MASK, _MASK_STEPS)
         spans = encoding.TOP_RANGE, encoding.BASE_RANGE, encoding.HEM_RANGE
-        drape, draped = self._drawn([*map(_share, (fields.top, fields.base, fields.hem), spans)], encoding.EMPTY_DRAPE)
+        channels = [*map(_share, (fields.top, fields.base, fields.hem), spans)]
+        drape, draped = self._drawn(self.drape_texels, channels, encoding.EMPTY_DRAPE, _DRAPE_STEPS)
         touched = self.fine.points[masked | draped] if (masked | draped).any() else np.zeros((1, 3))
         bounds = np.r_[touched.min(0) - _BOUNDS_PADDING, touched.max(0) + _BOUNDS_PADDING]
         return Maps(mask, png.encode(self._normals(fields), wide=True), drape, tuple(bounds.tolist()))
 
-    def _drawn(self, channels: list[Array], empty: tuple[float, ...]) -> tuple[bytes, Array]:
+    def _drawn(
+        self, texels: Texels, channels: list[Array], empty: tuple[float, ...], steps: tuple[int, ...]
+    ) -> tuple[bytes, Array]:
         """The PNG, and the points where it is not empty."""
         values = np.stack(channels, axis=1).astype(np.float32)
-        marked = (np.abs(values - empty) > 1e-4).any(1)
-        return png.encode(self.texels.image(*self._interpolated(values, marked), empty), wide=True), marked
+        marked = np.logical_or.reduce([np.abs(c - blank) > 1e-4 for c, blank in zip(channels, empty, strict=True)])
+        rows = np.flatnonzero(self._touching(marked)[texels.triangle])
+        corners = self.fine.triangles.take(texels.triangle[rows], axis=0)
+        colours = blend(texels.weights.take(rows, axis=0), values.take(corners, axis=0))
+        return png.encode(texels.image(rows, to_bytes(colours, steps), empty), wide=True), marked
 
-    def _interpolated(self, values: Array, marked: Array) -> tuple[Array, Array]:
-        """The texels of triangles that touch marked points, and the values there."""
+    def _touching(self, marked: Array) -> Array:
         a, b, c = self.fine.triangles.T
-        rows = np.flatnonzero((marked[a] | marked[b] | marked[c])[self.texels.triangle])
-        corners = self.fine.triangles.take(self.texels.triangle[rows], axis=0)
-        return rows, blend(self.texels.weights.take(rows, axis=0), values.take(corners, axis=0))
+        return marked[a] | marked[b] | marked[c]
 
     def _normals(self, fields: Fields) -> Array:
-        """c2 = M c1 * 0.5 + 0.5."""
-        rows, both = self._interpolated(np.hstack([self.fine.normals, fields.body_normals]), fields.covered)
-        frames = self.fine.skin.frame(self.fine.parent[self.texels.triangle[rows]], unit(both[:, :3]))
-        tangent_space = np.einsum("nij,nj->ni", frames, unit(both[:, 3:]))
-        return self.texels.image(rows, tangent_space * 0.5 + 0.5, encoding.FLAT_NORMAL)
+        """c2 = M c1 * 0.5 + 0.5, for each triangle of the fine skin."""
+        fine, touching = self.fine, self._touching(fields.covered)
+        a, b, c = fine.triangles[touching].T
+        normals, c1 = (unit(values[a] + values[b] + values[c]) for values in (fine.normals, fields.body_normals))
+        colours = np.zeros((len(touching), 3), np.uint8)
+        tangent_space = np.einsum("nij,nj->ni", fine.skin.frame(fine.parent[touching], normals), c1)
+        colours[touching] = to_bytes(tangent_space * 0.5 + 0.5, _NORMAL_STEPS)
+        rows = np.flatnonzero(touching[self.texels.triangle])
+        return self.texels.image(rows, colours.take(self.texels.triangle[rows], axis=0), encoding.FLAT_NORMAL)
 
 
 def is_clipped(texels: Array, classic: bool, margin: float) -> Array:

@@ -76,14 +76,17 @@ class Texels:
         return cls(size, index, triangle, weights)
 
     def image(self, rows: Array, colours: Array, background: tuple[float, ...]) -> Array:
-        """An 8-bit image with colours (0 to 1) on the given rows of `index`."""
-        pixels = np.tile(to_bytes(np.array(background)), (self.size**2, 1))
-        pixels[self.index[rows]] = to_bytes(colours)
+        """An 8-bit image with 8-bit colours on the given rows of `index`, and a background from 0 to 1."""
+        line = np.tile(to_bytes(np.array(background)), self.size)
+        pixels = np.tile(line, (self.size, 1)).reshape(self.size**2, -1)
+        pixels[self.index[rows]] = colours
         return pixels.reshape(self.size, self.size, -1)
 
 
-def to_bytes(colours: Array) -> Array:
-    return (colours.clip(0, 1) * 255 + 0.5).astype(np.uint8)
+def to_bytes(colours: Array, steps: tuple[int, ...] = (1,)) -> Array:
+    """From 0 to 1, to multiples of each channel's step. 255 counts as one."""
+    step = np.array(steps, np.float32)
+    return (np.floor(colours * (255 / step) + 0.5) * step).clip(0, 255).astype(np.uint8)
 
 
 def sample(image: Array, uv: Array) -> Array:

@@ -281,7 +281,7 @@ class _SecondVersion(_Package):
 
     def _maps(self, stem: str, garment: Object) -> Entry:
         def write(name: str, image: Image) -> str:
-            pixels = packed.coarse(_colours(image), *_COARSENESS[name])
+            pixels = packed.coarse(_colours(image), data.mask.size[0], *_COARSENESS[name])
             return self._data_file(f"{stem}-{name}", ".png", packed.planes(pixels))
 
         data = stored(garment)

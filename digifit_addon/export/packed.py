@@ -6,9 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..core import png
+from ..core.encoding import LARGE_MAP
 from ..core.geometry import Array
-
-_LARGE = 1024  # smaller maps cost little, and have too little padding round their islands to shrink
 
 
 def columns(table: Mapping[str, tuple[Array, float]]) -> tuple[bytes, list[dict[str, object]]]:
@@ -25,10 +24,11 @@ def columns(table: Mapping[str, tuple[Array, float]]) -> tuple[bytes, list[dict[
     return b"".join([*packed, packer.flush()]), described
 
 
-def coarse(pixels: Array, shrink: int, steps: tuple[int, int, int]) -> Array:
-    """A large 8-bit map with its sides divided by shrink, and each channel rounded to a multiple of its step."""
+def coarse(pixels: Array, mask_size: int, shrink: int, steps: tuple[int, int, int]) -> Array:
+    """An 8-bit map of a large bake at mask_size / shrink, with each channel rounded to a multiple of its step."""
     height, width, channels = pixels.shape
-    if min(height, width) < _LARGE or height % shrink or width % shrink:
+    shrink = max(shrink * width // mask_size, 1)
+    if mask_size < LARGE_MAP or height % shrink or width % shrink:
         return pixels
     means = pixels.reshape(height // shrink, shrink, width // shrink, shrink, channels).mean((1, 3))
     return (np.rint(means / steps) * steps).clip(0, 255).astype(np.uint8)

@@ -323,3 +323,16 @@ def test_cloth_in_the_open_is_not_pressed_under_the_skin(empty):
     inside, level = 0.1 - np.abs(arrays.positions(collar.data)[:, :2]).max(1), 0.003 + moves(collar)[:, 2]
     assert (level[inside > 0.01] < -0.003).all()
     assert level[(inside < -0.006) & (inside > -0.025)].min() > -1e-4
+
+
+@pytest.mark.parametrize(("gutter", "size"), [(0.05, 512), (0.001, 1024)])
+def test_a_drape_map_is_smaller_only_where_islands_stay_apart(empty, gutter, size):
+    body, patch = grid("Body", 0.4, 0), grid("Patch", 0.2, 0.002)
+    uv = arrays.read(body.data, "UVMap").reshape(-1, 4, 2)
+    right = uv[..., 0].mean(1, keepdims=True) > 0.5
+    uv[..., 0] = (uv[..., 0] + np.where(right, -0.5, 0.5)) * 0.9 + ~right * gutter + 0.02  # the halves change places
+    arrays.write(body.data, "UVMap", uv.reshape(-1, 2), "CORNER")
+    api.add_garment(body, patch)
+    api.bake(body)
+    assert patch.digifit.drape_map.size[0] == size
+    assert patch.digifit.mask.size[0] == patch.digifit.normal_map.size[0] == 1024

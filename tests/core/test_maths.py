@@ -90,7 +90,7 @@ def test_a_generated_atlas_carries_a_field_there_and_back(rng):
     assert atlas.faulty_share(points, triangles, uv) < 0.004
     texels = raster.Texels.of(uv, 512)
     colours = geometry.blend(texels.weights, points[triangles[texels.triangle]]) + 0.5
-    image = texels.image(np.arange(len(colours)), colours, (0, 0, 0)) / 255
+    image = texels.image(np.arange(len(colours)), raster.to_bytes(colours), (0, 0, 0)) / 255
     error = np.abs(raster.sample(image, uv.reshape(-1, 2)) - 0.5 - points[triangles.ravel()])
     assert np.percentile(error, 99.5) < 0.008  # seam corners included
 

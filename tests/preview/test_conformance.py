@@ -36,8 +36,10 @@ def projection_of(layer):
     }
     on_points = {name: np.resize(values, (total, *values.shape[1:])) for name, values in on_points.items()}
     vertex, probe, share = Probes(None, layer.weights, layer.corners).links()
-    edges, on_edges = np.c_[vertex, probe + count], {"probe": probe + count, "share": share}
-    mesh = Projection([], np.zeros((total, 3)), on_points, edges, on_edges, layer.triangles, None, 0).to_mesh("Points")
+    edges = np.c_[vertex, probe + count]
+    mesh = Projection([], np.zeros((total, 3)), {}, edges, share, layer.triangles, None, 0).to_mesh("Points")
+    for name, values in on_points.items():  # not rounded
+        arrays.write(mesh, name, values)
     return wiring.new_helper("Projection", mesh)
 
 

@@ -113,7 +113,8 @@ def _with_probes(t: Tree, points: Value) -> tuple[Value, Value]:
     """What each probe still lacks once its face's corners have moved goes to those corners."""
     wanted = t.attribute("wanted")
     points = t.store(points, "lack", (wanted - _between(t, wanted)).max(0.0))
-    lack = t.at(t.attribute("lack"), t.attribute("probe", "INT"))
+    ends = t.node("GeometryNodeInputMeshEdgeVertices")
+    lack = t.at(t.attribute("lack"), ends[0].max(ends[1]))  # probes come after vertices
     points = t.node(
         "GeometryNodeStoreNamedAttribute", points, None, "request", lack * t.attribute("share"), domain="EDGE"
     )[0]
