@@ -7,7 +7,7 @@ from bpy.types import Depsgraph, Object, Scene
 
 from .blender import arrays, stage
 from .garments import status
-from .preview import materials, modifiers, stand_ins, upkeep, visibility
+from .preview import keeping, materials, modifiers, stand_ins, upkeep, visibility
 from .preview.nodes.layer import SHRINK
 from .store import state
 from .store.character import Character
@@ -38,8 +38,9 @@ def _updated(_scene: Scene, depsgraph: Depsgraph) -> None:
         if isinstance(material, bpy.types.Material) and materials.RESTORE in material:
             materials.patch(material)
     objects = [block for block in changed if isinstance(block, bpy.types.Object) and not block.library]
-    for outfit in filter(state.is_outfit, objects):
-        visibility.show(Character(outfit))
+    for character in map(Character, filter(state.is_outfit, objects)):
+        visibility.show(character)
+        keeping.wire(character)
     if any(map(_needs_wiring, objects)):
         upkeep.repair()
 

@@ -7,7 +7,7 @@ from bpy.types import Object
 
 from ..blender import drivers
 from ..core.errors import DigiFitError
-from ..preview import materials, visibility, wiring
+from ..preview import keeping, materials, visibility, wiring
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
 from ..store.records import stored
@@ -84,6 +84,7 @@ def keyframe_outfit(body: Object, frame: float | None = None) -> None:
             character.outfit.keyframe_insert(drivers.custom(key(garment)), frame=frame, group=garment.name)
     visibility.hold_keys(character)
     visibility.show(character)
+    keeping.wire(character)
 
 
 def save_outfit(body: Object, name: str) -> None:

@@ -12,9 +12,9 @@ from ..core.digest import digest
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
 from ..store.records import OutfitRecord, stored
-from . import materials, modifiers, morphing, pushing, stand_ins, visibility
+from . import keeping, materials, modifiers, morphing, pushing, stand_ins, visibility
 from .helpers import new_helper
-from .nodes import fit
+from .nodes import fit, memory
 from .nodes.layer import SHRINK
 
 _BUILT_FROM, _NUMBERS = "digifit_rows", "digifit_numbers"
@@ -39,6 +39,8 @@ def wire(character: Character) -> None:
             if obj in rows:
                 pushing.wire(character, obj, rows[obj])
         stand_ins.redirect(live)
+        if live:
+            keeping.wire(character)
     visibility.show(character)
 
 
@@ -84,17 +86,19 @@ def _wire_outfit(character: Character, garments: list[Object]) -> None:
     if switches.data.get(_BUILT_FROM) != slots:
         _drive_switches(switches, outfit, garments)
         switches.data[_BUILT_FROM] = slots
-    write_numbers(switches.data, numbers)
+    bakes = [(stored(obj).projected, stored(obj).baked) for obj in (*character.parts, *garments)]
+    write_numbers(switches.data, numbers, repr(bakes))
     if not switches.modifiers:
         modifiers.add(switches, fit.OUTFIT_GROUP, settings.nodes)
 
 
-def write_numbers(mesh: Mesh, numbers: Sequence[fit.Numbers]) -> None:
-    if mesh.get(_NUMBERS) != digest(numbers):
+def write_numbers(mesh: Mesh, numbers: Sequence[fit.Numbers], bakes: str = "") -> None:
+    if mesh.get(_NUMBERS) != (stamp := digest([*numbers, bakes])):
         spare = [fit.Numbers()] * (len(mesh.vertices) - len(numbers))
         for name, values in zip(fit.Numbers._fields, zip(*numbers, *spare, strict=True), strict=True):
             arrays.write(mesh, name, np.array(values, np.float32))
-        mesh[_NUMBERS] = digest(numbers)
+        arrays.write(mesh, memory.STAMP, np.random.default_rng(int(stamp, 16)).random(len(mesh.vertices)))
+        mesh[_NUMBERS] = stamp
         mesh.update_tag()
 
 

@@ -16,4 +16,6 @@ def morph(t: Tree) -> None:
     # Other layers' points sample nothing, and so keep their offsets.
     excess = (t.sample(rises, t.position().xyz()[0], vertex) - t.attribute("headroom").max(0.0)).max(0.0)
     way = t.sample(projection, t.vector("body_normal") + t.vector("lean"), vertex)
-    t.output("Geometry", "Geometry", t.store(fit, "offset", t.vector("offset") - way * excess))
+    lifted = t.node("GeometryNodeAttributeStatistic", rises, None, t.position().xyz()[0] > 0.0)["Sum"]
+    amended = t.store(fit, "offset", t.vector("offset") - way * excess)
+    t.output("Geometry", "Geometry", t.switch("GEOMETRY", lifted, fit, amended))
