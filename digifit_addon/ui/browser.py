@@ -4,9 +4,9 @@ from typing import Protocol, cast
 
 import bpy
 from bpy.app.handlers import persistent
-from bpy.app.translations import pgettext_iface
+from bpy.app.translations import pgettext_iface, pgettext_tip
 from bpy.props import EnumProperty, IntProperty, StringProperty
-from bpy.types import Context, Event, Object, UILayout
+from bpy.types import Context, Event, Object, OperatorProperties, UILayout
 
 from .. import api
 from ..api import BAKED, MISSING, STALE, UNBAKED, Character, stored, worn_key
@@ -22,6 +22,7 @@ STATES = {
     BAKED: ("", "CHECKMARK"),
 }
 _ROWS, _CELL = 3, 76  # of pictures on a page, and the least width of each in pixels
+_HEIGHT = 3.3  # of a picture, in rows of buttons
 
 
 class Browsing(Protocol):
@@ -46,7 +47,7 @@ class DigiFitBrowser(bpy.types.PropertyGroup):
         name="View",
         description="Choose how to show the wardrobe",
         items=[
-            ("PICTURES", "Browse", "Show pictures by category. Click a name to put it on or take it off"),
+            ("PICTURES", "Browse", "Show pictures by category. Click one to put it on or take it off"),
             ("LIST", "List", "List every garment in layer order"),
             ("WORN", "Worn", "List only the outfit, in layer order"),
         ],
@@ -106,10 +107,15 @@ class DIGIFIT_UL_garments(bpy.types.UIList):
             row.prop(outfit, f'["{worn_key(garment)}"]', text="")
         row.prop(garment, "name", text="", emboss=False, icon_value=thumbnails.icon(garment))
         if state := _state(garment):
-            text, icon = STATES[state]
+            text, icon = state_label(state)
             end = row.row()
             end.alignment, end.active = "RIGHT", bool(text)
-            end.label(text=text, icon=icon)
+            end.label(text=text, icon="NONE" if text else icon, translate=False)  # both would crowd out the name
+
+
+def state_label(state: str) -> tuple[str, str]:
+    text, icon = STATES[state]
+    return text and pgettext_iface(text, "DigiFit"), icon  # Blender's own "New" is the verb
 
 
 def _state(garment: Object) -> str:
@@ -131,8 +137,8 @@ def draw(layout: UILayout, context: Context, character: Character) -> None:
         return
     layout.label(text="Outermost on top")
     row = layout.row()
-    rows = min(max(len(character.members) - len(character.parts), 7), 10)
-    row.template_list("DIGIFIT_UL_garments", "", bpy.data, "objects", picks(context), "row", rows=rows)
+    rows = 7 if settings.view == "WORN" else min(max(len(character.members) - len(character.parts), 7), 10)
+    row.template_list("DIGIFIT_UL_garments", "", bpy.data, "objects", picks(context), "row", rows=rows, maxrows=10)
     side = row.column(align=True)
     _add_and_remove(side)
     side.separator()
@@ -152,6 +158,16 @@ def _columns(region: bpy.types.Region) -> int:
     return max(int((region.width / (bpy.context.preferences.system.ui_scale or 1) - 45) // _CELL), 2)
 
 
+def _picture(cell: UILayout, garment: Object) -> None:
+    """A button cannot show a large icon, so an unseen one hangs over the picture from a row with no height."""
+    over = cell.column()
+    over.ui_units_y = 0.001
+    button = over.row()
+    button.scale_y = _HEIGHT + 0.4  # with the box's margins
+    button.operator("digifit.toggle_garment", text=" ", emboss=False).garment = garment.name
+    cell.box().template_icon(thumbnails.icon(garment), scale=_HEIGHT)
+
+
 def _pictures(layout: UILayout, context: Context, character: Character) -> None:
     garments, columns = shown(context, character), _columns(context.region)
     count = columns * _ROWS
@@ -162,7 +178,7 @@ def _pictures(layout: UILayout, context: Context, character: Character) -> None:
     grid = layout.grid_flow(row_major=True, columns=columns, even_columns=True, even_rows=True, align=True)
     for garment in (some := garments[page * count :][:count]):
         cell = grid.column(align=True)
-        cell.box().template_icon(thumbnails.icon(garment), scale=3.3)
+        _picture(cell, garment)
         state = _state(garment)
         icon = (
             STATES[state][1] if state and state != BAKED else "LAYER_ACTIVE" if stored(garment).slot == slot else "NONE"
@@ -172,7 +188,8 @@ def _pictures(layout: UILayout, context: Context, character: Character) -> None:
         ).garment = garment.name
     for _ in range(len(some), count if last else columns * bool(some)):  # so that the arrows stay under the pointer
         grid.label(text="")
-    row = layout.row()
+    split = layout.split(factor=0.62)
+    row = split.row()
     _add_and_remove(row.row(align=True))
     pages = row.row(align=True)
     for step, icon in ((-1, "TRIA_LEFT"), (1, "TRIA_RIGHT")):
@@ -184,7 +201,7 @@ def _pictures(layout: UILayout, context: Context, character: Character) -> None:
             middle.alignment = "CENTER"
             middle.label(text=f"{page + 1} / {last + 1}", translate=False)
     pages.alignment = "CENTER"
-    row.operator("digifit.undress", text="", icon="CHECKBOX_DEHLT")
+    split.operator("digifit.undress")
 
 
 class DIGIFIT_OT_toggle_garment(Action):
@@ -193,6 +210,11 @@ class DIGIFIT_OT_toggle_garment(Action):
     bl_idname, bl_label = "digifit.toggle_garment", "Wear"
     needs = (has_garments,)
     garment: StringProperty(options={"HIDDEN"})
+
+    @classmethod
+    def description(cls, _context: Context, properties: OperatorProperties) -> str:
+        """With the whole name, which a narrow sidebar may cut short."""
+        return f"{getattr(properties, 'garment', '')}\n{pgettext_tip(cls.__doc__ or '')}".strip()
 
     def invoke(self, context: Context, event: Event) -> Result:
         if not event.shift:
@@ -297,6 +319,13 @@ def follow_selection() -> None:
 
 
 @persistent
+def _after_undo(*_: object) -> None:
+    """A click in the viewport is stored for undo before the highlight has followed it."""
+    if bpy.context.mode == "OBJECT":
+        follow_selection()
+
+
+@persistent
 def subscribe(*_: object) -> None:
     unsubscribe()
     key = bpy.types.LayerObjects, "active"
@@ -318,4 +347,4 @@ CLASSES = (
     DIGIFIT_MT_category,
 )
 POINTERS = (("WindowManager", "digifit", DigiFitBrowser),)
-HANDLERS = {"load_post": subscribe}
+HANDLERS = {"load_post": subscribe, "undo_post": _after_undo, "redo_post": _after_undo}

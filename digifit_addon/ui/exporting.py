@@ -10,7 +10,7 @@ from bpy.types import Context, Event
 from .. import api
 from .base import Action, Result, is_baked
 from .properties import body_of
-from .widgets import Section
+from .widgets import Section, note
 
 _COUNTS = ("Meshes", "Triangles", "Materials", "Bones", "Influences")
 
@@ -105,10 +105,14 @@ class DIGIFIT_PT_export(Section):
     bl_label = "Export"
 
     def draw(self, _context: Context) -> None:
-        column = self.layout.column(align=True)
-        column.operator("digifit.apply", icon="DUPLICATE")
-        column.operator("digifit.export_outfit", icon="EXPORT")
-        column.operator("digifit.export_wardrobe", icon="PACKAGE")
+        for purpose, operator, icon in (
+            ("What is worn, as one model file:", "digifit.export_outfit", "EXPORT"),
+            ("To change clothes in a game:", "digifit.export_wardrobe", "PACKAGE"),
+            ("Plain copies in this scene:", "digifit.apply", "DUPLICATE"),
+        ):
+            column = self.layout.column()
+            note(column, purpose)
+            column.operator(operator, icon=icon)
 
 
 CLASSES = (DIGIFIT_OT_apply, DIGIFIT_OT_export_outfit, DIGIFIT_PT_export)

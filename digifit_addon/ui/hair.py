@@ -1,9 +1,7 @@
 """Hairlines and fitted hair."""
 
 from bpy.props import StringProperty
-from bpy.types import (
-    Context,
-)
+from bpy.types import Context, Object, UILayout
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from .. import api
@@ -126,14 +124,14 @@ class DIGIFIT_OT_remove_hair(Action):
 
 
 class DIGIFIT_PT_hair(Section):
-    bl_label = "Hair"
+    bl_label, bl_translation_context = "Hair", "DigiFit"
 
     @classmethod
     def poll(cls, _context: Context) -> bool:
         return not Job.progress
 
     def draw(self, context: Context) -> None:
-        layout, settings, obj = self.layout, picks(context), context.object
+        layout, settings = self.layout, picks(context)
         labelled(layout, settings, "hair", "Hair")
         labelled(layout, settings, "standard", "Made On")
         layout.row().prop(settings, "hair_mode", expand=True)
@@ -149,24 +147,32 @@ class DIGIFIT_PT_hair(Section):
             box.prop(*api.hair_offset(fitted), text="Offset")
             if not api.is_layer(fitted):
                 box.operator("digifit.tuck_hair", icon="ADD").hair = fitted.name
+        if takes_a_hairline(context):
+            _draw_hairline(layout.box(), context.object)
+        else:
+            note(layout.box(), "To mark a hairline, click the head in the viewport.")
 
-        box = layout.box()
-        if obj and obj.type in {"MESH", "CURVES"}:
-            marked = api.has_hairline(obj)
-            note(
-                box,
-                "{name} has a hairline" if marked else "{name} has no hairline",
-                "CHECKMARK" if marked else "NONE",
-                name=obj.name,
-            )
-            if not marked:
-                note(box, "In Edit Mode, select the vertices along the top of the forehead.")
-        column = box.column(align=True)
-        column.operator("digifit.mark_hairline", icon="GROUP_VERTEX")
-        for buttons in ((("select", "Select"), ("clear", "Clear")), (("save", "Save"), ("load", "Load"))):
-            row = column.row(align=True)
-            for verb, text in buttons:
-                row.operator(f"digifit.{verb}_hairline", text=text)
+
+def takes_a_hairline(context: Context) -> bool:
+    """Whether the active object may be a head or hair, and is not some garment that was clicked last."""
+    if _has_object(context):
+        return False
+    obj, data = context.object, api.stored(context.object)
+    return api.has_hairline(obj) or obj.mode == "EDIT" or not api.is_layer(obj) or data.is_body or not data.covers
+
+
+def _draw_hairline(box: UILayout, obj: Object) -> None:
+    if api.has_hairline(obj):
+        note(box, "{name} has a hairline", "CHECKMARK", name=obj.name)
+    else:
+        note(box, "{name} has no hairline", name=obj.name)
+        note(box, "In Edit Mode, select the vertices along the top of the forehead.")
+    column = box.column(align=True)
+    column.operator("digifit.mark_hairline", icon="GROUP_VERTEX")
+    for buttons in ((("select", "Select"), ("clear", "Clear")), (("save", "Save"), ("load", "Load"))):
+        row = column.row(align=True)
+        for verb, text in buttons:
+            row.operator(f"digifit.{verb}_hairline", text=text)
 
 
 CLASSES = (

@@ -178,12 +178,22 @@ def _draw_check(box: UILayout, result: CheckResult) -> None:
         note(box, "Passed: {wrong} wrong pixels per million", "CHECKMARK", wrong=f"{result.wrong:,}")
     else:
         note(box, "Failed: {wrong} wrong pixels per million", "ERROR", wrong=f"{result.wrong:,}")
+    for causes, remedy in advice(result):
+        note(box, "{cause} {remedy}", "INFO", cause=causes, remedy=remedy)
+    told = {(fault.other, fault.garment) for fault in result.faults}
+    for pair in result.pairs[:_MOST_PAIRS]:
+        if (pair.inner, pair.outer) not in told:
+            poke, holes = "{inner} pokes through {outer} ({poke})", "{inner} has holes by {outer} ({holes})"
+            note(box, poke if pair.poke >= pair.holes else holes, **pair._asdict())
+
+
+def advice(result: CheckResult) -> list[tuple[str, str]]:
+    """Each remedy once, after all the causes that it mends."""
+    causes: dict[str, list[str]] = {}
     for fault in result.faults:
         cause, remedy = fault.words(pgettext_iface)
-        note(box, "{cause} {remedy}", "INFO", cause=cause, remedy=remedy)
-    for pair in result.pairs[:_MOST_PAIRS]:
-        poke, holes = "{inner} pokes through {outer} ({poke})", "{inner} has holes by {outer} ({holes})"
-        note(box, poke if pair.poke >= pair.holes else holes, **pair._asdict())
+        causes.setdefault(remedy, []).append(cause)
+    return [(" ".join(some), remedy) for remedy, some in causes.items()]
 
 
 CLASSES = (

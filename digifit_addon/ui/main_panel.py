@@ -45,10 +45,9 @@ class DIGIFIT_PT_main(Tab):
         layout, known = self.layout, status_of(character)
         browser.draw(layout, context, character)
         waiting = sum(value != BAKED for value in known.states.values()) if known else 0
-        row = next_step(layout, bool(waiting)).split(factor=0.66, align=True)
+        row = next_step(layout, bool(waiting))
         text = pgettext_iface("Bake", "Operator") + (f" ({waiting})" if waiting else "")
         row.operator("digifit.bake", text=text, icon="RENDER_STILL", depress=bool(waiting), translate=False)
-        row.operator("digifit.project")
         row = layout.row(align=True)
         row.prop(character.outfit, '["shrink"]', text="Shrink", toggle=True)
         row.prop(character.outfit, '["clip"]', text="Clip", text_ctxt="DigiFit", toggle=True)

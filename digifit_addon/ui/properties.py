@@ -60,13 +60,16 @@ def active_garment(context: Context) -> Object | None:
 
 
 def highlight(context: Context, garment: Object) -> None:
-    """In the panel, and in the viewport too if it can be seen there."""
+    """In the panel, and in the viewport too."""
     picks(context).slot = stored(garment).slot
-    if context.mode == "OBJECT" and garment.visible_get():
-        for obj in context.view_layer.objects.selected[:]:
-            obj.select_set(False)
+    if context.mode != "OBJECT":
+        return
+    objects = context.view_layer.objects
+    for obj in objects.selected[:]:
+        obj.select_set(False)
+    objects.active = garment if garment in objects.values() else None  # even if it is off, since undo goes by this
+    if garment.visible_get():
         garment.select_set(True)
-        context.view_layer.objects.active = garment
 
 
 def _get_row(_self: object) -> int:

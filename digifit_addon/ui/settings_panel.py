@@ -38,6 +38,7 @@ class DIGIFIT_PT_settings(Section):
         layout.operator("digifit.add_body_parts", icon="ADD")
         column = layout.column(align=True)
         column.operator("digifit.bake", text="Bake All Again", icon="RENDER_STILL").force = True
+        column.operator("digifit.project", icon="MOD_UVPROJECT")
         column.operator("digifit.rebuild_atlas", icon="UV")
         layout.operator("digifit.remove", icon="TRASH")
 

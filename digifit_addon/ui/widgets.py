@@ -1,5 +1,6 @@
 """Pieces that panels share."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 
@@ -17,21 +18,26 @@ from .properties import character_of
 
 _QUIET = 0.3  # seconds between a change and the look at what it outdated
 _SLICE = 0.05  # seconds of work at a time, and between them
+# A Chinese character or a run of other letters, with the brackets, stops and spaces that must stay on its line.
+_WORD = r"[\uff08\u201c]?(?:[^\s\u2e80-\uffef\u201c]{{1,{most}}}|.)[\u3001\u3002\uff09\uff0c\uff1a\uff1b\u201d]*\s*"
 
 
 class Tab(bpy.types.Panel):
     bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "DigiFit"
 
 
-def _wrapped(text: str, width: float) -> Iterator[str]:
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
+
+
+def wrapped(text: str, width: float) -> Iterator[str]:
     """Lines of about this many letters. A Chinese character is two wide, and needs no space."""
     line = ""
-    for letter in text:
-        line += letter
-        if sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in line) > width:
-            head, space, tail = line.rpartition(" ")
-            yield head if space else line[:-1]
-            line = tail if space else letter
+    for word in re.findall(_WORD.format(most=int(width)), text):
+        if line and _width(line + word.rstrip()) > width:
+            yield line.rstrip()
+            line = ""
+        line += word
     yield line
 
 
@@ -41,7 +47,7 @@ def note(layout: UILayout, text: str, icon: str = "NONE", **values: object) -> N
     room = context.region.width / (context.preferences.system.ui_scale or 1) - (62 if icon == "NONE" else 86)
     column = layout.column(align=True)
     column.scale_y = 0.85
-    for number, line in enumerate(_wrapped(pgettext_iface(text).format(**values), max(room / 6.1, 10))):
+    for number, line in enumerate(wrapped(pgettext_iface(text).format(**values), max(room / 6.1, 10))):
         column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon, translate=False)
 
 
@@ -95,5 +101,5 @@ class Section(Tab):
 
 def labelled(layout: UILayout, owner: object, name: str, text: str) -> None:
     split = layout.split(factor=0.36)
-    split.label(text=text)
+    split.label(text=text, text_ctxt="DigiFit")
     split.prop(owner, name, text="")

@@ -7,7 +7,7 @@ from support import OUTFIT, Scene, faces, flat_colour, keep_only, select, snapsh
 
 from digifit_addon import api
 from digifit_addon.blender import arrays
-from digifit_addon.ui import browser, mending, thumbnails
+from digifit_addon.ui import browser, hair, mending, thumbnails
 from digifit_addon.ui.properties import active_garment
 
 ops = bpy.ops.digifit
@@ -66,6 +66,25 @@ def test_one_click_dresses_and_the_highlight_follows_the_viewport_both_ways(pick
     ops.toggle_garment(garment="Vest")
     assert api.worn(picked.body) == picked.all("Trousers")
     assert not picked.body.digifit.outfit["clip"]
+
+
+def test_highlighting_a_garment_that_is_off_leaves_no_other_selected(picked):
+    select(picked["Vest"])
+    bpy.context.scene.digifit.row = list(bpy.data.objects).index(picked["T-Shirt"])
+    browser.follow_selection()  # as after an undo
+    assert (active_garment(bpy.context), bpy.context.selected_objects) == (picked["T-Shirt"], [])
+
+
+def test_a_pictures_tooltip_has_the_whole_name():
+    properties = bpy.context.window_manager.operator_properties_last("digifit.toggle_garment")
+    properties.garment = "Long Winter Coat"
+    assert browser.DIGIFIT_OT_toggle_garment.description(bpy.context, properties).startswith("Long Winter Coat\nPut")
+
+
+def test_the_hair_panel_does_not_ask_for_a_garments_hairline(picked):
+    for name, expected in {"Vest": False, "Rig": False, "Body": True, "Standard": True, "Bob": True}.items():
+        select(picked[name])
+        assert hair.takes_a_hairline(bpy.context) == expected, name
 
 
 def test_a_thumbnail_shows_the_garments_shape_texture_and_holes(plain):

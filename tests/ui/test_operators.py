@@ -9,7 +9,7 @@ from digifit_addon.bake import recipe
 from digifit_addon.check import explaining
 from digifit_addon.garments import status
 from digifit_addon.store.character import Character
-from digifit_addon.ui import views, widgets
+from digifit_addon.ui import inspecting, views, widgets
 
 ops = bpy.ops.digifit
 CLASSES = [cls for module in registration._MODULES for cls in module.CLASSES]
@@ -95,6 +95,14 @@ def test_views_change_nothing_and_close_when_outdated(picked):
     ops.undress()
     bpy.context.view_layer.update()
     assert views.current is None
+
+
+def test_a_failed_check_gives_each_remedy_once(picked, quick_checks):
+    api.wear(picked.body, api.worn(picked.body), shrink=False, clip=False)
+    result = api.check(picked.body)
+    ((causes, remedy),) = inspecting.advice(result)
+    assert causes.count("pokes through") == len(result.faults) > 1
+    assert remedy == "Switch Shrink and Clip on."
 
 
 def test_the_panels_status_costs_nothing_until_something_changes(picked, monkeypatch):

@@ -8,6 +8,7 @@ import pytest
 from support import ROOT, faces
 
 from digifit_addon import api, registration
+from digifit_addon.ui import browser, widgets
 from digifit_addon.ui.zh_hans import TEXTS
 
 
@@ -48,6 +49,16 @@ def test_translations_keep_every_value():
     assert [english for english, chinese in TEXTS.items() if fields(english) != fields(chinese)] == []
 
 
+@pytest.mark.parametrize("width", [20, 29, 33])
+def test_wrapped_texts_are_whole_fill_their_lines_and_keep_their_stops(width):
+    for text in (*TEXTS, *TEXTS.values(), "Unbroken" * 9):
+        lines = list(widgets.wrapped(text, width))
+        assert "".join(lines).replace(" ", "") == text.replace(" ", "")
+        assert all(len(line) <= width and line[0] not in "\u3002\uff0c" for line in lines), lines
+    advice = TEXTS["Paint where {name} is always hidden under clothes."].format(name="Vest")
+    assert not next(widgets.wrapped(advice, width)).endswith("Vest")
+
+
 def test_no_translation_is_left_over():
     used = {node.value for tree in trees("**/*.py") for node in ast.walk(tree) if isinstance(node, ast.Constant)}
     assert set(TEXTS) - used == set()
@@ -65,6 +76,7 @@ def test_errors_keep_their_names_in_chinese():
 def test_blender_finds_the_catalogue(monkeypatch):
     monkeypatch.setattr(bpy.context.preferences.view, "language", "zh_HANS")
     assert bpy.app.translations.pgettext_tip("An outfit needs a name.") == TEXTS["An outfit needs a name."]
+    assert browser.state_label(api.UNBAKED)[0] == TEXTS["New"]
 
 
 @pytest.mark.skipif("zh_HANS" not in bpy.app.translations.locales, reason="this Blender has no language files")

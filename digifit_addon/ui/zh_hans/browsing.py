@@ -4,7 +4,7 @@ TEXTS = {
     "View": "视图",
     "Choose how to show the wardrobe": "选择衣橱的显示方式",
     "Browse": "浏览",
-    "Show pictures by category. Click a name to put it on or take it off": "按类别显示图片。点击名称即可穿上或脱下",
+    "Show pictures by category. Click one to put it on or take it off": "按类别显示图片。点击即可穿上或脱下",
     "List": "列表",
     "List every garment in layer order": "按层次顺序列出所有服装",
     "Worn": "已穿",

@@ -2,6 +2,9 @@
 
 TEXTS = {
     "Export": "导出",
+    "What is worn, as one model file:": "将当前穿着存为一个模型文件：",
+    "To change clothes in a game:": "用于在游戏中换装：",
+    "Plain copies in this scene:": "在此场景中生成普通副本：",
     'The copies are selected, in the collection "{name}". {counts}': "副本已选中，位于集合“{name}”。{counts}",
     "Apply Outfit": "应用搭配",
     "Make plain copies of the outfit, shrunk and cut, for targets without custom shaders, and hide the originals": "生成已收缩并切除的普通副本，供不支持自定义着色器的平台使用，并隐藏原件",

@@ -5,6 +5,7 @@ TEXTS = {
     "{name} has a hairline": "{name} 已有发际线",
     "{name} has no hairline": "{name} 没有发际线",
     "In Edit Mode, select the vertices along the top of the forehead.": "请在编辑模式下选中额头上缘的顶点。",
+    "To mark a hairline, click the head in the viewport.": "要标记发际线，请在视图中点击头部。",
     "Click a head or hair in the viewport first": "请先在视图中点击头部或头发",
     "Enter Edit Mode on the head first": "请先让头部进入编辑模式",
     "This object has no hairline": "此物体没有发际线",
