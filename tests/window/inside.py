@@ -12,18 +12,26 @@ from mathutils import Vector
 FOLDER = Path(sys.argv[-1])
 
 
-def area():
-    return next(area for area in bpy.context.window_manager.windows[0].screen.areas if area.type == "VIEW_3D")
+def area(kind="VIEW_3D"):
+    """The editor of this kind, or the file dialog while that fills the window."""
+    areas = bpy.context.window_manager.windows[0].screen.areas
+    return next((area for area in areas if area.ui_type == kind), areas[0])
 
 
-def region(kind="UI"):
-    return next(region for region in area().regions if region.type == kind)
+def region(kind="UI", editor="VIEW_3D"):
+    return next(region for region in area(editor).regions if region.type == kind)
 
 
-def button_at(x, y):
+def box(kind, editor):
+    """A region's left, top, width and height, as xdotool counts."""
+    place = region(kind, editor)
+    return place.x, bpy.context.window.height - place.y - place.height, place.width, place.height
+
+
+def hovered(kind="UI", editor="VIEW_3D"):
     """What is under the pointer: Blender copies a hovered button's command or data path."""
     manager = bpy.context.window_manager
-    with bpy.context.temp_override(window=manager.windows[0], area=area(), region=region()):
+    with bpy.context.temp_override(window=manager.windows[0], area=area(editor), region=region(kind, editor)):
         if bpy.ops.ui.copy_python_command_button.poll():
             bpy.ops.ui.copy_python_command_button()
             return manager.clipboard
@@ -31,9 +39,28 @@ def button_at(x, y):
         return owner[1] if owner else getattr(getattr(bpy.context, "button_prop", None), "identifier", "")
 
 
-def in_area(other, work):
-    with bpy.context.temp_override(area=other, region=next(r for r in other.regions if r.type == "WINDOW")):
-        return work()
+def selected_assets():
+    with bpy.context.temp_override(area=area("ASSETS"), region=region("WINDOW", "ASSETS")):
+        return [asset.name for asset in bpy.context.selected_assets]
+
+
+def surface(name):
+    """The area of an object as it is displayed."""
+    shown = bpy.data.objects[name].evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return sum(face.area for face in shown.data.polygons)
+
+
+def take_a_brush():
+    """Debian's Blender comes with none."""
+    if not bpy.context.tool_settings.weight_paint.brush:
+        bpy.data.brushes.new("Plain", mode="WEIGHT_PAINT").asset_mark()
+        bpy.ops.brush.asset_activate(asset_library_type="LOCAL", relative_asset_identifier="Brush/Plain")
+        bpy.ops.ed.undo_push()
+
+
+def painted(obj, group):
+    index = obj.vertex_groups[group].index
+    return sum(each.weight for vertex in obj.data.vertices for each in vertex.groups if each.group == index)
 
 
 def on_screen(name):

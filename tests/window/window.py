@@ -15,10 +15,12 @@ sys.path.insert(0, str(ROOT))
 from digifit_addon.core import png  # noqa: E402
 
 WIDTH, HEIGHT = 1280, 1000
+LANGUAGES = {"en_US": "", "zh_HANS": "chinese-"}  # and how their screenshots' names begin
 PREFERENCES = """
 import bpy
 view = bpy.context.preferences.view
-view.show_splash, view.smooth_view = False, 0
+view.show_splash, view.smooth_view, view.show_tooltips = False, 0, False
+view.filebrowser_display_type = "SCREEN"  # there is no window manager to place a second window
 bpy.context.preferences.system.viewport_aa = "OFF"
 bpy.ops.wm.save_userpref()
 """
@@ -54,6 +56,7 @@ class Window:
             "from bl_ext.user_default.digifit import api\n"
             "from bl_ext.user_default.digifit.ui import base, properties, thumbnails, views\n0"
         )
+        self.speak("en_US")
 
     def ask(self, source):
         """Run statements in Blender, and give the value of the last line."""
@@ -90,7 +93,7 @@ class Window:
         x = int(left + across * (width - 22))
         for y in range(start, HEIGHT - 100, 14):
             self.xdo("mousemove", x, y, settle=2)
-            if wanted in self.ask(f"button_at({x}, {y})"):
+            if wanted in self.ask("hovered()"):
                 return x, y
         self.shot("failure")
         raise AssertionError(f"no button {wanted}")
@@ -99,6 +102,25 @@ class Window:
         place = self.find(wanted, across, start)
         self.xdo("click", 1)
         return place
+
+    def click_along(self, wanted, kind, editor, start=0):
+        """Move along a header or a dialog's foot, from its left or, with a negative start, from its right."""
+        left, top, width, height = self.ask(f"box({kind!r}, {editor!r})")
+        for x in range(left + start % width, left + width, 30):
+            self.xdo("mousemove", x, top + height // 2, settle=2)
+            if wanted in self.ask(f"hovered({kind!r}, {editor!r})"):
+                self.xdo("click", 1)
+                return
+        self.shot("failure")
+        raise AssertionError(f"no button {wanted}")
+
+    def accept_dialog(self, name, folder):
+        """Go to this folder in the file dialog, and press its button."""
+        self.until("area().ui_type == 'FILES' and area().spaces[0].params", 30)
+        self.ask(f"area().spaces[0].params.directory = {bytes(folder) + b'/'!r}\n0")
+        self.shots(name)
+        self.click_along("file.execute", "EXECUTE", "FILES", start=-70)
+        self.until("area().ui_type == 'VIEW_3D' and not bpy.context.window.modal_operators")
 
     def open_sidebar(self):
         self.xdo("mousemove", 500, 400)
@@ -113,12 +135,24 @@ class Window:
         time.sleep(0.6)
 
     def shot(self, name):
-        time.sleep(0.5)
+        time.sleep(0.3)
         self.ask("0")
         dump = subprocess.run(["xwd", "-root", "-silent"], check=True, capture_output=True).stdout
         header = struct.unpack(">25I", dump[:100])
         pixels = np.frombuffer(dump, np.uint8, offset=header[0] + 12 * header[19]).reshape(header[5], -1, 4)
         (self.pictures / f"{name}.png").write_bytes(png.encode(np.ascontiguousarray(pixels[::-1, :, 2::-1])))
+
+    def speak(self, language):
+        self.language = language
+        self.ask(f"bpy.context.preferences.view.language = {language!r}\n0")
+        self.ask("0")
+        self.ask("area().tag_redraw()")  # sub-panels move only at the second redraw
+
+    def shots(self, name):
+        """A screenshot in each language."""
+        for language in sorted(LANGUAGES, key=self.language.__eq__):  # the present one last
+            self.speak(language)
+            self.shot(LANGUAGES[language] + name)
 
     def close(self):
         self.process.kill()
