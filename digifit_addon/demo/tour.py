@@ -14,7 +14,7 @@ from .scene import Mannequin
 STRIDE = 24  # frames
 SECOND_PLACE = (1.5, 0.0, 0.0)
 # bone: (mean, swing, phase in turns) of the left one's rotation about its own X
-_WALK = {"Thigh": (-0.1, 0.42, 0.0), "Shin": (0.4, 0.35, 0.3), "Arm": (0.0, 0.3, 0.5), "Forearm": (0.3, 0.2, 0.5)}
+_WALK = {"Thigh": (-0.1, 0.42, 0.0), "Shin": (0.4, 0.35, 0.3), "Arm": (0.0, 0.2, 0.5), "Forearm": (0.3, 0.2, 0.5)}
 
 
 def walk(rig: Object) -> None:
@@ -35,7 +35,7 @@ def second_body(mannequin: Mannequin, name: str = "Heavy") -> Object:
     rig.name, rig.location = f"{name} Rig", SECOND_PLACE
     body.name, body.data, body.parent = name, body.data.copy(), rig
     body.modifiers["Armature"].object = rig
-    shape_keys.displace(body, 1.8 * wardrobe.heavier(arrays.positions(body.data)))
+    shape_keys.displace(body, 3.0 * wardrobe.heavier(arrays.positions(body.data)))
     for obj in (rig, body):
         mannequin.body.users_collection[0].objects.link(obj)
     return body
@@ -61,7 +61,7 @@ def show(mannequin: Mannequin, second: Object, path: Path) -> None:
     walk(mannequin.rig)
     second.parent.animation_data.action = mannequin.rig.animation_data.action
     now.frame_end = STRIDE
-    for frame in (7, 17):
+    for frame in (7, 19):
         now.frame_set(frame)
         views.append(scene.render())
     now.frame_set(5)
