@@ -3,25 +3,42 @@
 One that cannot be follows a comment such as `<!-- needs the Unity editor -->`.
 """
 
+import inspect
 import json
 import re
 import shlex
 import shutil
+from functools import partial
 from typing import NamedTuple
 
 import bpy
 import pytest
+from runtime import needs
 from support import ROOT, Scene, duplicate, select
 
 from digifit_addon import api, cli
 from digifit_addon.core import inspection
+from digifit_addon.demo import __main__ as make_demo
 from digifit_addon.demo import scene as demo
-from digifit_addon.demo import tour
+from digifit_addon.ui.zh_hans import TEXTS
+from tools import engines
 
 # Samples that another test reads from the page and runs.
 ELSEWHERE = {("engines.md", "ts"): "runtime/test_web.py", ("engines.md", "js"): "runtime/test_agreement.py"}
 BLOCK = re.compile(r"(<!-- needs [^\n]+ -->\s*)?^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
 INLINE = re.compile(r"`(?:digifit )?([a-z-]+ \w+\.blend [^`]+)`")
+INLINE_CALL = re.compile(r"`(api\.\w+\([^`]*)`")
+LINK = re.compile(r"\]\((?!https:)([^)#]*)#?([^)]*)\)")
+PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
+IN_GODOT = """extends "job.gd"
+func work() -> Variant:
+	var example: Node = load("res://wardrobe_example.tscn").instantiate()
+	example.set_script(load("res://sample.gd"))
+	root.add_child(example)
+	return example.wardrobe.error if example.wardrobe.error else example.wardrobe.worn
+"""
+
+pytestmark = pytest.mark.once
 
 
 class Sample(NamedTuple):
@@ -31,13 +48,13 @@ class Sample(NamedTuple):
 
 
 def samples():
-    for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))):
-        page = path.read_text(encoding="utf-8")
-        for needs, language, text in BLOCK.findall(page):
-            if language and not needs:  # a block with no language is a formula or a listing
+    for path, page in PAGES.items():
+        for excuse, language, text in BLOCK.findall(page):
+            if language and not excuse:  # a block with no language is a formula or a listing
                 parts = text.replace("\\\n", "").strip().splitlines() if language == "sh" else [text]
                 yield from (Sample(path.name, language, part) for part in parts)
         yield from (Sample(path.name, "sh", f"digifit {text}") for text in INLINE.findall(BLOCK.sub("", page)))
+        yield from (Sample(path.name, "python", text) for text in INLINE_CALL.findall(BLOCK.sub("", page)))
 
 
 @pytest.fixture(scope="module")
@@ -76,15 +93,21 @@ def files(addon, tmp_path_factory):
     return folder
 
 
-@pytest.mark.once
-@pytest.mark.parametrize("sample", list(samples()), ids=lambda sample: f"{sample.page} {sample.text.strip()[:40]}")
+@pytest.mark.parametrize(
+    "sample",
+    [pytest.param(sample, marks=[needs.godot] * (sample.language == "gdscript")) for sample in samples()],
+    ids=lambda sample: f"{sample.page} {sample.text.strip()[:40]}",
+)
 def test_sample(sample, files, tmp_path, monkeypatch):
     monkeypatch.setattr(inspection, "PIXELS", 150)
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
     if sample.language == "python":
         scene = Scene("baked.blend")
         known = {name.lower(): scene[name] for name in ("Body", "Boots", "Jeans", "Coat", "Hero")}
-        exec(sample.text, {**known, "standard": scene["Base"], "shirt": scene["TShirt"], "api": api, "bpy": bpy})
+        known |= {"standard": scene["Base"], "shirt": scene["TShirt"], "garment": scene["Jeans"], "folder": "game"}
+        exec(sample.text, {**known, "api": api, "bpy": bpy})
+    elif sample.language == "gdscript":
+        in_godot(sample.text, tmp_path / "game")
     elif sample.language == "json":
         assert json.loads(sample.text)
     elif sample.language == "sh":
@@ -94,28 +117,85 @@ def test_sample(sample, files, tmp_path, monkeypatch):
         assert sample.page in (ROOT / "tests" / ELSEWHERE[sample[:2]]).read_text(encoding="utf-8")
 
 
+def in_godot(text, project):
+    """As the script of the package's example scene."""
+    scene = Scene("baked.blend")
+    scene["Bob"].location = scene["Standard"].location
+    api.add_garment(scene.body, api.fit_hair(scene["Bob"], scene["Standard"], scene.body), covers=False)
+    api.bake(scene.body)
+    api.save_outfit(scene.body, "Autumn")
+    api.export_wardrobe(scene.body, project, engine="GODOT")
+    (project / "sample.gd").write_text(f"extends Node\n{text}")
+    (project / "run.gd").write_text(IN_GODOT)
+    start = engines.godot(project, "job.gd")
+    start[start.index("job.gd")] = "run.gd"
+    engines.run(engines.GODOT, "--headless", "--path", project, "--import")
+    assert engines.ask(start, {}) == [garment.name for garment in api.worn(scene.body)]
+
+
 def command(words):
     if "VERB" in words:  # the ways in, which test_install.py takes
         assert cli.main(["--help"]) == 0
-    elif words[0] == "make":  # CI runs the targets themselves
+    elif words[0] == "make":  # CI runs test and build, and the demo's test is below
         assert re.search(rf"^{words[1]}:", (ROOT / "Makefile").read_text(encoding="utf-8"), re.MULTILINE)
     else:
         assert words[0] == "digifit", "run it here, or put <!-- needs ... --> before it"
-        assert cli.main(words[1:]) in ((0, 1) if words[1] == "check" else (0,))
+        assert cli.main(words[1:]) == 0
 
 
-@pytest.mark.once
-def test_the_demo_shows_firmness_a_walk_and_a_second_body(tmp_path):
-    bpy.ops.wm.read_homefile(use_empty=True)
-    mannequin = demo.build(detail=0.5)
-    second = tour.second_body(mannequin)
-    for body in (mannequin.body, second):
-        api.configure(body, resolution=256)
-    api.drain(demo.dress(mannequin))
-    demo.stage_lights(bpy.context.scene)
-    bpy.context.scene.render.resolution_percentage, bpy.context.scene.cycles.samples = 15, 1
-    tour.show(mannequin, second, tmp_path / "tour.png")
-    assert bpy.data.images.load(str(tmp_path / "tour.png")).size[:] == (5 * 63, 90)
-    assert api.stored(mannequin.garments["Sweater"]).firmness == 1
-    assert len(api.worn(second)) == 4
+def test_links_lead_somewhere():
+    links = [(path, *link) for path, page in PAGES.items() for link in LINK.findall(BLOCK.sub("", page))]
+    assert len(links) > 50
+    for path, file, anchor in links:
+        target = path.parent / file if file else path
+        assert target.is_file(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", PAGES[target].lower(), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}, file
+
+
+def test_every_picture_is_shown():
+    shown = set(re.findall(r"images/([\w.-]+)", "".join(PAGES.values())))
+    assert shown == {path.name for path in (ROOT / "docs" / "images").iterdir()}
+
+
+def test_the_buttons_that_it_names_exist():
+    text = " ".join(" ".join(PAGES.values()).split())
+    paths = re.findall(r"[Pp]ress(?:es)? \*\*(\w[^*]+)\*\*", text) + re.findall(r"\*\*(\w[\w ]* > [^*]+)\*\*", text)
+    names = {name for path in paths if "Preferences" not in path for name in path.split(" > ")}
+    assert len(names) > 15
+    assert names - set(TEXTS) == set()
+
+
+def test_the_reference_has_the_functions_own_arguments():
+    listed = re.findall(r"`(\w+)\(([^`]*)\)`", PAGES[ROOT / "docs" / "api.md"] + PAGES[ROOT / "docs" / "refitting.md"])
+    assert len(listed) > 50
+    for name, arguments in listed:
+        real = inspect.signature(getattr(api, name)).parameters
+        for place, argument in enumerate(filter("...".__ne__, filter(None, arguments.split(", ")))):
+            key, is_optional, default = argument.partition("=")
+            assert key in real if is_optional else key == list(real)[place], (name, key)
+            assert not default or eval(default) == real[key].default, (name, key)
+
+
+def test_the_demo_shows_firmness_a_walk_and_a_second_body(tmp_path, monkeypatch):
+    """What `make demo` runs, with coarser meshes, maps and pictures."""
+
+    def dress(mannequin, dress=demo.dress):
+        for body in (mannequin.body, bpy.data.objects["Heavy"]):
+            api.configure(body, resolution=256)
+        return dress(mannequin)
+
+    def render(render=demo.render):
+        bpy.context.scene.render.resolution_percentage, bpy.context.scene.cycles.samples = 15, 1
+        return render()
+
+    for name, coarser in {"build": partial(demo.build, detail=0.5), "dress": dress, "render": render}.items():
+        monkeypatch.setattr(demo, name, coarser)
+    make_demo.main(tmp_path)
+    scene = Scene(tmp_path / "demo.blend")
+    for name, views in (("before-after.png", 4), ("tour.png", 5)):
+        assert bpy.data.images.load(str(tmp_path / name)).size[:] == (views * 63, 90)
+    assert api.stored(scene["Sweater"]).firmness == 1
+    assert len(api.worn(scene["Heavy"])) == 4
     assert {body.parent.animation_data.action.name for body in api.bodies()} == {"Walk"}

@@ -55,7 +55,7 @@ def test_blenders_command_lines(installed, baked_file, tmp_path, way):
 
 @needs_wheel
 @pytest.mark.once
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", "git", "folder"])
 def test_pip_install(plain_file, tmp_path, source):
     uv, checkout = Path(sys.executable).with_name("uv"), tmp_path / "checkout"
     if not uv.exists():
@@ -66,6 +66,8 @@ def test_pip_install(plain_file, tmp_path, source):
     if source == "wheel":
         run([uv, "build", "--wheel", "--python", sys.executable, "--out-dir", tmp_path, checkout])
         package = next(tmp_path.glob("*.whl"))
+    elif source == "folder":  # the README's `pip install .`
+        package = checkout
     else:
         for words in ("init", "add .", "-c user.name=Test -c user.email=test@example.com commit -m Test"):
             run(["git", *words.split()], cwd=checkout)
@@ -73,13 +75,15 @@ def test_pip_install(plain_file, tmp_path, source):
     run([uv, "venv", "--python", sys.executable, tmp_path / "env"])
     run([uv, "pip", "install", "--python", tmp_path / "env", package])
     command = tmp_path / "env" / "bin" / "digifit"
-    blend, outfit = (
-        (ASSETS / "wardrobe.blend", ["Jeans", "TShirt"]) if ASSETS.is_dir() else (plain_file, ["Trousers", "Boots"])
-    )
+    shutil.rmtree(checkout)
+    is_real = ASSETS.is_dir() and source != "folder"
+    blend, outfit = (ASSETS / "wardrobe.blend", ["Jeans", "TShirt"]) if is_real else (plain_file, ["Trousers", "Boots"])
     run([command, "bake", blend, "--body", "Body", "--garments", *outfit, "--output", "baked.blend"], cwd=tmp_path)
     assert json.loads(run([command, "check", "baked.blend", "--outfit", *outfit, "--json"], cwd=tmp_path).stdout)[
         "passed"
     ]
+    if source == "folder":  # pip makes the same wheel of it
+        return
     run([command, "export", "baked.blend", "--output", "package"], cwd=tmp_path)
     run([command, "export", "baked.blend", "--output", "game", "--engine", "godot"], cwd=tmp_path)
     assert (tmp_path / "game" / "addons" / "digifit" / "fit.gd").is_file()
