@@ -48,9 +48,10 @@ def webs(projector: Projector, edges: Array, feet: Array) -> tuple[Array, Places
     edges = edges[length(feet[edges[:, 0]] - feet[edges[:, 1]]) > 2.5 * LEAST_WEB]
     both_ways = np.concatenate([edges, edges[:, ::-1]])
     middles = feet[both_ways[:, 0]] * 0.55 + feet[both_ways[:, 1]] * 0.45  # on the first end's side
-    rows = np.flatnonzero(length(projector.nearest(middles)[1] - middles) > LEAST_WEB)
+    triangle, under = projector.nearest(middles)
+    rows = np.flatnonzero(length(under - middles) > LEAST_WEB)
     ends, middles = both_ways[rows, 0], middles[rows]
-    places = projector.project(middles, np.zeros_like(middles))
+    places = projector.project(middles, np.zeros_like(middles), (triangle[rows], under[rows]))
     order = np.argsort(-places.height, kind="stable")[: (places.height > LEAST_WEB).sum()]
     vertices, first = np.unique(ends[order], return_index=True)
     return vertices, places[order[first]]

@@ -115,6 +115,7 @@ def _find(sockets: Iterable[NodeSocket], key: str | int) -> NodeSocket:
 class Tree:
     def __init__(self, group: NodeTree) -> None:
         self.group = group
+        self._sources: dict[tuple[str, ...], Value] = {}
         self.inputs = self.node("NodeGroupInput")
         self.outputs = self.node("NodeGroupOutput")
 
@@ -141,10 +142,10 @@ class Tree:
         for key, value in settings.items():
             if key[0].isupper():
                 continue
-            if hasattr(node.node, key):
-                setattr(node.node, key, value)
-            else:
+            if not hasattr(node.node, key):
                 node[_MENU_INPUTS[key]] = str(value).replace("_", " ").title()
+            elif getattr(node.node, key) != value:
+                setattr(node.node, key, value)
         for place, value in enumerate(inputs):
             node[place] = value
         for key, value in settings.items():
@@ -173,14 +174,20 @@ class Tree:
                 socket.default_value = item
         return node[0]
 
+    def _source(self, kind: str, **settings: str) -> Value:
+        """One node serves all its users: Blender goes through the whole tree for each that is added."""
+        if (key := (kind, *settings.values())) not in self._sources:
+            self._sources[key] = self.node(kind, **settings)[0]
+        return self._sources[key]
+
     def index(self) -> Value:
-        return self.node("GeometryNodeInputIndex")[0]
+        return self._source("GeometryNodeInputIndex")
 
     def position(self) -> Value:
-        return self.node("GeometryNodeInputPosition")[0]
+        return self._source("GeometryNodeInputPosition")
 
     def attribute(self, name: str, kind: str = "FLOAT") -> Value:
-        return self.node("GeometryNodeInputNamedAttribute", data_type=kind, label=name, Name=name)[0]
+        return self._source("GeometryNodeInputNamedAttribute", data_type=kind, label=name, Name=name)
 
     def vector(self, name: str) -> Value:
         return self.attribute(name, "FLOAT_VECTOR")
@@ -254,10 +261,12 @@ class Tree:
             column |= dict.fromkeys(reached, depth)
             reached, depth = [*dict.fromkeys(name for later in reached for name in feeds[later])], depth + 1
         filled: dict[int, float] = defaultdict(float)
+        locations: list[float] = []
         for node in self.group.nodes:
             place = column.get(node.name, depth)
-            node.location = -210 * place, -filled[place]
+            locations += -210 * place, -filled[place]
             filled[place] += 110 + 24 * sum(socket.enabled for socket in (*node.inputs, *node.outputs))
+        self.group.nodes.foreach_set("location", locations)
 
 
 def build(group: NodeTree, recipe: Callable[[Tree], None]) -> None:

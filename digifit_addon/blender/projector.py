@@ -83,8 +83,8 @@ class Projector:
         places.triangle[rows], places.weights[rows] = triangle, self._weights(triangle, feet)
         places.height[rows] = self._split(points[good], triangle, feet)[1]
 
-    def project(self, points: Array, own_normals: Array) -> Places:
-        triangle, feet = self.nearest(points)
+    def project(self, points: Array, own_normals: Array, nearest: tuple[Array, Array] | None = None) -> Places:
+        triangle, feet = nearest or self.nearest(points)
         reach = NEAR_ENOUGH * length(points - feet) + 0.001
         normals, height, beside = self._split(points, triangle, feet)
 

@@ -12,6 +12,7 @@ from ..core.geometry import Array, length
 from . import arrays, builder, compat, rays, unkeyed
 
 NAME = ".DigiFit Stage"
+_MOST_SPENT, _MOST_SPENT_VERTICES = 100, 500_000
 Block = TypeVar("Block", bound=ID)
 
 
@@ -19,6 +20,7 @@ class Stage:
     def __init__(self, collection: Collection, view_layer: ViewLayer) -> None:
         self.collection, self.view_layer = collection, view_layer
         self.owned: list[ID] = []
+        self._spent: list[ID] = []
 
     @property
     def scene(self) -> Scene:
@@ -52,16 +54,30 @@ class Stage:
 
     def remove(self, *blocks: ID) -> None:
         if self in _open:  # or else it went with its file
-            self.owned = [block for block in self.owned if block not in blocks]
+            gone = set(blocks)
+            self.owned = [block for block in self.owned if block not in gone]
             bpy.data.batch_remove(blocks)
+
+    def discard(self, *blocks: ID) -> None:
+        """Remove these soon, with others: each removal goes through every data-block in the file."""
+        if self not in _open:
+            return
+        for block in blocks:
+            if isinstance(block, bpy.types.Object) and block.name in self.collection.objects:
+                self.collection.objects.unlink(block)
+        self._spent += blocks
+        meshes = (block for block in self._spent if isinstance(block, bpy.types.Mesh))
+        if len(self._spent) > _MOST_SPENT or sum(len(mesh.vertices) for mesh in meshes) > _MOST_SPENT_VERTICES:
+            self.remove(*self._spent)
+            self._spent = []
 
     @contextmanager
     def holding(self, mesh: Mesh) -> Iterator[Object]:
-        obj = self.add(bpy.data.objects.new(NAME, mesh))
+        obj = self.add(bpy.data.objects.new(NAME, self.adopt(mesh)))
         try:
             yield obj
         finally:
-            self.remove(obj, mesh)
+            self.discard(obj, mesh)
 
     @contextmanager
     def target(self, points: Array, triangles: Array, vectors: Array | None = None) -> Iterator["Surface"]:

@@ -100,7 +100,7 @@ def _emptiness(survey: Survey, garment: Target, cloth: _Cloth) -> Misfit | None:
 def _exits(survey: Survey, garment: Target, cloth: _Cloth) -> Array:
     """Where cloth cuts through the middle of a limb that is bare from there on."""
     rows = np.flatnonzero(cloth.height < -0.01)
-    if not len(rows) or not len(rows := rows[-cloth.height[rows] > 0.5 * survey.depth(cloth.feet[rows])]):
+    if not len(rows) or not len(rows := rows[-cloth.height[rows] > 0.5 * survey.depth[cloth.feet[rows]]]):
         return np.empty((0, 3))
     cuts, skin, normals = cloth.points[rows], survey.points[::8], survey.normals[::8]
     near = length(cuts[:, None] - skin) < SLEEVE[1] / 2

@@ -35,7 +35,7 @@ def transform(matrix: Array, points: Array) -> Array:
 
 def extent(points: Array) -> float:
     """The longest side of the bounding box."""
-    return float(np.ptp(points, axis=0).max())
+    return float(max(map(np.ptp, points.T)))
 
 
 def smoothstep(low: float, high: float, values: Array) -> Array:

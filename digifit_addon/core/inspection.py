@@ -143,7 +143,7 @@ class Inspector:
             sunk = target.cast(places[rows], inward[rows], max(float(height[rows].max()), 0) + BENEATH) - height[rows]
             rows, sunk = rows[sunk < BENEATH], sunk[sunk < BENEATH]
             if self.covers[index] and (deep := sunk > 0).any():
-                sunk[deep] -= self.survey.depth(feet[rows[deep]])
+                sunk[deep] -= self.survey.depth[feet[rows[deep]]]
             result[asked[rows[sunk <= 0]]] = index
         return result
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -35,14 +36,14 @@ class Survey:
         away = places - self.points[rows]
         return rows, np.copysign(length(away), dot(away, self.normals[rows]))
 
-    def depth(self, rows: Array) -> Array:
-        """How far under these spots cloth may lie and still be theirs, not the other side's."""
-        inward = -self.normals[rows]
-        return np.minimum(BENEATH, self.body.cast(self.points[rows] + 1e-3 * inward, inward, 2 * BENEATH) / 2)
+    @cached_property
+    def depth(self) -> Array:
+        """How far under each spot cloth may lie and still be its own, not the other side's."""
+        return np.minimum(BENEATH, self.body.cast(self.points - 1e-3 * self.normals, -self.normals, 2 * BENEATH) / 2)
 
     def heights(self, garment: Target, rows: Array) -> Array:
         """Over these spots: the height of a garment's innermost surface. NaN where there is none."""
-        points, normals, depth = self.points[rows], self.normals[rows], self.depth(rows)
+        points, normals, depth = self.points[rows], self.normals[rows], self.depth[rows]
         heights = garment.cast(points - normals * depth[:, None], normals, BENEATH + ABOVE) - depth
         heights[heights > ABOVE] = np.nan
         # Cloth that is much nearer to other skin belongs there, as a sleeve seen from the ribs does.

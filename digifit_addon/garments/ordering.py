@@ -1,7 +1,6 @@
 """The place that a new garment first takes: by its kind, unless it was plainly modelled over or under another."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -62,26 +61,32 @@ def plan(
                 rank = figure.rank(lie, result.covers[garment])
             result.ranks.setdefault(garment, float(np.float32(rank)))  # as it will be stored
 
-        kinds = {garment: Kind.of(rank) for garment, rank in result.ranks.items()}
-        known = set(wardrobe)
-        new = [garment for garment in result.ranks if garment not in known]
-        for garment in sorted(new, key=lambda obj: (kinds[obj] in _SHOWING, result.ranks[obj])):
-            rank, kind = result.ranks[garment], kinds[garment]
-            wishes = {
-                other: (1 if rank >= result.ranks[other] else -1)
-                * (SLIGHT if kind in _SHOWING or kinds[other] in _SHOWING else BY_KIND)
-                for other in result.order
-            }
-            rivals = [other for other in result.order if _are_rivals(kind, kinds[other])]
-            for other in sorted(rivals, key=lambda obj: abs(result.ranks[obj] - rank))[:MOST_RIVALS]:
-                with suppress(DigiFitError):  # a fault of an older garment is no reason to refuse this one
-                    if other not in lies:
-                        lies[other] = measure(reader.read(other))
-                    if side := _modelled_side(lies[garment], kind, lies[other], kinds[other]):
-                        wishes[other] = MODELLED * side
-            # The place that grants most, wherever the artist has moved the others.
-            result.order.insert(int(np.cumsum([0, *wishes.values()]).argmax()), garment)
-    return result
+        def side(garment: Object, other: Object) -> int:
+            try:
+                if other not in lies:
+                    lies[other] = measure(reader.read(other))
+            except DigiFitError:  # a fault of an older garment is no reason to refuse this one
+                return 0
+            kind, other_kind = Kind.of(result.ranks[garment]), Kind.of(result.ranks[other])
+            return _modelled_side(lies[garment], kind, lies[other], other_kind)
+
+        return result._replace(order=_placed(result.ranks, len(wardrobe), side))
+
+
+def _placed(ranked: dict[Object, float], known: int, side: Callable[[Object, Object], int]) -> list[Object]:
+    """The first few are in order already. Each of the others goes where it grants the most wishes."""
+    garments, ranks, every = list(ranked), np.array([*ranked.values()]), list(Kind)
+    kinds = np.array([every.index(Kind.of(rank)) for rank in ranks], int)
+    small = np.array([kind in _SHOWING for kind in every])[kinds]
+    rivalry = np.array([[_are_rivals(one, other) for other in every] for one in every])
+    order = np.arange(known)
+    for new in known + np.lexsort([ranks[known:], small[known:]]):
+        wishes = np.where(ranks[new] >= ranks[order], 1, -1) * np.where(small[new] | small[order], SLIGHT, BY_KIND)
+        rivals = np.flatnonzero(rivalry[kinds[new], kinds[order]])
+        for place in rivals[np.argsort(np.abs(ranks[order[rivals]] - ranks[new]), kind="stable")[:MOST_RIVALS]]:
+            wishes[place] = MODELLED * side(garments[new], garments[order[place]]) or wishes[place]
+        order = np.insert(order, np.cumsum(np.r_[0, wishes]).argmax(), new)
+    return [garments[number] for number in order]
 
 
 def _are_rivals(one: Kind, other: Kind) -> bool:

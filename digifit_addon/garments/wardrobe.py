@@ -42,15 +42,16 @@ def add_garments(body: Object, character: Character | None, garments: Sequence[O
         plan = ordering.plan(stage, parts, character.garments if character else [], garments, covers)
 
     character = character or Character.create(body)
+    members, in_view, worn = set(character.members), set(bpy.context.view_layer.objects), {}
     for garment in garments:
-        if garment not in character.members:
+        if garment not in members:
             if not state.is_layer(garment):
                 stored(garment).was_hidden = garment.hide_viewport, garment.hide_render
             stored(garment).looseness = plan.ranks[garment]
             shown = not (garment.hide_viewport or garment.hide_render)
-            character.add_garment(
-                garment, shown and garment.name in bpy.context.view_layer.objects and garment.visible_get()
-            )
+            worn[garment] = shown and garment in in_view and garment.visible_get()
+    character.add_garments(worn)
+    for garment in garments:
         if stored(garment).covers != plan.covers[garment]:
             stored(garment).covers = plan.covers[garment]
     character.set_order(plan.order)

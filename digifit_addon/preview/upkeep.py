@@ -57,7 +57,7 @@ def _separate_duplicates(character: Character) -> bool:
         if body is None:
             for obj in copies:
                 source = next(o for o in _oldest_first(character.garments) if stored(o).slot == stored(obj).slot)
-                character.add_garment(obj, character.wears(obj), over=source)
+                character.add_garments({obj: character.wears(obj)}, over=source)
             continue
         outfit = character.outfit.copy()
         outfit.name = f"{body.name} Outfit"

@@ -27,13 +27,13 @@ def wire(character: Character) -> None:
         layers = [obj for obj in character.members if state.is_local(obj)]
         garments = [g for g in character.members if not stored(g).is_body and g.users and character.is_projected(g)]
         garments.sort(key=lambda garment: stored(garment).slot)
-        live = [obj for obj in layers if obj in garments or (stored(obj).is_body and character.is_projected(obj))]
+        rows = {garment: row for row, garment in enumerate(garments, start=fit.BODY + 1)}
+        live = [obj for obj in layers if obj in rows or (stored(obj).is_body and character.is_projected(obj))]
         if live:
             _wire_outfit(character, garments)
         for obj in set(layers) - set(live):
             modifiers.uninstall(obj)
         wire_layers(live)
-        rows = {garment: row for row, garment in enumerate(garments, start=fit.BODY + 1)}
         for obj in live:
             _wire_fit(obj, character.settings, rows.get(obj, fit.BODY))
             if obj in rows:

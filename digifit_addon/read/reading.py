@@ -143,7 +143,8 @@ def nearest_to_body(garment: Rest, body: Array, body_name: str) -> tuple[Array, 
     sample = garment.points[:: max(1, len(garment.points) // 200)]
     step = max(1, len(body) // 8000)
     some = body[::step]
-    near = step * ((some**2).sum(1) - 2 * sample @ some.T).argmin(1)
+    terms = np.c_[some, (some**2).sum(1)].T  # so that one product gives the squared distances, less a constant
+    near = step * (np.c_[-2 * sample, np.ones(len(sample))] @ terms).argmin(1)
     away = sample - body[near]
     if (gap := length(away).min()) > limits.MAX_DISTANCE:
         raise DigiFitError(

@@ -20,8 +20,9 @@ def bone_weights(obj: Object, rig: Object) -> Weights:
 
 class Joints:
     def __init__(self, rig: Object, parts: Sequence[Rest], from_world: Array) -> None:
+        self._of_parts = {part.obj: bone_weights(part.obj, rig) for part in parts}  # slow to read
         # Most bones of a control rig move no skin.
-        moving = {name for part in parts for name in bone_weights(part.obj, rig).names}
+        moving = {name for weights in self._of_parts.values() for name in weights.names}
         moving |= {parent.name for name in moving for parent in rig.data.bones[name].parent_recursive}
         bones = sorted((b for b in rig.data.bones if b.name in moving), key=lambda bone: len(bone.parent_recursive))
         self.rig = rig
@@ -29,7 +30,7 @@ class Joints:
         self.parents = np.array([self.number[bone.parent.name] if bone.parent else -1 for bone in bones], int)
         heads = np.array([bone.head_local for bone in bones]).reshape(-1, 3)
         self.heads = transform(from_world @ space.rest_matrix(rig), heads)
-        self.body = np.concatenate([self._carried(part) for part in parts])
+        self.body = np.concatenate([self.carry(len(part.points), self.read(part)) for part in parts])
 
     @classmethod
     def of(cls, parts: Sequence[Rest], from_world: Array) -> "Joints | None":
@@ -42,14 +43,12 @@ class Joints:
         line = (bone, *bone.parent_recursive) if bone else ()
         return next((self.number[bone.name] for bone in line if bone.name in self.number), -1)
 
-    def _carried(self, rest: Rest) -> Array:
-        return self.carry(len(rest.points), self.read(rest))
-
     def read(self, rest: Rest) -> tuple[Array, Array, Array]:
         """Its weights as vertices, joints and values."""
         if not (rig := modifiers.rig_of(rest.obj)):
             return np.empty(0, int), np.empty(0, int), np.empty(0)
-        own = bone_weights(rest.obj, rig)
+        known = self._of_parts if rig == self.rig else {}
+        own = known[rest.obj] if rest.obj in known else bone_weights(rest.obj, rig)
         joint = np.array([self._joint(name) for name in own.names], int)[own.group]
         return own.vertex[joint >= 0], joint[joint >= 0], own.value[joint >= 0]
 

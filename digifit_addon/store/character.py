@@ -1,9 +1,11 @@
 """A character: its body, its garments, and which of them are worn in what order."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import count
 
 import bpy
+import numpy as np
 from bpy.types import Object
 
 from ..blender import compat, drivers, images
@@ -87,10 +89,11 @@ class Character:
         return bool(data.covers and data.mask and data.normal_map) and self.is_projected(garment)
 
     def require_garments(self, objects: Sequence[Object]) -> None:
-        for place, obj in enumerate(objects):
-            if obj not in self.members or stored(obj).is_body:
+        members, counts = set(self.members), Counter(objects)
+        for obj in objects:
+            if obj not in members or stored(obj).is_body:
                 raise DigiFitError('"{}" is not a garment of "{}". Add it first.', obj.name, self.body.name)
-            if obj in objects[:place]:
+            if counts[obj] > 1:
                 raise DigiFitError('"{}" is listed twice.', obj.name)
 
     def require_baked(self, garments: Sequence[Object]) -> None:
@@ -109,39 +112,44 @@ class Character:
         data = stored(obj)
         data.version = data.version or state.FORMAT
         data.outfit, data.slot, data.is_body = self.outfit, slot, is_body
-        if obj not in self.members:
-            self.members.append(obj)
 
     def add_part(self, obj: Object) -> None:
         self._join(obj, max((stored(part).slot + 1 for part in self.parts), default=0), True)
         self.parts.append(obj)
+        self.members = [*dict.fromkeys([*self.members, obj])]
 
-    def add_garment(self, obj: Object, worn: bool, over: Object | None = None) -> None:
-        """Give it a slot, and a place just over another garment, or else before the first that is looser."""
-        order = [garment for garment in self.garments if garment != obj]
-        looser = (i for i, other in enumerate(order) if stored(other).looseness > stored(obj).looseness)
-        place = order.index(over) + 1 if over else next(looser, len(order))
-        after = self.outfit.get(layer_key(order[place - 1]), 0) if place else -1
-        self._join(obj, self.settings.next_slot, False)
-        self.settings.next_slot += 1
-        state.set_live(self.outfit, worn_key(obj), worn)
-        self.outfit.id_properties_ui(worn_key(obj)).update(description="Wear this garment")
-        self._insert(obj, after, order)
+    def add_garments(self, worn: Mapping[Object, bool], over: Object | None = None) -> None:
+        """Give each a slot, and a place just over another garment, or else before the first that is looser."""
+        order = [garment for garment in self.garments if garment not in worn]
+        numbers = [self.outfit.get(layer_key(garment), 0) for garment in order]
+        loosest = np.maximum.accumulate([stored(garment).looseness for garment in order])
+        wanted: dict[Object, float] = {}
+        for obj in sorted(worn, key=lambda obj: stored(obj).looseness):
+            place = order.index(over) + 1 if over else np.searchsorted(loosest, stored(obj).looseness, "right")
+            wanted[obj] = (numbers[place - 1] if place else -1) + (len(wanted) + 1) / (len(worn) + 1)
+        for obj, on in worn.items():
+            self._join(obj, self.settings.next_slot, False)
+            self.settings.next_slot += 1
+            state.set_live(self.outfit, worn_key(obj), on)
+            self.outfit.id_properties_ui(worn_key(obj)).update(description="Wear this garment")
+        self.members = [*dict.fromkeys([*self.members, *worn])]
+        self._insert(wanted, dict(zip(map(layer_key, order), numbers, strict=True)))
 
-    def _insert(self, obj: Object, after: int, others: Sequence[Object]) -> None:
-        """Give it the next layer number, in the keyframes too: no frame's order changes, or has a number twice."""
-        numbers = {key: self.outfit.get(key, 0) for key in map(layer_key, others)}
+    def _insert(self, wanted: Mapping[Object, float], numbers: Mapping[str, int]) -> None:
+        """Make these fractions whole, in the keyframes too: no frame's order changes, or has a number twice."""
         curves = [curve for curve in compat.curves_of(self.outfit) if curve.data_path[2:-2] in numbers]
         keyframes = [(point, round(point.co.y)) for curve in curves for point in curve.keyframe_points]
-        used = sorted({*numbers.values(), *(number for _, number in keyframes), after + 0.5})
+        used = sorted({*numbers.values(), *(number for _, number in keyframes), *wanted.values()})
         new = {number: rank for rank, number in enumerate(used, start=1)}
         for key, number in numbers.items():
             state.set_live(self.outfit, key, new[number])
         for point, number in keyframes:
             point.co_ui.y = new[number]
-        state.set_live(self.outfit, layer_key(obj), new[after + 0.5])
-        for frame in {point.co.x for point, _ in keyframes}:
-            self.outfit.keyframe_insert(drivers.custom(layer_key(obj)), frame=frame, group=obj.name)
+        frames = {point.co.x for point, _ in keyframes}
+        for obj, fraction in wanted.items():
+            state.set_live(self.outfit, layer_key(obj), new[fraction])
+            for frame in frames:
+                self.outfit.keyframe_insert(drivers.custom(layer_key(obj)), frame=frame, group=obj.name)
 
     def hand_over(self, old: Object, new: Object) -> None:
         """Give a garment the place, keyframes and settings of one that is about to be deleted."""
