@@ -29,7 +29,7 @@ def adding() -> Iterator[Row]:
         wardrobe = scenes.copies([garments[name] for name in scenes.FIVE], count)
         return once(lambda: api.add_garments(body, wardrobe))
 
-    yield Row("Add 200 garments, against 20", seconds(200), seconds(20), "s", 15)
+    yield Row("Add 2,000 garments, against 200", seconds(2000), seconds(200), "s", 12)
 
 
 WORKS = (animation, adding)

@@ -2,7 +2,9 @@
 
 import resource
 import sys
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 import bpy
 
@@ -13,7 +15,7 @@ from .timing import Row, bake_seconds, cycles_seconds, eight, frame_ms, median_m
 
 
 def bake() -> Iterator[Row]:
-    yield Row("Bake eight garments, against Cycles", bake_seconds(*eight()), cycles_seconds(), "s", 0.7)
+    yield Row("Bake eight garments, against Cycles", bake_seconds(*eight()), cycles_seconds(), "s", 0.25)
 
 
 def preview() -> Iterator[Row]:
@@ -22,9 +24,28 @@ def preview() -> Iterator[Row]:
     bake_seconds(body, list(garments.values()))
     api.wear(body, [garments[name] for name in scenes.FIVE])
     api.configure_garment(body, garments[scenes.FIVE[-1]], push=False)
-    yield Row("Play five layers with no push, against unfitted", frame_ms(), bare, "ms", 10)
+    yield Row("Play five layers with no push, against unfitted", frame_ms(), bare, "ms", 3)
     api.configure_garment(body, garments[scenes.FIVE[-1]], push=True)
-    yield Row("Switch to five layers, against an unfitted frame", switch_ms(body, garments), bare, "ms", 50)
+    yield Row("Switch to five layers, against an unfitted frame", switch_ms(body, garments), bare, "ms", 20)
+    unkeyed = frame_ms()
+    api.keyframe_outfit(body, 1)
+    api.wear(body, [garments[name] for name in scenes.OTHER])
+    api.keyframe_outfit(body, 100)
+    yield Row("Play a keyed outfit between changes, against unkeyed", frame_ms(), unkeyed, "ms", 1.2)
+
+
+def size() -> Iterator[Row]:
+    body, garments = scenes.character()
+    before = _megabytes()
+    api.add_garments(body, garments.values(), covers=None)
+    api.bake(body)
+    yield Row("What baking everything adds to a compressed file", _megabytes() - before, 8, "MB", 1)
+
+
+def _megabytes() -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        bpy.ops.wm.save_as_mainfile(filepath=str(path := Path(folder, "saved.blend")), compress=True, copy=True)
+        return path.stat().st_size / 1e6
 
 
 def hair() -> Iterator[Row]:
@@ -56,4 +77,4 @@ def many() -> Iterator[Row]:
     yield Row("Play five of 200, against five of 20", frames[1], frames[0], "ms", 1.1)  # 10% is timing noise
 
 
-WORKS = (dense, bake, preview, hair, many)
+WORKS = (dense, bake, preview, size, hair, many)

@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import bpy
@@ -35,7 +36,14 @@ def median_ms(work: Callable[[int], object], runs: int) -> float:
 
 
 def frame_ms() -> float:
-    return median_ms(lambda number: bpy.context.scene.frame_set(1 + number % 30), 900)
+    """The quickest of 30 passes through frames 2 to 30: other work on the machine can only add to a pass."""
+    scene = bpy.context.scene
+
+    def play() -> float:
+        scene.frame_set(1)
+        return statistics.mean(once(partial(scene.frame_set, frame)) for frame in range(2, 31))
+
+    return 1e3 * min(play() for _ in range(30))
 
 
 def unfitted_ms() -> float:

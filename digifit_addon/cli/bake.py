@@ -24,7 +24,12 @@ def _add_sources(body: Object, args: Namespace, failed: dict[str, str]) -> list[
     imported: dict[str, Object] = {}
     refit, standard = args.standard is not None, named(args.standard) if args.standard else None
     for names, covers in ((args.garments, True), (args.hair, False)):
-        for name, source in sources(args, names, failed):
+        left = [*sources(args, names, failed)]
+        if not refit and (objects := [source for _, source in left if not isinstance(source, Path)]):
+            with suppress(DigiFitError):  # together they share the work on the body; alone, the bad one is found
+                api.add_garments(body, objects, covers)
+                left = [(name, source) for name, source in left if isinstance(source, Path)]
+        for name, source in left:
             with noting(failed, name):
                 if not isinstance(source, Path):
                     api.add_garment(body, api.refit_garment(source, standard, body) if refit else source, covers)

@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 import pytest
-from support import Scene, duplicate, needs_wheel, points
+from support import Scene, duplicate, needs_executable, needs_wheel, points
 
 from digifit_addon import api
 from digifit_addon.bake import baking
@@ -32,6 +32,13 @@ def test_workers_give_what_one_process_gives(digifit, plain_file, tmp_path):
     assert (sorted(result["baked"]), "4 of 4 done" in result["stderr"]) == (GARMENTS, True)
     assert stored_in("two.blend") == stored_in("one.blend")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["one.blend", "two.blend"]
+
+
+@needs_executable
+def test_a_blender_executable_starts_workers_of_its_own(digifit, plain_file):
+    result = digifit("bake", plain_file, *BAKE[:-2], "-o", "out.blend", "--jobs", "2")
+    assert (sorted(result["baked"]), "2 of 2 done" in result["stderr"]) == (GARMENTS[:2], True)
+    assert len(stored_in("out.blend")[0]) == 2
 
 
 @pytest.mark.once
