@@ -30,7 +30,7 @@ def _digifit(folder: Path, workers: int, *words: str | Path) -> float:
 
 
 def _dress(studio: Path, garments: Sequence[str], body: str, workers: int) -> float:
-    fitted, baked = (studio.with_name(f"{body} {len(garments)} {step} by {workers}.blend") for step in ("fitted", "baked"))
+    fitted, baked = (studio.with_name(f"{body} {len(garments)} {workers} {step}.blend") for step in ("fit", "bake"))
     fit = "--garments", *garments, "--standard", "Body", "--character", body
     bake = "--body", body, "--garments", *(f"{name} on {body}" for name in garments)
     times = (

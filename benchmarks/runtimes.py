@@ -1,6 +1,8 @@
 """Changing outfits in the runtimes, against the same change in Blender, and the size of a package."""
 
+import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -12,6 +14,19 @@ from tools import engines
 from . import scenes
 from .timing import Row, bake_seconds, switch_ms
 
+ROOT, RELEASE = Path(__file__).resolve().parent.parent, "a0b2689"
+_EXPORT = """
+import os, sys, bpy, digifit_addon
+from digifit_addon import api
+digifit_addon.register()
+bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
+body = bpy.data.objects["Body"]
+api.add_garments(body, [obj for obj in bpy.data.objects if obj.type == "MESH" and obj != body])
+api.bake(body)
+api.wear(body, [])
+api.export_wardrobe(body, "released")
+os._exit(0)
+"""
 RUNS = 30
 OUTFITS = [scenes.FIVE, scenes.OTHER]
 
@@ -38,6 +53,15 @@ def _megabytes(folder: Path) -> float:
     return sum(path.stat().st_size for path in paths if path.is_file()) / 1e6
 
 
+def _released(folder: Path) -> Path:
+    """The same wardrobe, baked and exported by the release that wrote version 1."""
+    subprocess.run(["git", "archive", "-o", folder / "code.zip", RELEASE, "digifit_addon"], cwd=ROOT, check=True)
+    shutil.unpack_archive(folder / "code.zip", folder)
+    command = [sys.executable, "-c", _EXPORT, str(scenes.ASSETS / "wardrobe.blend")]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return folder / "released"
+
+
 def runtimes() -> Iterator[Row]:
     body, garments = scenes.character()
     bake_seconds(body, list(garments.values()))
@@ -45,12 +69,13 @@ def runtimes() -> Iterator[Row]:
     blender = switch_ms(body, garments)
     api.wear(body, [])
     with tempfile.TemporaryDirectory() as name:
-        folders = {engine: Path(name, str(engine)) for engine in (None, "WEB", "GODOT")}
+        folders = {engine: Path(name, engine) for engine in ("WEB", "GODOT")}
         for engine, folder in folders.items():
             api.export_wardrobe(body, folder, engine=engine)
         model = (folders["WEB"] / "wardrobe.glb").stat().st_size / 1e6
-        own = [_megabytes(folders[engine]) - model for engine in ("WEB", None)]
-        yield Row("A package less its plain model, against version 1", own[0], own[1], "MB", 0.5)
+        if scenes.REAL and (ROOT / ".git").exists():
+            own = [_megabytes(folder) - model for folder in (folders["WEB"], _released(Path(name)))]
+            yield Row("A package less its plain model, against DigiFit 1.0's", own[0], own[1], "MB", 0.5)
         for language, found, measure, engine, limit in (
             ("JavaScript", engines.CHROMIUM, _javascript, "WEB", 1),
             ("C#", engines.DOTNET, _csharp, "WEB", 1),
