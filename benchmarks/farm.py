@@ -46,7 +46,7 @@ def farm() -> Iterator[Row]:
         print("The farm needs the shared assets, Linux and two cores: skipped.", file=sys.stderr)
         return
     garments = [name for name in scenes.character()[1] if name not in HAIR]
-    with bpy.data.libraries.load(str(scenes.ASSETS / "bodies.blend")) as (offered, taken):
+    with bpy.data.libraries.load(str(scenes.ASSETS / "bodies.blend")) as (offered, taken):  # type: ignore[func-returns-value, attr-defined]
         taken.objects = offered.objects
     for obj in taken.objects:
         bpy.context.scene.collection.objects.link(obj)

@@ -26,7 +26,7 @@ TO_THE_MIDDLE = 0.45  # of a limb's thickness
 SKIN_ROOM, LEAST_SHARE = 0.012, 0.35  # cloth stops this far short of that, or at this share of the way
 SAG_PERCENTILE, MOST_SAG = 95, 0.008
 # The binary places that are stored. None of these roundings moves a vertex by more than about 0.1 mm.
-_PLACES = {"uv": 16, "height": 15, "thin": 12, "place": 14, "way": 8, "own_normal": 8, "anchor_weights": 10}
+_PLACES = {"uv": 16, "thin": 12, "place": 14, "way": 8, "own_normal": 8, "anchor_weights": 10}
 _OWN_PLACES = {"body_normal": 9, "lean": 9, "retreat": 13, "tangent": 6, "bitangent": 6}  # in the object's units
 _FEET_PLACES = 7  # they are only held against a map's padded bounds
 

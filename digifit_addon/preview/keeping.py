@@ -13,14 +13,16 @@ from .nodes.layer import PUSH
 def wire(character: Character) -> None:
     """Other outfits do without: the memory makes Blender visit these objects on every frame."""
     settings = character.settings
-    if not (settings.switches and settings.nodes and all(map(state.is_local, (character.outfit, settings.switches)))):
+    if not (character.parts and settings.switches and settings.nodes and settings.version <= state.FORMAT):
+        return
+    if not all(map(state.is_local, (character.outfit, settings.switches))):
         return
     keyed = any(len(curve.keyframe_points) for curve in compat.curves_of(character.outfit))
     now = settings.switches.modifiers[0].node_group
     if keyed != builder.is_a(now, memory.KEPT_FIT):
         _run(settings.switches, memory.kept_fit(settings.nodes) if keyed else settings.nodes)
     for garment in filter(state.is_local, character.members):
-        if modifiers.find(garment, PUSH):
+        if (modifier := modifiers.find(garment, PUSH)) and compat.get_input(modifier, "Proxy"):
             _run(pushing.settled_of(garment), memory.kept_settle() if keyed else push.settle())
 
 
