@@ -90,7 +90,7 @@ def copy(stage: Stage, obj: Object, modifiers: Container[str] = ()) -> Iterator[
             modifier.show_viewport = True
         yield rested
     finally:
-        stage.discard(*(block for block in copies.made.values() if not isinstance(block, bpy.types.Key)))
+        stage.remove(*(block for block in copies.made.values() if not isinstance(block, bpy.types.Key)))
 
 
 def key_values(stage: Stage, obj: Object) -> dict[str, float]:

@@ -20,7 +20,7 @@ class Stage:
     def __init__(self, collection: Collection, view_layer: ViewLayer) -> None:
         self.collection, self.view_layer = collection, view_layer
         self.owned: list[ID] = []
-        self._spent: list[ID] = []
+        self._spent: list[ID] | None = None
 
     @property
     def scene(self) -> Scene:
@@ -53,31 +53,38 @@ class Stage:
         return obj.evaluated_get(self.view_layer.depsgraph)
 
     def remove(self, *blocks: ID) -> None:
-        if self in _open:  # or else it went with its file
-            gone = set(blocks)
-            self.owned = [block for block in self.owned if block not in gone]
-            bpy.data.batch_remove(blocks)
-
-    def discard(self, *blocks: ID) -> None:
-        """Remove these soon, with others: each removal goes through every data-block in the file."""
-        if self not in _open:
+        if self not in _open:  # it went with its file
             return
-        for block in blocks:
-            if isinstance(block, bpy.types.Object) and block.name in self.collection.objects:
-                self.collection.objects.unlink(block)
+        gone = set(blocks)
+        self.owned = [block for block in self.owned if block not in gone]
+        if self._spent is None:
+            bpy.data.batch_remove(blocks)
+            return
+        for obj in gone.intersection(self.collection.objects):
+            self.collection.objects.unlink(cast(Object, obj))
         self._spent += blocks
         meshes = (block for block in self._spent if isinstance(block, bpy.types.Mesh))
         if len(self._spent) > _MOST_SPENT or sum(len(mesh.vertices) for mesh in meshes) > _MOST_SPENT_VERTICES:
-            self.remove(*self._spent)
+            bpy.data.batch_remove(self._spent)
             self._spent = []
 
     @contextmanager
+    def only_reading(self) -> Iterator[None]:
+        """Removals wait for others, as each goes through the whole file. Meanwhile they still count as users."""
+        self._spent = []
+        try:
+            yield
+        finally:
+            spent, self._spent = self._spent, None
+            self.remove(*spent)
+
+    @contextmanager
     def holding(self, mesh: Mesh) -> Iterator[Object]:
-        obj = self.add(bpy.data.objects.new(NAME, self.adopt(mesh)))
+        obj = self.add(bpy.data.objects.new(NAME, mesh))
         try:
             yield obj
         finally:
-            self.discard(obj, mesh)
+            self.remove(obj, mesh)
 
     @contextmanager
     def target(self, points: Array, triangles: Array, vectors: Array | None = None) -> Iterator["Surface"]:

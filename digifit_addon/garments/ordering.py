@@ -39,7 +39,7 @@ def plan(
     points, triangles = projection.joined([reader.read(part, as_body=True) for part in parts])
     result = Plan(list(wardrobe), {garment: stored(garment).looseness for garment in wardrobe}, {})
     lies: dict[Object, Lie] = {}
-    with surveyed(stage, points, triangles, _SPOTS) as survey:
+    with stage.only_reading(), surveyed(stage, points, triangles, _SPOTS) as survey:
         figure = Figure(survey, reader.up)
 
         def measure(rest: Rest) -> Lie:
