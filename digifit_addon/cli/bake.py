@@ -12,7 +12,7 @@ from bpy.types import Object
 
 from .. import api
 from ..api import DigiFitError, Progress, drain
-from .common import body_named, located, named, noting, open_character, report, require_blend, sources
+from .common import body_named, find, located, named, noting, open_character, report, require_blend, sources
 from .farm import Farm, open_farm, state_of
 from .outcome import BAD_INPUT, SUCCESS, Outcome
 
@@ -24,12 +24,11 @@ def _add_sources(body: Object, args: Namespace, failed: dict[str, str]) -> list[
     imported: dict[str, Object] = {}
     refit, standard = args.standard is not None, named(args.standard) if args.standard else None
     for names, covers in ((args.garments, True), (args.hair, False)):
-        left = [*sources(args, names, failed)]
-        if not refit and (objects := [source for _, source in left if not isinstance(source, Path)]):
+        if not refit and (objects := [*filter(None, map(find, names))]):
             with suppress(DigiFitError):  # together they share the work on the body; alone, the bad one is found
                 api.add_garments(body, objects, covers)
-                left = [(name, source) for name, source in left if isinstance(source, Path)]
-        for name, source in left:
+                names = [name for name in names if not find(name)]
+        for name, source in sources(args, names, failed):
             with noting(failed, name):
                 if not isinstance(source, Path):
                     api.add_garment(body, api.refit_garment(source, standard, body) if refit else source, covers)
