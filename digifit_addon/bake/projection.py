@@ -16,7 +16,6 @@ from ..core.probes import Probes
 from ..core.rays import Target
 from ..preview.morphing import Rises
 from ..read.reading import Rest
-from ..store.records import stored
 from . import placing
 from .loose import ProxyMesh
 
@@ -90,19 +89,24 @@ def of_body(stage: Stage, projector: Projector, parts: Sequence[Rest], body: Tar
     places += Places(probes.triangle, probes.weights, np.zeros(len(probes.triangle)))
     probes.corners = skin.source[probes.corners]
     twin = np.where(skin.welded < 0, np.arange(len(points)), skin.source[skin.welded])
-    made = _assemble(stage, projector, body, parts, twin, probes, places, skin.normals[skin.welded])
+    made = _assemble(stage, projector, body, parts, twin, probes, places, skin.normals[skin.welded], True)
     retreats = placing.retreats(skin, encoding.DEEPEST - made.on_points["thin"][skin.source])[skin.welded]
     made.on_points["retreat"] = _padded(_in_own_space(retreats[:, None], parts)[:, 0], len(made.points))
     return made
 
 
 def of_garment(
-    stage: Stage, projector: Projector, rest: Rest, body: Target | None = None, is_cloth: bool = True
+    stage: Stage,
+    projector: Projector,
+    rest: Rest,
+    body: Target | None = None,
+    is_cloth: bool = True,
+    is_skin: bool = False,
 ) -> Projection:
-    """body is the projector's skin on the stage, if it is there already."""
+    """body is the projector's skin on the stage, if it is there already. is_skin is for a divided copy of the body."""
     if body is None:
         with stage.target(projector.skin.points, projector.skin.triangles) as body:
-            return of_garment(stage, projector, rest, body, is_cloth)
+            return of_garment(stage, projector, rest, body, is_cloth, is_skin)
     twin = twins(rest.points)
     distinct, back = np.unique(twin, return_inverse=True)
     points, triangles = rest.points[distinct], back[rest.triangles]
@@ -114,7 +118,7 @@ def of_garment(
     vertices, spans = placing.webs(projector, edges, feet)
     places = places[back] + placing.of_probes(projector, probes, points, feet) + spans
     probes.corners = distinct[probes.corners]
-    made = _assemble(stage, projector, body, [rest], twin, probes, places, own_normals[back])
+    made = _assemble(stage, projector, body, [rest], twin, probes, places, own_normals[back], is_skin)
     web = np.zeros(len(points), int)
     web[vertices] = np.arange(len(made.points) - len(vertices), len(made.points))
     made.on_points["web"] = _padded(web[back], len(made.points))
@@ -131,6 +135,7 @@ def _assemble(
     probes: Probes,
     places: Places,
     own_normals: Array,
+    is_skin: bool,
 ) -> Projection:
     skin, count, total = projector.skin, len(twin), len(places.height)
     normals, feet = skin.normal(places.triangle, places.weights), projector.feet(places)
@@ -146,7 +151,7 @@ def _assemble(
     points, height = joined(rests)[0], places.height[:count, None]
     way = np.where(height > placing.HANGING, (points - feet[:count]) / height.clip(placing.HANGING), normals[:count])
     beneath = TO_THE_MIDDLE * body.cast(feet - 1e-3 * normals, -normals, 1.0)
-    if not stored(rests[0].obj).is_body:
+    if not is_skin:
         beneath = np.maximum(beneath - SKIN_ROOM, beneath * LEAST_SHARE)
     linear = np.array([rest.matrix[:3, :3] for rest in rests])
     frames = _in_own_space(skin.frame(places.triangle[:count], normals[:count]), rests)

@@ -184,7 +184,8 @@ class _Package:
             vertex_data.paint(obj, copy)
         first, source = stored(obj).first_point if data else 0, obj
         if self.copier.realise(copy) and data:  # it has new vertices, which need a projection of their own
-            made = projection.of_garment(self.stage, self._projector, self._reader.read(copy))
+            rest = self._reader.read(copy)
+            made = projection.of_garment(self.stage, self._projector, rest, is_skin=stored(obj).is_body)
             data = vertex_data.completed(made.on_points, made.triangles)
             first, source = 0, copy
         linear = space.rest_matrix(source)[:3, :3] * self.copier.metres
