@@ -118,7 +118,11 @@ def add_group(obj: Object, name: str, weights: Array) -> None:
 
 def new_mesh(name: str, points: Array, faces: Array | None = None, edges: Array | None = None) -> Mesh:
     """A mesh of points, with faces (F, corners) or loose edges (E, 2)."""
-    mesh = bpy.data.meshes.new(name)
+    return fill(bpy.data.meshes.new(name), points, faces, edges)
+
+
+def fill(mesh: Mesh, points: Array, faces: Array | None = None, edges: Array | None = None) -> Mesh:
+    """The same in an empty mesh that exists already."""
     mesh.vertices.add(len(points))
     if len(points):
         set_positions(mesh, points)

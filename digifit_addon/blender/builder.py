@@ -170,7 +170,7 @@ class Tree:
         for socket, item in zip(list(node.node.inputs)[1:], items, strict=False):
             if isinstance(item, Value):
                 self.group.links.new(item.socket, socket)
-            else:
+            elif item is not None:
                 socket.default_value = item
         return node[0]
 

@@ -1,10 +1,21 @@
-"""Groups that answer bulk queries about a surface, one for each point of a mesh."""
+"""A group that answers bulk questions about a surface, one for each point of a mesh."""
+
+from enum import IntEnum
 
 from .builder import Tree, shared
 
 
-@shared("DigiFit Cast")
-def cast(t: Tree) -> None:
+class Question(IntEnum):
+    NONE = 0
+    CAST = 1
+    PROBE = 2
+    NEAREST = 3
+    NEAREST_VERTEX = 4
+    NEAREST_FACE = 5
+
+
+@shared("DigiFit Ask")
+def ask(t: Tree) -> None:
     points, target = t.input("Geometry", "Geometry"), t.geometry_of(t.input("Target", "Object"))
     hit = t.node(
         "GeometryNodeRaycast",
@@ -15,29 +26,14 @@ def cast(t: Tree) -> None:
         Ray_Length=t.input("Reach", "Float"),
     )
     distance = t.switch("FLOAT", hit["Is Hit"], -1.0, hit["Hit Distance"])
-    full = t.store_together(points, distance=distance, vector=hit["Attribute"])
-    plain = t.store(points, "distance", distance)
-    t.output("Geometry", "Geometry", t.switch("GEOMETRY", t.input("Vectors", "Bool"), plain, full))
-
-
-@shared("DigiFit Nearest")
-def nearest(t: Tree) -> None:
-    points, target = t.input("Geometry", "Geometry"), t.geometry_of(t.input("Target", "Object"))
-    found = t.node("GeometryNodeProximity", target, target_element="FACES")
-    t.output("Geometry", "Geometry", t.store(points, "vector", found["Position"]))
-
-
-def _nearest_index(t: Tree, domain: str) -> None:
-    points, target = t.input("Geometry", "Geometry"), t.geometry_of(t.input("Target", "Object"))
-    found = t.node("GeometryNodeSampleNearest", target, domain=domain)
-    t.output("Geometry", "Geometry", t.store(points, "index", found[0]))
-
-
-@shared("DigiFit Nearest Vertex")
-def nearest_vertex(t: Tree) -> None:
-    _nearest_index(t, "POINT")
-
-
-@shared("DigiFit Nearest Face")
-def nearest_face(t: Tree) -> None:
-    _nearest_index(t, "FACE")
+    nearest = t.node("GeometryNodeProximity", target, target_element="FACES")["Position"]
+    vertex, face = (t.node("GeometryNodeSampleNearest", target, domain=domain)[0] for domain in ("POINT", "FACE"))
+    answers = {
+        Question.NONE: None,
+        Question.CAST: t.store(points, "distance", distance),
+        Question.PROBE: t.store_together(points, distance=distance, vector=hit["Attribute"]),
+        Question.NEAREST: t.store(points, "vector", nearest),
+        Question.NEAREST_VERTEX: t.store(points, "index", vertex),
+        Question.NEAREST_FACE: t.store(points, "index", face),
+    }
+    t.output("Geometry", "Geometry", t.pick("GEOMETRY", t.input("Question", "Int"), [*map(answers.get, Question)]))

@@ -6,10 +6,11 @@ from typing import TypeVar, cast
 
 import bpy
 import numpy as np
-from bpy.types import ID, Collection, Mesh, NodeTree, Object, Scene, ViewLayer
+from bpy.types import ID, Collection, Mesh, Object, Scene, ViewLayer
 
 from ..core.geometry import Array, length
 from . import arrays, builder, compat, rays, unkeyed
+from .rays import Question
 
 NAME = ".DigiFit Stage"
 _MOST_SPENT, _MOST_SPENT_VERTICES = 100, 500_000
@@ -21,6 +22,8 @@ class Stage:
         self.collection, self.view_layer = collection, view_layer
         self.owned: list[ID] = []
         self._spent: list[ID] | None = None
+        self._surfaces: list[Surface] = []
+        self._idle: list[Surface] = []
 
     @property
     def scene(self) -> Scene:
@@ -88,10 +91,19 @@ class Stage:
 
     @contextmanager
     def target(self, points: Array, triangles: Array, vectors: Array | None = None) -> Iterator["Surface"]:
-        with self.holding(arrays.new_mesh(NAME, points, triangles)) as obj:
-            if vectors is not None:
-                arrays.write(obj.data, "vector", vectors)
-            yield Surface(self, obj)
+        """Its objects are used again while any other is open: making one goes through the whole file."""
+        if not self._idle:
+            self._surfaces.append(Surface(self))
+            self._idle.append(self._surfaces[-1])
+        surface = self._idle.pop()
+        try:
+            surface.fill(points, triangles, vectors)
+            yield surface
+        finally:
+            self._idle.append(surface)
+            if len(self._idle) == len(self._surfaces):
+                self.remove(*(block for each in self._surfaces for block in each.blocks))
+                self._surfaces, self._idle = [], []
 
 
 _open: list[Stage] = []
@@ -145,40 +157,59 @@ def open_stage(live: bool = False) -> Iterator[Stage]:
 class Surface:
     """Triangles on a stage. Blender keeps their BVH from one query to the next."""
 
-    def __init__(self, stage: Stage, obj: Object) -> None:
-        self.stage, self.obj = stage, obj
+    def __init__(self, stage: Stage) -> None:
+        self.stage, meshes = stage, [stage.adopt(bpy.data.meshes.new(NAME)) for _ in range(2)]
+        self.obj, self.asker = (stage.add(bpy.data.objects.new(NAME, mesh)) for mesh in meshes)
+        self.blocks: list[ID] = [self.obj, self.asker, *meshes]
+        self.modifier = self.asker.modifiers.new(NAME, "NODES")
+        self.modifier.node_group = rays.ask()
+        compat.set_inputs(self.modifier, {"Target": self.obj})
+
+    def fill(self, points: Array, triangles: Array, vectors: Array | None) -> None:
+        compat.set_inputs(self.modifier, {"Question": int(Question.NONE)})  # or the last would be asked again
+        _refill(self.obj.data, points, triangles, vector=vectors)
 
     def _ask(
-        self, group: NodeTree, points: Array, names: tuple[str, ...], directions: Array | None = None, **inputs: object
+        self,
+        question: Question,
+        points: Array,
+        names: tuple[str, ...],
+        directions: Array | None = None,
+        reach: float = 0.0,
     ) -> list[Array]:
         # A spare point, as a mesh with none has no attributes.
         spare = np.ones((1, 3), np.float32)
-        with self.stage.holding(arrays.new_mesh(NAME, np.concatenate([points, spare]))) as obj:
-            if directions is not None:
-                arrays.write(obj.data, "direction", np.concatenate([directions, spare]))
-            modifier = obj.modifiers.new(NAME, "NODES")
-            modifier.node_group = group
-            compat.set_inputs(modifier, {"Target": self.obj, **inputs})
-            answer = self.stage.evaluated(obj).data
-            return [arrays.read(answer, name)[:-1] for name in names]
+        directions = None if directions is None else np.concatenate([directions, spare])
+        _refill(self.asker.data, np.concatenate([points, spare]), None, direction=directions)
+        compat.set_inputs(self.modifier, {"Question": int(question), "Reach": float(reach)})
+        answer = self.stage.evaluated(self.asker).data
+        return [arrays.read(answer, name)[:-1] for name in names]
 
     def cast(self, origins: Array, directions: Array, reach: float) -> Array:
-        (distance,) = self._ask(rays.cast(), origins, ("distance",), directions, Reach=float(reach))
+        (distance,) = self._ask(Question.CAST, origins, ("distance",), directions, reach)
         return np.where(distance < 0, np.inf, distance)
 
     def probe(self, origins: Array, directions: Array, reach: float) -> tuple[Array, Array]:
-        names = ("distance", "vector")
-        distance, vectors = self._ask(rays.cast(), origins, names, directions, Reach=float(reach), Vectors=True)
+        distance, vectors = self._ask(Question.PROBE, origins, ("distance", "vector"), directions, reach)
         return np.where(distance < 0, np.inf, distance), vectors
 
     def nearest(self, points: Array) -> Array:
-        return self._ask(rays.nearest(), points, ("vector",))[0]
+        return self._ask(Question.NEAREST, points, ("vector",))[0]
 
     def nearest_vertex(self, points: Array) -> Array:
-        return self._ask(rays.nearest_vertex(), points, ("index",))[0]
+        return self._ask(Question.NEAREST_VERTEX, points, ("index",))[0]
 
     def nearest_triangle(self, points: Array) -> Array:
-        return self._ask(rays.nearest_face(), points, ("index",))[0]
+        return self._ask(Question.NEAREST_FACE, points, ("index",))[0]
 
     def distance(self, points: Array) -> Array:
         return length(self.nearest(points) - points)
+
+
+def _refill(mesh: Mesh, points: Array, triangles: Array | None, **attributes: Array | None) -> None:
+    mesh.clear_geometry()
+    arrays.fill(mesh, points, triangles)
+    for name, values in attributes.items():
+        if values is not None:
+            arrays.write(mesh, name, values)
+    mesh.update_tag()
