@@ -121,6 +121,7 @@ def sweep(loaded: bool = False) -> None:
         kinds = bpy.data.scenes, bpy.data.collections, bpy.data.objects, bpy.data.meshes
         if left := [block for kind in kinds for block in kind if block.name.startswith(NAME) and not block.library]:
             bpy.data.batch_remove(left)
+            builder.remove_unused()
 
 
 @contextmanager
