@@ -94,7 +94,7 @@ class DIGIFIT_UL_garments(bpy.types.UIList):
 
     def draw_item(  # type: ignore[override]
         self,
-        _context: Context,
+        context: Context,
         layout: UILayout,
         _data: object,
         garment: Object,
@@ -103,7 +103,9 @@ class DIGIFIT_UL_garments(bpy.types.UIList):
         _prop: str,
     ) -> None:
         outfit, row = stored(garment).outfit, layout.row(align=True)
-        if worn_key(garment) in outfit:
+        if browsing(context).view == "WORN":  # a checkbox would go with its row while pressed, and leave no undo step
+            row.operator("digifit.toggle_garment", text="", icon="CHECKBOX_HLT", emboss=False).garment = garment.name
+        elif worn_key(garment) in outfit:
             row.prop(outfit, f'["{worn_key(garment)}"]', text="")
         row.prop(garment, "name", text="", emboss=False, icon_value=thumbnails.icon(garment))
         if state := _state(garment):

@@ -42,7 +42,7 @@ def browse(window):
     window.until(f"{HIGHLIGHTED} == 'Hat'", 10)
     window.click("view", across=0.85, start=120)
     window.shot("worn")
-    window.click("worn_", across=0.12, start=y)
+    window.click("digifit.toggle_garment", across=0.12, start=y)
     assert window.ask(WORN) == dressed[:-1]
     assert not window.ask("bpy.data.objects['Hat'].visible_get()")
     window.xdo("key", "ctrl+z")

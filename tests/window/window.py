@@ -83,9 +83,14 @@ class Window:
         for _ in range(settle):
             self.ask("0")
 
+    def press(self):
+        """As a hand does it: the window is redrawn while the button is down."""
+        self.xdo("mousedown", 1)
+        self.xdo("mouseup", 1)
+
     def click_at(self, x, y):
         self.xdo("mousemove", x - 1, y, "mousemove", x, y)
-        self.xdo("click", 1)
+        self.press()
 
     def find(self, wanted, across=0.5, start=50):
         """Move down the sidebar until the pointer is over a button whose command or path has this text."""
@@ -100,7 +105,7 @@ class Window:
 
     def click(self, wanted, across=0.5, start=50):
         place = self.find(wanted, across, start)
-        self.xdo("click", 1)
+        self.press()
         return place
 
     def click_along(self, wanted, kind, editor, start=0):
@@ -109,7 +114,7 @@ class Window:
         for x in range(left + start % width, left + width, 30):
             self.xdo("mousemove", x, top + height // 2, settle=2)
             if wanted in self.ask(f"hovered({kind!r}, {editor!r})"):
-                self.xdo("click", 1)
+                self.press()
                 return
         self.shot("failure")
         raise AssertionError(f"no button {wanted}")
