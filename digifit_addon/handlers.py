@@ -6,11 +6,11 @@ from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
 from .blender import arrays, stage
-from .garments import status
-from .preview import keeping, materials, modifiers, stand_ins, upkeep, visibility
+from .preview import cache, materials, modifiers, stand_ins, upkeep, visibility
 from .preview.nodes.layer import SHRINK
 from .store import state
 from .store.character import Character
+from .wardrobe.garments import status
 
 _census: list[bytes] = []
 
@@ -40,7 +40,7 @@ def _updated(_scene: Scene, depsgraph: Depsgraph) -> None:
     objects = [block for block in changed if isinstance(block, bpy.types.Object) and not block.library]
     for character in map(Character, filter(state.is_outfit, objects)):
         visibility.show(character)
-        keeping.wire(character)
+        cache.wire(character)
     if any(map(_needs_wiring, objects)):
         upkeep.repair()
 

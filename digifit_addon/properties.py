@@ -16,12 +16,13 @@ from bpy.props import (
 )
 from bpy.types import Context, Object
 
-from .core import encoding, limits
-from .garments import status
+from . import limits
+from .engine import encoding
 from .preview import pushing, wiring
 from .store.character import Character
 from .store.records import LayerRecord
 from .store.state import live, set_live
+from .wardrobe.garments import status
 
 OVERRIDABLE: set[Literal["LIBRARY_OVERRIDABLE"]] = {"LIBRARY_OVERRIDABLE"}
 

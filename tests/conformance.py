@@ -14,8 +14,8 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from digifit_addon.core import encoding, fit
-from digifit_addon.core.geometry import perpendiculars, unit
+from digifit_addon.engine import encoding, fit
+from digifit_addon.geometry.mesh import perpendiculars, unit
 
 TOLERANCE = 2e-5  # metres, or coverage for Classic's clip values
 VERTICES, PROBES, WEBS, TEXELS = 60, 36, 6, 8

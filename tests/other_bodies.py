@@ -6,10 +6,10 @@ from mathutils import Matrix
 from support import duplicate, new_object, points, select
 
 from digifit_addon.blender import arrays, shape_keys
-from digifit_addon.core.geometry import smoothstep, transform
 from digifit_addon.demo import scene as demo
 from digifit_addon.demo import shapes, wardrobe
-from digifit_addon.match.bodies import Surface
+from digifit_addon.geometry.mesh import smoothstep, transform
+from digifit_addon.wardrobe.match.bodies import Surface
 
 PLACE = Matrix.Translation((3, 1, 0)) @ Matrix.Rotation(2.2, 4, "Z")
 

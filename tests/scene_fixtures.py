@@ -8,8 +8,8 @@ from support import OUTFIT, Scene, hang_from_hips
 
 import digifit_addon
 from digifit_addon import api
-from digifit_addon.core import inspection
 from digifit_addon.demo import scene as demo
+from digifit_addon.engine.check import inspection
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -14,9 +14,9 @@ from mathutils import Vector
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, compat, shape_keys, vertex_groups
-from digifit_addon.core.geometry import area_vectors, length, transform
 from digifit_addon.demo import scene as demo
 from digifit_addon.demo import wardrobe
+from digifit_addon.geometry.mesh import area_vectors, length, transform
 from digifit_addon.preview import materials
 
 ROOT = Path(__file__).resolve().parent.parent

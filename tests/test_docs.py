@@ -17,9 +17,9 @@ from runtime import needs
 from support import ROOT, Scene, duplicate, select
 
 from digifit_addon import api, cli
-from digifit_addon.core import inspection
 from digifit_addon.demo import __main__ as make_demo
 from digifit_addon.demo import scene as demo
+from digifit_addon.engine.check import inspection
 from digifit_addon.ui.zh_hans import TEXTS
 from tools import engines
 

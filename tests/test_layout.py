@@ -14,13 +14,14 @@ TIERS = [
     {"ui", "cli", "demo"},
     {"api"},
     {"properties", "handlers"},
-    *({name} for name in "export garments hair match bake check read preview store blender core".split()),  # noqa: SIM905
+    *({name} for name in "export wardrobe preview store blender engine geometry".split()),  # noqa: SIM905
+    {"errors", "limits", "progress"},
 ]
 RANK = {name: rank for rank, names in enumerate(TIERS) for name in names}
 THIN = {
     "ui": {"ui", "demo", "api"},
     "cli": {"cli", "api"},
-    "demo": {"demo", "api", "blender", "core"},  # it models a mannequin, as an artist would
+    "demo": {"demo", "api", "blender", "engine", "geometry", "store"},  # it models a mannequin, as an artist would
 }
 # Entry points register the add-on, and load bpy only once they need it.
 ENTRY_POINTS = {("__init__",), ("cli", "__init__"), ("demo", "__main__")}
@@ -67,11 +68,11 @@ def test_no_import_hides_in_a_function():
     assert hidden <= ENTRY_POINTS
 
 
-def test_core_knows_nothing_of_blender():
+def test_the_engine_knows_nothing_of_blender():
     names = {
         (getattr(node, "module", None) or node.names[0].name).partition(".")[0]
         for module, tree in TREES.items()
-        if module[0] == "core"
+        if module[0] in {"engine", "geometry"}
         for node in ast.walk(tree)
         if isinstance(node, ast.Import | ast.ImportFrom)
     }
@@ -81,7 +82,7 @@ def test_core_knows_nothing_of_blender():
 def test_no_folder_holds_over_a_quarter_of_the_source():
     lines = Counter()
     for module, tree in TREES.items():
-        lines[module[0]] += tree.body[-1].end_lineno
+        lines[module[:-1]] += tree.body[-1].end_lineno
     assert lines.most_common(1)[0][1] <= lines.total() / 4, lines
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from digifit_addon.core.geometry import Array
+from digifit_addon.geometry.mesh import Array
 
 ROOT = Path(__file__).resolve().parent.parent
 HARNESS = ROOT / "tests" / "runtime"

@@ -4,11 +4,11 @@ Call `digifit_addon.register()` first, unless the add-on is enabled. Lengths are
 Input that cannot be used raises DigiFitError, and then nothing has changed.
 """
 
-from ..core.errors import DigiFitError as DigiFitError
-from ..core.geometry import Array as Array
-from ..core.progress import Progress as Progress
-from ..core.progress import Steps as Steps
-from ..core.progress import drain as drain
+from ..errors import DigiFitError as DigiFitError
+from ..geometry.mesh import Array as Array
+from ..progress import Progress as Progress
+from ..progress import Steps as Steps
+from ..progress import drain as drain
 from .assets import *
 from .baking import *
 from .browsing import *

@@ -7,14 +7,14 @@ import bpy
 from bpy.types import ID, Object
 
 from ..blender import space
-from ..core.errors import DigiFitError
-from ..core.progress import Progress, Steps, drain
+from ..engine.kinds import Kind
+from ..errors import DigiFitError
 from ..export import assets
-from ..garments.kinds import Kind
-from ..read import validate
+from ..progress import Progress, Steps, drain
 from ..store import state
 from ..store.character import copy_settings
 from ..store.records import stored
+from ..wardrobe.read import validate
 from . import given
 from .baking import bake, bake_steps
 from .hairs import fit_hair, has_hairline

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from bpy.types import Object
 
-from ..bake import baking, writing
-from ..bake.baking import BakeResult
-from ..core.maps import Maps
-from ..core.progress import Steps, drain
+from ..engine.bake.maps import Maps
+from ..progress import Steps, drain
+from ..wardrobe.bake import baking, writing
+from ..wardrobe.bake.baking import BakeResult
 from . import given
 
 __all__ = ["BakeResult", "Maps", "bake", "bake_steps", "kept_maps", "project", "rebuild_atlas", "reuse_maps"]

@@ -2,15 +2,15 @@
 
 from bpy.types import Object
 
-from ..core.errors import DigiFitError
-from ..core.geometry import Array
-from ..garments import thumbnail as _thumbnail
-from ..garments.categories import GUESSED as CATEGORIES
-from ..garments.categories import category_of
-from ..read import validate
+from ..errors import DigiFitError
+from ..geometry.mesh import Array
 from ..store import state
 from ..store.character import Character
 from ..store.records import stored
+from ..wardrobe.garments import thumbnail as _thumbnail
+from ..wardrobe.garments.categories import GUESSED as CATEGORIES
+from ..wardrobe.garments.categories import category_of
+from ..wardrobe.read import validate
 from . import given
 
 __all__ = ["CATEGORIES", "by_category", "category_of", "matches", "set_category", "thumbnail"]

@@ -8,15 +8,16 @@ from itertools import combinations
 import bpy
 from bpy.types import Action, Object
 
-from ..check import animation, checking, contact_sheet, explaining
-from ..check.explaining import Painted
-from ..check.pictures import HOLE_COLOUR, MISFIT_COLOUR, POKE_COLOUR
-from ..check.results import AnimationResult, CheckResult, Result
-from ..core import files, limits
-from ..core.errors import DigiFitError
-from ..core.inspection import DEFAULT_THRESHOLD
-from ..core.progress import Progress, Steps, drain
-from ..read import validate
+from .. import limits
+from ..engine.check.inspection import DEFAULT_THRESHOLD
+from ..engine.check.pictures import HOLE_COLOUR, MISFIT_COLOUR, POKE_COLOUR
+from ..engine.check.results import AnimationResult, CheckResult, Result
+from ..errors import DigiFitError
+from ..progress import Progress, Steps, drain
+from ..store import files
+from ..wardrobe.check import animation, checking, contact_sheet, explaining
+from ..wardrobe.check.explaining import Painted
+from ..wardrobe.read import validate
 from . import given
 from .wardrobe import garments
 from .wearing import reorder, wear

@@ -9,8 +9,8 @@ from ..blender.actions import of as actions_of
 from ..export import applied, models
 from ..export.report import ExportReport
 from ..preview import modifiers
-from ..read import validate
 from ..store.character import Character
+from ..wardrobe.read import validate
 from . import given
 from .checking import _action
 from .wearing import undress

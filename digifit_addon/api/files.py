@@ -7,12 +7,12 @@ from pathlib import Path
 import bpy
 from bpy.types import Object
 
-from ..blender import blend_files
-from ..core.errors import DigiFitError
-from ..garments import importing
-from ..garments.importing import ENDINGS as GARMENT_ENDINGS
+from ..errors import DigiFitError
+from ..store import blend_files
 from ..store.character import Character
 from ..store.records import stored
+from ..wardrobe.garments import importing
+from ..wardrobe.garments.importing import ENDINGS as GARMENT_ENDINGS
 from . import given
 from .baking import project
 from .mending import follow_body

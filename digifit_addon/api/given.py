@@ -8,11 +8,11 @@ import bpy
 from bpy.types import Object
 
 from .. import handlers
-from ..core.errors import DigiFitError
-from ..read import validate
+from ..errors import DigiFitError
 from ..store import state
 from ..store.character import Character
 from ..store.records import stored
+from ..wardrobe.read import validate
 
 
 def find(body: Object) -> Character | None:

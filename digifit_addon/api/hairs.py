@@ -7,13 +7,13 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import arrays, compat
-from ..core.errors import DigiFitError
-from ..core.geometry import Array
-from ..hair import hair as _hair
-from ..hair import hairline
+from ..errors import DigiFitError
+from ..geometry.mesh import Array
 from ..preview import modifiers
 from ..preview.nodes.hair import HAIR
-from ..read import validate
+from ..wardrobe.hair import hair as _hair
+from ..wardrobe.hair import hairline
+from ..wardrobe.read import validate
 from . import given
 from .refits import succeed
 from .wardrobe import body_parts

@@ -3,19 +3,19 @@
 import bpy
 from bpy.types import LayerCollection, Object
 
-from ..bake.fingerprint import BAKED, MISSING, STALE, UNBAKED, Fingerprints
 from ..blender import realising, space, stage
-from ..core.errors import DigiFitError
-from ..garments import status as _status
-from ..garments import wardrobe
-from ..garments.follow import Follower
-from ..garments.status import TEXTS as WARNINGS
-from ..garments.status import Status
+from ..errors import DigiFitError
 from ..preview import materials, upkeep
-from ..read import validate
 from ..store import state
 from ..store.character import Character
 from ..store.records import stored
+from ..wardrobe.bake.fingerprint import BAKED, MISSING, STALE, UNBAKED, Fingerprints
+from ..wardrobe.garments import status as _status
+from ..wardrobe.garments import wardrobe
+from ..wardrobe.garments.follow import Follower
+from ..wardrobe.garments.status import TEXTS as WARNINGS
+from ..wardrobe.garments.status import Status
+from ..wardrobe.read import validate
 from . import given
 from .baking import bake, project
 

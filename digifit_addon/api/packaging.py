@@ -5,10 +5,10 @@ from pathlib import Path
 
 from bpy.types import Object
 
-from ..core.errors import DigiFitError
-from ..core.progress import Steps, drain
+from ..errors import DigiFitError
 from ..export import engines, models, package
-from ..read import validate
+from ..progress import Steps, drain
+from ..wardrobe.read import validate
 from . import given
 
 __all__ = ["export_wardrobe", "export_wardrobe_steps", "wardrobe_warnings"]

@@ -9,17 +9,17 @@ from bpy.types import Object
 
 from ..blender import arrays, space
 from ..blender.stage import open_stage
-from ..check.explaining import Painted
-from ..core.errors import DigiFitError
-from ..core.geometry import Array
-from ..core.progress import Steps, drain
-from ..garments import importing, refitting
-from ..garments.tailoring import Cut
-from ..match import matching, record, showing
-from ..match.bodies import Body
-from ..read import validate
+from ..errors import DigiFitError
+from ..geometry.mesh import Array
+from ..progress import Steps, drain
 from ..store.character import Character
 from ..store.records import stored
+from ..wardrobe.check.explaining import Painted
+from ..wardrobe.garments import importing, refitting
+from ..wardrobe.garments.tailoring import Cut
+from ..wardrobe.match import matching, record, showing
+from ..wardrobe.match.bodies import Body
+from ..wardrobe.read import validate
 from . import given
 from .wardrobe import add_garment, body_of, remove_garment, tidy
 

@@ -6,14 +6,13 @@ from typing import TypeAlias
 
 from bpy.types import Object
 
-from ..bake import baking, writing
-from ..bake.fingerprint import BAKED, Fingerprints
-from ..bake.projection import Projection
-from ..blender import parcels
-from ..core import files
-from ..core.errors import DigiFitError
-from ..core.maps import Maps
-from ..core.progress import drain
+from ..engine.bake.maps import Maps
+from ..errors import DigiFitError
+from ..progress import drain
+from ..store import files, pickling
+from ..wardrobe.bake import baking, writing
+from ..wardrobe.bake.fingerprint import BAKED, Fingerprints
+from ..wardrobe.bake.projection import Projection
 from . import given
 
 __all__ = ["Baked", "bake_apart", "load_result", "pending_bakes", "save_result", "take_bakes"]
@@ -22,12 +21,12 @@ Baked: TypeAlias = tuple[Projection, Maps | None]
 
 
 def save_result(path: str | os.PathLike[str], value: object) -> None:
-    files.write(given.path(path), parcels.pack(value))
+    files.write(given.path(path), pickling.pack(value))
 
 
 def load_result(path: str | os.PathLike[str]) -> object:
     try:
-        return parcels.unpack(given.path(path).read_bytes())
+        return pickling.unpack(given.path(path).read_bytes())
     except Exception as error:
         raise DigiFitError('"{}" cannot be read ({}). Delete it.', path, error) from None
 

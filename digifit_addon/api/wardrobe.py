@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 from bpy.types import Object
 
+from .. import limits
 from ..blender import space, unkeyed
-from ..core import limits
-from ..core.errors import DigiFitError
-from ..garments import wardrobe
+from ..errors import DigiFitError
 from ..preview import pushing, upkeep
-from ..read import validate
 from ..store import state
 from ..store.character import Character, all_layers, all_outfits
 from ..store.records import stored
+from ..wardrobe.garments import wardrobe
+from ..wardrobe.read import validate
 from . import given
 
 __all__ = [

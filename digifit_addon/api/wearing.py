@@ -6,8 +6,8 @@ import bpy
 from bpy.types import Object
 
 from ..blender import drivers
-from ..core.errors import DigiFitError
-from ..preview import keeping, materials, visibility, wiring
+from ..errors import DigiFitError
+from ..preview import cache, materials, visibility, wiring
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
 from ..store.records import stored
@@ -84,7 +84,7 @@ def keyframe_outfit(body: Object, frame: float | None = None) -> None:
             character.outfit.keyframe_insert(drivers.custom(key(garment)), frame=frame, group=garment.name)
     visibility.hold_keys(character)
     visibility.show(character)
-    keeping.wire(character)
+    cache.wire(character)
 
 
 def save_outfit(body: Object, name: str) -> None:

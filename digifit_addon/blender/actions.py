@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Action, AnimData, NlaStrip
 
-from ..core.geometry import Array
+from ..geometry.mesh import Array
 from . import arrays, compat
 
 

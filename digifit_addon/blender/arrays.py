@@ -10,7 +10,7 @@ from bpy.types import Curves, Mesh, Object
 from mathutils import Matrix
 from numpy.typing import DTypeLike
 
-from ..core.geometry import Array, edges_of
+from ..geometry.mesh import Array, edges_of
 from . import vertex_groups
 
 Geometry: TypeAlias = Mesh | Curves

@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 from bpy.types import Armature, Bone, Object
 
-from ..core.errors import DigiFitError
-from ..core.geometry import Array, extent, length, transform
+from ..errors import DigiFitError
+from ..geometry.mesh import Array, extent, length, transform
 from . import arrays, space
 
 _SAME_PLACE = 0.005  # of the rig's height

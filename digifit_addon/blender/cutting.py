@@ -4,7 +4,7 @@ import bmesh
 import numpy as np
 from bpy.types import Mesh
 
-from ..core.geometry import Array, area_vectors, length, twins, unit
+from ..geometry.mesh import Array, area_vectors, length, twins, unit
 from . import arrays
 
 _NORMALS = "digifit_corner_normal"

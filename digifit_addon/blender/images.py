@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Image
 
-from ..core.geometry import Array
+from ..geometry.mesh import Array
 
 
 def pack(name: str, png: bytes) -> Image:

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from bpy.types import Material, Node, Object
 
-from ..core.geometry import Array
+from ..geometry.mesh import Array
 from . import arrays, compat
 
 

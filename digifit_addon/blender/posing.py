@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 import bpy
 from bpy.types import Action, Object
 
-from ..core.errors import DigiFitError
+from ..errors import DigiFitError
 from . import compat, unkeyed
 
 _REST = {

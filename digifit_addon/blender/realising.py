@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 from bpy.types import Mesh, Modifier, Object
 
-from ..core.errors import DigiFitError
-from ..core.geometry import Array, barycentric, blend, extent
+from ..errors import DigiFitError
+from ..geometry.mesh import Array, barycentric, blend, extent
 from . import arrays, resting, shape_keys
 from .stage import Stage
 

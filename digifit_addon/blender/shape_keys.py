@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Key, Object, ShapeKey
 
-from ..core.geometry import Array
+from ..geometry.mesh import Array
 from . import arrays, drivers, vertex_groups
 
 

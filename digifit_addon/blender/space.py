@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from ..core.geometry import Array, extent
+from ..geometry.mesh import Array, extent
 from . import arrays
 
 

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Collection, Mesh, Object, Scene, ViewLayer
 
-from ..core.geometry import Array, length
+from ..geometry.mesh import Array, length
 from . import arrays, builder, compat, rays, unkeyed
 from .rays import Question
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Object
 
-from ..core.geometry import Array, expand
+from ..geometry.mesh import Array, expand
 
 _LEAST = 1e-4
 

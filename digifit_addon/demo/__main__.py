@@ -7,7 +7,7 @@ from pathlib import Path
 import bpy
 
 from .. import api, register
-from ..core.progress import drain
+from ..progress import drain
 from . import scene, tour
 
 

@@ -10,9 +10,10 @@ from bpy.types import Collection, Mesh, Object, Scene
 
 from .. import api
 from ..blender import arrays, compat, cutting, images, materials, shape_keys
-from ..core import atlas, files, png, raster
-from ..core.geometry import Array
-from ..core.progress import Progress, Steps
+from ..geometry import atlas, png, raster
+from ..geometry.mesh import Array
+from ..progress import Progress, Steps
+from ..store import files
 from . import shapes, wardrobe
 
 STANDARD_PLACE = (-1.5, 0.0, 0.0)

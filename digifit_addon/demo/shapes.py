@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.geometry import Array, dot, length, sum_by, unit
+from ..geometry.mesh import Array, dot, length, sum_by, unit
 
 Field = Callable[[Array], Array]
 Point = tuple[float, float, float]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.geometry import Array, length, smoothstep
+from ..geometry.mesh import Array, length, smoothstep
 from .shapes import Field, Limb, Point, union
 
 HIPS = Limb((0, 0, 0.96), (0, 0, 1.1), (0.14, 0.115), 0.72)

@@ -9,14 +9,14 @@ from bpy.types import Action, Object
 from ..blender import arrays, compat, posing, shape_keys, space, vertex_groups
 from ..blender.stage import Stage, open_stage
 from ..blender.vertex_groups import Weights
-from ..core.errors import DigiFitError
-from ..core.geometry import Array, blend, length, transform
+from ..errors import DigiFitError
+from ..geometry.mesh import Array, blend, length, transform
 from ..preview import modifiers, pushing, stand_ins
 from ..preview.nodes import push
 from ..preview.nodes.layer import KEEP_GROUP, PUSH
-from ..read.rig import bone_weights
 from ..store.character import Character
 from ..store.records import stored
+from ..wardrobe.read.rig import bone_weights
 from . import exposure, skinning
 from .copies import Copier
 from .exposure import Worn

@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 from ..blender import space
 from ..blender.stage import open_stage
-from ..core.errors import DigiFitError
+from ..errors import DigiFitError
 from ..preview import modifiers
 from ..store.character import Character
 from . import animated, companions, cuts, merging, models, report, toggles

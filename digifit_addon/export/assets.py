@@ -9,19 +9,18 @@ import numpy as np
 from bpy.types import ID, Object
 from mathutils import Matrix
 
-from ..bake import projection
 from ..blender import compat, drivers, space
 from ..blender.stage import Stage, open_stage
-from ..core import files
-from ..core.errors import DigiFitError
-from ..garments import follow, thumbnail
-from ..garments.categories import category_of
-from ..hair import hair, hairline
+from ..errors import DigiFitError
 from ..preview import modifiers, stand_ins, upkeep
-from ..read.reading import Reader
-from ..store import state
+from ..store import files, state
 from ..store.character import Character, copy_settings
 from ..store.records import stored
+from ..wardrobe.bake import projection
+from ..wardrobe.garments import follow, thumbnail
+from ..wardrobe.garments.categories import category_of
+from ..wardrobe.hair import hair, hairline
+from ..wardrobe.read.reading import Reader
 from .copies import Copier
 
 RECORD, VERSION = "digifit_asset", 1  # custom property: the standard's objects, and the settings of the bake

@@ -15,8 +15,8 @@ from mathutils import Matrix
 from ..blender import actions, arrays, shape_keys
 from ..blender.actions import Played
 from ..blender.stage import Stage
-from ..core.errors import DigiFitError
-from ..core.geometry import Array
+from ..errors import DigiFitError
+from ..geometry.mesh import Array
 
 MAX_FRAMES = 100_000
 _STILL = 1e-5

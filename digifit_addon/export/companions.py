@@ -8,12 +8,12 @@ import numpy as np
 from bpy.types import LayerCollection, Object
 
 from ..blender import arrays, space, stage
-from ..core.errors import DigiFitError
-from ..core.geometry import Array, area_vectors, extent, join, length, transform
-from ..hair import hair
+from ..errors import DigiFitError
+from ..geometry.mesh import Array, area_vectors, extent, join, length, transform
 from ..preview import modifiers, stand_ins
 from ..store import state
 from ..store.character import Character
+from ..wardrobe.hair import hair
 
 APPLIED = " Applied"  # ends the names of applied copies and their collection
 _EARLIER_COPY = re.compile(rf"{APPLIED}(\.\d+)?$|^{re.escape(stage.NAME)}")

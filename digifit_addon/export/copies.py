@@ -7,26 +7,26 @@ import numpy as np
 from bpy.types import ID, Material, Modifier, Object
 from mathutils import Matrix
 
-from ..bake import baking
-from ..bake.fingerprint import BAKED, Fingerprints
 from ..blender import arrays, compat, drivers, realising, resting, shape_keys, space
 from ..blender.stage import Stage
-from ..core.encoding import UNCLIPPED
-from ..core.errors import DigiFitError
-from ..core.geometry import Array, extent, length, transform, unit
-from ..core.progress import drain
-from ..garments.follow import Donor
-from ..garments.importing import hang_on
-from ..garments.weighting import Ties
-from ..hair import hair, hairline
-from ..hair.heads import Shape
+from ..engine.encoding import UNCLIPPED
+from ..errors import DigiFitError
+from ..geometry.mesh import Array, extent, length, transform, unit
 from ..preview import materials, modifiers, stand_ins, upkeep
 from ..preview.nodes import layer as layer_nodes
 from ..preview.nodes.hair import HAIR
 from ..preview.nodes.morph import MORPH
-from ..read import displayed
+from ..progress import drain
 from ..store import marks, state
 from ..store.character import Character
+from ..wardrobe.bake import baking
+from ..wardrobe.bake.fingerprint import BAKED, Fingerprints
+from ..wardrobe.garments.follow import Donor
+from ..wardrobe.garments.importing import hang_on
+from ..wardrobe.garments.weighting import Ties
+from ..wardrobe.hair import hair, hairline
+from ..wardrobe.hair.heads import Shape
+from ..wardrobe.read import displayed
 from .companions import APPLIED
 
 _TIED = {"SHRINKWRAP", "SURFACE_DEFORM", "MESH_DEFORM"}

@@ -7,9 +7,9 @@ from bpy.types import Object
 
 from ..blender import arrays, cutting, shape_keys, space
 from ..blender.stage import open_stage
-from ..core.geometry import Array, area_vectors, components, join, length, spiral, transform, twins
-from ..read import opacity
+from ..geometry.mesh import Array, area_vectors, components, join, length, spiral, transform, twins
 from ..store.records import stored
+from ..wardrobe.read import opacity
 from .copies import Copier
 
 _CLIP = "digifit_cut"

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.fields import SIGHT_REACH
-from ..core.geometry import Array, join, spiral, twins, vertex_normals
-from ..core.graph import SurfaceGraph
-from ..core.rays import Caster
+from ..engine.bake.fields import SIGHT_REACH
+from ..geometry.graph import SurfaceGraph
+from ..geometry.mesh import Array, join, spiral, twins, vertex_normals
+from ..geometry.rays import Caster
 from .skinning import Skinning
 
 MOST_POSES = 24

@@ -7,12 +7,12 @@ from bpy.types import Object
 
 from ..blender import arrays, compat
 from ..blender.stage import Stage, open_stage
-from ..core.fit import Fitted
+from ..engine.fit import Fitted
 from ..preview import modifiers
 from ..preview.nodes.layer import SHRINK
-from ..read import displayed
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
+from ..wardrobe.read import displayed
 
 
 class FittingRoom:

@@ -6,13 +6,13 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..bake.layout import artists_uv_map
 from ..blender import arrays, drivers, shape_keys, vertex_groups
 from ..blender.stage import Stage
-from ..core.errors import DigiFitError
-from ..garments.importing import hang_on
+from ..errors import DigiFitError
 from ..preview import modifiers
-from ..read.rig import bone_weights
+from ..wardrobe.bake.layout import artists_uv_map
+from ..wardrobe.garments.importing import hang_on
+from ..wardrobe.read.rig import bone_weights
 
 
 def limit_influences(copy: Object, most: int) -> None:

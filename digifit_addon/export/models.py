@@ -14,9 +14,9 @@ from mathutils import Matrix
 from ..blender import arrays, compat, resting, shape_keys, space
 from ..blender.addons import cause, enable
 from ..blender.stage import Stage, open_stage
-from ..core import files
-from ..core.errors import DigiFitError
+from ..errors import DigiFitError
 from ..preview import modifiers
+from ..store import files
 from . import clips, merging
 from .clips import Clip
 from .copies import retarget_drivers

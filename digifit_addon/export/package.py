@@ -11,20 +11,23 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Image, Object
 
-from ..bake import layout, projection
 from ..blender import arrays, images, space
-from ..blender.projector import Projector
+from ..blender.bvh import Bvh
 from ..blender.stage import Stage, open_stage
-from ..core import encoding, files, png, raster
-from ..core.errors import DigiFitError
-from ..core.geometry import Array, transform
-from ..core.progress import Progress, Steps
-from ..hair import hair, hairline
+from ..engine import encoding
+from ..engine.bake.projector import Projector
+from ..errors import DigiFitError
+from ..geometry import png, raster
+from ..geometry.mesh import Array, transform
 from ..preview import modifiers
 from ..preview.morphing import Rises
-from ..read.reading import Reader
+from ..progress import Progress, Steps
+from ..store import files
 from ..store.character import Character
 from ..store.records import stored
+from ..wardrobe.bake import layout, projection
+from ..wardrobe.hair import hair, hairline
+from ..wardrobe.read.reading import Reader
 from . import companions, engines, models, packed, plain_masks, points, vertex_data
 from .copies import Copier, require_fresh, to_world
 from .vertex_data import Piece
@@ -170,7 +173,9 @@ class _Package:
 
     @cached_property
     def _projector(self) -> Projector:
-        return Projector(layout.stored_skin([self._reader.read(part, as_body=True) for part in self.character.parts]))
+        return Projector(
+            layout.stored_skin([self._reader.read(part, as_body=True) for part in self.character.parts]), Bvh
+        )
 
     def _layer(self, number: int, objects: list[Object]) -> Entry:
         kept = vertex_data.of(objects[0]) if objects[0] in self.character.members else {}

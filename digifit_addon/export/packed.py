@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..core import png
-from ..core.encoding import LARGE_MAP
-from ..core.geometry import Array
+from ..engine.encoding import LARGE_MAP
+from ..geometry import png
+from ..geometry.mesh import Array
 
 
 def columns(table: Mapping[str, tuple[Array, float]]) -> tuple[bytes, list[dict[str, object]]]:

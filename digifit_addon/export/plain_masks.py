@@ -13,8 +13,9 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import arrays, images, vertex_groups
-from ..core import maps, raster
-from ..core.geometry import Array, twins
+from ..engine.bake import maps
+from ..geometry import raster
+from ..geometry.mesh import Array, twins
 from ..preview.nodes.layer import HIDE_GROUP, KEEP_GROUP, OUTSIDE_GROUP
 from ..store import state
 from ..store.character import Character

@@ -7,8 +7,8 @@ import numpy as np
 from bpy.types import Mesh
 
 from ..blender import arrays
-from ..core.encoding import DEEPEST
-from ..core.geometry import Array, length
+from ..engine.encoding import DEEPEST
+from ..geometry.mesh import Array, length
 from .vertex_data import OUTSIDE, PAINT, Y_UP, Piece
 
 Table = dict[str, tuple[Array, float]]  # each column's values, and the step that they are rounded to

@@ -8,10 +8,10 @@ from bpy.types import Object
 
 from ..blender import resting
 from ..blender.stage import Stage
-from ..core.errors import DigiFitError
+from ..errors import DigiFitError
 from ..preview import modifiers
-from ..read.rig import bone_weights
-from ..read.validate import triangle_count
+from ..wardrobe.read.rig import bone_weights
+from ..wardrobe.read.validate import triangle_count
 
 
 class Counts(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.geometry import Array, length, sum_by, unit
+from ..geometry.mesh import Array, length, sum_by, unit
 
 ROUNDS, BATCH = 14, 20  # poses in each round
 WEIGHT_COST = 0.04  # m: changing a weight by 1 in one round is as bad as a miss of this in every pose...

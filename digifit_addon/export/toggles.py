@@ -14,9 +14,9 @@ from bpy.types import Object
 
 from ..blender import arrays, shape_keys, space
 from ..blender.stage import Stage
-from ..core import encoding
-from ..core.errors import DigiFitError
-from ..core.geometry import Array, dot, length, transform, twins, unit
+from ..engine import encoding
+from ..errors import DigiFitError
+from ..geometry.mesh import Array, dot, length, transform, twins, unit
 from ..store.character import Character
 from ..store.records import stored
 from .fitting import fitting_room

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Mesh, Object
 
+from .. import limits
 from ..blender import arrays
-from ..core import limits
-from ..core.errors import DigiFitError
-from ..core.geometry import Array, dot, unit
+from ..errors import DigiFitError
+from ..geometry.mesh import Array, dot, unit
 from ..preview.nodes import layer as layer_nodes
 from ..store import state
 from ..store.records import stored

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import arrays, compat, drivers, shape_keys
-from ..core.geometry import Array
+from ..geometry.mesh import Array
 from ..store.records import stored
 from . import modifiers
 from .helpers import new_helper

@@ -6,13 +6,13 @@ import bpy
 import numpy as np
 from bpy.types import Mesh, Object
 
+from .. import limits
 from ..blender import arrays, builder, compat, drivers, shape_keys
-from ..core import limits
-from ..core.digest import digest
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
+from ..store.digest import digest
 from ..store.records import OutfitRecord, stored
-from . import keeping, materials, modifiers, morphing, pushing, stand_ins, visibility
+from . import cache, materials, modifiers, morphing, pushing, stand_ins, visibility
 from .helpers import new_helper
 from .nodes import fit, memory
 from .nodes.layer import SHRINK
@@ -40,7 +40,7 @@ def wire(character: Character) -> None:
                 pushing.wire(character, obj, rows[obj])
         stand_ins.redirect(live)
         if live:
-            keeping.wire(character)
+            cache.wire(character)
     visibility.show(character)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import compat, drivers, images
-from ..core.errors import DigiFitError
+from ..errors import DigiFitError
 from . import state
 from .records import SavedOutfit, settings_of, stored
 

@@ -4,7 +4,7 @@ import numpy as np
 from bpy.types import Mesh
 
 from ..blender import arrays
-from ..core.geometry import Array
+from ..geometry.mesh import Array
 from . import state
 
 _BLANK = "digifit_blank_uv"  # custom property of a mesh: the name of the empty UV map that it was given

@@ -10,9 +10,9 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import arrays, compat
-from ..core.digest import digest
 from . import marks, state
 from .character import Character, all_layers, all_outfits
+from .digest import digest
 from .records import settings_of, stored
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from bpy.types import ID, Object
 
-from ..core import encoding
-from ..core.errors import DigiFitError
+from ..engine import encoding
+from ..errors import DigiFitError
 from .records import settings_of, stored
 
 FORMAT = 2

@@ -12,12 +12,7 @@ from bpy.types import (
 )
 
 from .. import api
-from ..api import (
-    DigiFitError,
-    Progress,
-    Steps,
-    drain,
-)
+from ..api import DigiFitError, Progress, Steps, drain
 from .properties import active_garment, body_of, character_of, picks
 
 Need = Callable[[Context], str]  # gives the reason why not, or ""

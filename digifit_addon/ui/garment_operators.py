@@ -13,11 +13,7 @@ from bpy.types import (
 )
 
 from .. import api
-from ..api import (
-    DigiFitError,
-    Steps,
-    stored,
-)
+from ..api import DigiFitError, Steps, stored
 from ..demo import scene as demo
 from .base import Action, Job, Result, has_active, has_body, has_character, has_garments, is_local, named
 from .properties import active_garment, body_of, character_of, picks

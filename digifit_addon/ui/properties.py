@@ -10,10 +10,7 @@ from bpy.types import (
 )
 
 from .. import api
-from ..api import (
-    Character,
-    stored,
-)
+from ..api import Character, stored
 
 
 def _can_be_head(_self: object, obj: Object) -> bool:

@@ -11,12 +11,7 @@ from gpu_extras.batch import batch_for_shader
 from mathutils import Vector
 
 from .. import api
-from ..api import (
-    AnimationResult,
-    Array,
-    CheckResult,
-    Painted,
-)
+from ..api import AnimationResult, Array, CheckResult, Painted
 
 _HAIRLINE_COLOUR = (0.1, 1.0, 0.6)
 

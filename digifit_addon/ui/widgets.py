@@ -9,10 +9,7 @@ from bpy.app.translations import pgettext_iface
 from bpy.types import Context, UILayout
 
 from .. import api
-from ..api import (
-    Character,
-    Status,
-)
+from ..api import Character, Status
 from .base import Job, has_garments, redraw
 from .properties import character_of
 

@@ -20,10 +20,12 @@ from support import (
 )
 
 from digifit_addon import api
-from digifit_addon.blender import arrays, compat, images, projector, stage, vertex_groups
-from digifit_addon.core import raster
-from digifit_addon.core.geometry import length
-from digifit_addon.core.skin import Skin
+from digifit_addon.blender import arrays, compat, images, stage, vertex_groups
+from digifit_addon.blender.bvh import Bvh
+from digifit_addon.engine.bake import projector
+from digifit_addon.engine.skin import Skin
+from digifit_addon.geometry import raster
+from digifit_addon.geometry.mesh import length
 
 
 def grid(name, size, height, cuts=40):
@@ -145,7 +147,7 @@ def test_skirts_leave_room_for_a_stride(plain, monkeypatch):
             arrays.add_group(skirt, "Hips", vertex_groups.read(skirt).dense()[:, 0] + weights * 0.4)
     plain.dress("Trousers", "Skirt")
     with_room = stride()
-    monkeypatch.setattr("digifit_addon.core.motion.SWING", 0.0)
+    monkeypatch.setattr("digifit_addon.engine.motion.SWING", 0.0)
     api.bake(plain.body, force=True)
     assert with_room < 0.5 * stride()
 
@@ -291,7 +293,7 @@ def test_projection_settles_on_the_normal(plain):
         arrays.positions(body).astype(float), arrays.triangles(body), np.zeros((len(body.loop_triangles), 3, 2))
     )
     cloth = arrays.positions(plain["Sweater"].data).astype(float)
-    found = projector.Projector(skin).project(cloth, np.zeros_like(cloth))
+    found = projector.Projector(skin, Bvh).project(cloth, np.zeros_like(cloth))
     rebuilt = skin.at(skin.points, found.triangle, found.weights)
     rebuilt += skin.normal(found.triangle, found.weights) * found.height[:, None]
     assert np.percentile(length(rebuilt - cloth), 90) < 0.001

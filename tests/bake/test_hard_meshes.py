@@ -22,7 +22,7 @@ from support import (
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, shape_keys
-from digifit_addon.core.geometry import length, twins
+from digifit_addon.geometry.mesh import length, twins
 
 PAIR = ("Sweater", "Vest")
 

@@ -8,9 +8,9 @@ from support import select, snapshot
 
 from digifit_addon import api, cli
 from digifit_addon.api import DigiFitError
-from digifit_addon.check import checking
-from digifit_addon.core.inspection import LATTICES, Findings
+from digifit_addon.engine.check.inspection import LATTICES, Findings
 from digifit_addon.ui import views
+from digifit_addon.wardrobe.check import checking
 
 
 @pytest.fixture

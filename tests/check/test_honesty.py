@@ -9,8 +9,9 @@ from support import ASSETS, Scene, duplicate, needs_assets, new_object
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, vertex_groups
-from digifit_addon.core import inspection, survey
-from digifit_addon.core.geometry import area_vectors, blend, join, length
+from digifit_addon.engine import survey
+from digifit_addon.engine.check import inspection
+from digifit_addon.geometry.mesh import area_vectors, blend, join, length
 
 
 def verdicts(body, threshold=1000):

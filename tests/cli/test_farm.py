@@ -9,10 +9,11 @@ import pytest
 from support import Scene, duplicate, needs_executable, needs_wheel, points
 
 from digifit_addon import api
-from digifit_addon.bake import baking
-from digifit_addon.blender import arrays, parcels
+from digifit_addon.blender import arrays
 from digifit_addon.cli import jobs
-from digifit_addon.core import inspection
+from digifit_addon.engine.check import inspection
+from digifit_addon.store import pickling
+from digifit_addon.wardrobe.bake import baking
 
 FULL_SIZE = inspection.PIXELS
 GARMENTS = ["Boots", "Hat", "Skirt", "Vest"]
@@ -111,10 +112,10 @@ def test_a_scheduler_that_does_not_answer_is_named(digifit, baked_file, monkeypa
 
 
 def test_a_result_can_hold_nothing_but_records():
-    assert parcels.unpack(parcels.pack(api.BakeResult(["A"]))) == api.BakeResult(["A"])
+    assert pickling.unpack(pickling.pack(api.BakeResult(["A"]))) == api.BakeResult(["A"])
     for value in (print, api.remove):
         with pytest.raises(Exception, match="no place in a result"):
-            parcels.unpack(parcels.pack(value))
+            pickling.unpack(pickling.pack(value))
 
 
 @pytest.mark.once

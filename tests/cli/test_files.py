@@ -12,7 +12,7 @@ import pytest
 from support import ROOT, Scene, needs_wheel, run, select
 
 from digifit_addon import api, cli
-from digifit_addon.core import files
+from digifit_addon.store import files
 
 pytest.importorskip("resource")
 

@@ -7,7 +7,7 @@ from support import Scene, points, select
 
 from digifit_addon import api, cli
 from digifit_addon.blender import addons
-from digifit_addon.core.geometry import length
+from digifit_addon.geometry.mesh import length
 
 BAKE = ("--body", "Body", "--resolution", "256", "--output", "out.blend")
 

@@ -8,10 +8,10 @@ from support import Scene, evaluated, points, snapshot, stride
 from digifit_addon import api
 from digifit_addon.blender import arrays, vertex_groups
 from digifit_addon.blender.stage import open_stage
-from digifit_addon.core.errors import DigiFitError
-from digifit_addon.core.geometry import length
+from digifit_addon.errors import DigiFitError
 from digifit_addon.export import exposure, skinning
 from digifit_addon.export.skinning import Skinning, Symmetry
+from digifit_addon.geometry.mesh import length
 
 
 def striding(scene, angles):

@@ -19,7 +19,7 @@ from support import (
 
 from digifit_addon import api
 from digifit_addon.blender import addons, arrays, cutting, shape_keys, vertex_groups
-from digifit_addon.core.geometry import area_vectors, length
+from digifit_addon.geometry.mesh import area_vectors, length
 
 
 def differing_per_million(originals, copies):

@@ -7,7 +7,7 @@ from support import Scene, faces, points, select, snapshot
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, shape_keys
-from digifit_addon.core.geometry import length
+from digifit_addon.geometry.mesh import length
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from support import ASSETS, ROOT, Scene, duplicate, keep_only, needs_assets, new
 
 from digifit_addon import api
 from digifit_addon.blender import addons, arrays, drivers, shape_keys, vertex_groups
-from digifit_addon.core.geometry import area_vectors, length
+from digifit_addon.geometry.mesh import area_vectors, length
 
 HERE, RUNTIME = Path(__file__).parent, ROOT / "tests" / "runtime"
 needs_node = pytest.mark.skipif(not (shutil.which("node") and (RUNTIME / "node_modules").is_dir()), reason="needs npm")

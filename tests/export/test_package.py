@@ -9,9 +9,9 @@ from support import OUTFIT, ROOT, duplicate, keep_only, run, snapshot
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, images
-from digifit_addon.core import raster
-from digifit_addon.core.geometry import dot
 from digifit_addon.export import packed, points
+from digifit_addon.geometry import raster
+from digifit_addon.geometry.mesh import dot
 from tools.engines import accessor, read_glb, surfaces
 
 RUNTIME_TESTS = ROOT / "tests" / "runtime"

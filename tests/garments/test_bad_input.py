@@ -7,7 +7,7 @@ from support import new_object, snapshot
 
 from digifit_addon import api
 from digifit_addon.blender import arrays
-from digifit_addon.read import reading
+from digifit_addon.wardrobe.read import reading
 
 
 def not_a_number(obj):

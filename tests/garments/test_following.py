@@ -9,8 +9,8 @@ from support import duplicate, editing, own_rig, points, select
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, shape_keys, vertex_groups
-from digifit_addon.core.geometry import length
-from digifit_addon.core.rigid import keep_rigid
+from digifit_addon.engine.rigid import keep_rigid
+from digifit_addon.geometry.mesh import length
 
 
 def kinds(scene):

@@ -19,7 +19,7 @@ from support import (
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, compat, shape_keys
-from digifit_addon.core.geometry import length
+from digifit_addon.geometry.mesh import length
 from digifit_addon.preview import materials
 
 

@@ -5,9 +5,9 @@ from support import describe, duplicate, own_rig, points, select, snapshot
 
 from digifit_addon import api
 from digifit_addon.blender import addons, arrays
-from digifit_addon.core.errors import DigiFitError
-from digifit_addon.garments import importing
+from digifit_addon.errors import DigiFitError
 from digifit_addon.preview import modifiers
+from digifit_addon.wardrobe.garments import importing
 
 MESH = "v 0 0 0\nv 1.5 0 0\nv 1 1 0\nv 0 1 0\nmtllib Cloth.mtl\nusemtl Red\nf 1 2 3\nf 1 3 4\n"
 MATERIAL = "newmtl Red\nKd 1 0 0\n"

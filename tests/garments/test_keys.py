@@ -8,7 +8,7 @@ from support import keep_only, points
 from digifit_addon import api
 from digifit_addon.blender import arrays, compat, drivers, realising, resting, shape_keys
 from digifit_addon.blender.stage import open_stage
-from digifit_addon.core.geometry import length
+from digifit_addon.geometry.mesh import length
 
 
 def test_any_keys_mix_as_blender_mixes_them(plain):

@@ -7,7 +7,7 @@ from support import clip_values, new_object, render
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, builder, materials
-from digifit_addon.read import opacity
+from digifit_addon.wardrobe.read import opacity
 
 CELLS = 8
 

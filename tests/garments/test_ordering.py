@@ -6,8 +6,8 @@ from support import ASSETS, Scene, duplicate, keep_only, needs_assets
 
 from digifit_addon import api
 from digifit_addon.blender import arrays
-from digifit_addon.core.geometry import vertex_normals
-from digifit_addon.garments import ordering
+from digifit_addon.geometry.mesh import vertex_normals
+from digifit_addon.wardrobe.garments import ordering
 
 
 def shell(source, name, height, wanted):

@@ -24,11 +24,11 @@ from support import (
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, compat, shape_keys
-from digifit_addon.core import neighbours
-from digifit_addon.core.geometry import edges_of, length, transform
 from digifit_addon.demo import scene as demo
 from digifit_addon.demo import shapes, wardrobe
-from digifit_addon.hair import hairline
+from digifit_addon.geometry import neighbours
+from digifit_addon.geometry.mesh import edges_of, length, transform
+from digifit_addon.wardrobe.hair import hairline
 
 MODES = ["CONFORM", "OFFSET", "SCALP"]
 HAIRS = ("Bob", "Ponytail", "Short", "Long")

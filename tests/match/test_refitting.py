@@ -12,7 +12,7 @@ from support import Scene, describe, duplicate, editing, keep_only, own_rig, poi
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, shape_keys, vertex_groups
-from digifit_addon.core.geometry import dot, length, vertex_normals
+from digifit_addon.geometry.mesh import dot, length, vertex_normals
 
 
 @pytest.fixture(scope="module")

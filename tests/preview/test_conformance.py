@@ -6,13 +6,14 @@ import pytest
 from mathutils.bvhtree import BVHTree
 from support import clip_values, moves, new_object
 
-from digifit_addon.bake.projection import Projection
 from digifit_addon.blender import arrays, builder, compat, images
-from digifit_addon.core import encoding, fit, png, raster
-from digifit_addon.core.probes import Probes
+from digifit_addon.engine import encoding, fit
+from digifit_addon.engine.bake.probes import Probes
+from digifit_addon.geometry import png, raster
 from digifit_addon.preview import modifiers, wiring
 from digifit_addon.preview.nodes import fit as fit_nodes
 from digifit_addon.preview.nodes import layer as layer_nodes
+from digifit_addon.wardrobe.bake.projection import Projection
 
 CASES = list(conformance.cases())
 

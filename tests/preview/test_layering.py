@@ -7,8 +7,8 @@ from support import ASSETS, OUTFIT, ROOT, Scene, clip_values, moves, needs_asset
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, images, shape_keys
-from digifit_addon.core import encoding, fit
-from digifit_addon.core.geometry import length
+from digifit_addon.engine import encoding, fit
+from digifit_addon.geometry.mesh import length
 from digifit_addon.preview.nodes.layer import OUTSIDE_GROUP
 
 

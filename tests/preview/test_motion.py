@@ -25,7 +25,7 @@ from support import (
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, shape_keys
-from digifit_addon.core.geometry import length
+from digifit_addon.geometry.mesh import length
 from digifit_addon.preview.nodes.layer import KEEP_GROUP, PUSH
 from digifit_addon.store import state
 

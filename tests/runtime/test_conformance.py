@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from runtime import needs
 
-from digifit_addon.core import encoding
-from digifit_addon.core import fit as reference
+from digifit_addon.engine import encoding
+from digifit_addon.engine import fit as reference
 from tools import engines
 
 pytestmark = pytest.mark.once

@@ -14,8 +14,8 @@ from support import Scene, clip_values, moves, muted, points
 
 from digifit_addon import api
 from digifit_addon.blender import arrays
-from digifit_addon.core.geometry import area_vectors, length
 from digifit_addon.export.vertex_data import Y_UP
+from digifit_addon.geometry.mesh import area_vectors, length
 from tools import engines
 
 pytestmark = pytest.mark.once

@@ -8,10 +8,10 @@ import pytest
 from support import ROOT, Scene, evaluated, faces
 
 from digifit_addon import api
-from digifit_addon.bake import fingerprint
 from digifit_addon.blender import arrays, builder, compat
 from digifit_addon.preview import modifiers, renewing
 from digifit_addon.store import migrations, state
+from digifit_addon.wardrobe.bake import fingerprint
 
 EDITED = ROOT / "tests" / "data" / "format-1-edited.blend"
 

@@ -5,11 +5,11 @@ from support import OUTFIT, clip_values, select, snapshot
 
 import digifit_addon
 from digifit_addon import api, registration
-from digifit_addon.bake import recipe
-from digifit_addon.check import explaining
-from digifit_addon.garments import status
 from digifit_addon.store.character import Character
 from digifit_addon.ui import inspecting, views, widgets
+from digifit_addon.wardrobe.bake import recipe
+from digifit_addon.wardrobe.check import explaining
+from digifit_addon.wardrobe.garments import status
 
 ops = bpy.ops.digifit
 CLASSES = [cls for module in registration._MODULES for cls in module.CLASSES]

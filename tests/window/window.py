@@ -12,7 +12,7 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT))
-from digifit_addon.core import png  # noqa: E402
+from digifit_addon.geometry import png  # noqa: E402
 
 WIDTH, HEIGHT = 1280, 1000
 LANGUAGES = {"en_US": "", "zh_HANS": "chinese-"}  # and how their screenshots' names begin

@@ -1,9 +1,9 @@
-"""Adaptive, for one layer: core/fit.py as nodes."""
+"""Adaptive, for one layer: engine/fit.py as nodes."""
 
 from typing import NamedTuple
 
 from ...blender.builder import Node, Tree, Value, shared
-from ...core import encoding as k
+from ...engine import encoding as k
 
 _HIGHEST = k.CEILING_RANGE[1]
 _SLOTS = (1, 2, 3, 4, 6, 7, 8, 9, 11)  # of a matrix: off its diagonal, so that they start at 0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from bpy.types import Image, NodeTree, Object
 
 from ...blender.builder import Operand, Tree, Value, build, shared
-from ...core import encoding
+from ...engine import encoding
 from . import adaptive
 from .adaptive import texel
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ...blender.builder import Tree, Value, shared
-from ...core.encoding import PAINT_REACH, UNCLIPPED
+from ...engine.encoding import PAINT_REACH, UNCLIPPED
 
 SHRINK, PUSH, CULL, CLIP = "DigiFit Shrink", "DigiFit Push", "DigiFit Cull", "DigiFit Clip"
 CLIP_ATTRIBUTE = "digifit_clip"  # positive where the surface is hidden

@@ -1,1 +1,0 @@
-"""Arrays in, arrays out. Lengths are in metres. Nothing here imports bpy."""

@@ -1,0 +1,1 @@
+"""A garment projected onto the skin, and its maps."""

@@ -1,0 +1,1 @@
+"""What is visibly wrong with an outfit."""

@@ -1,0 +1,1 @@
+"""Hair carried from one head to another."""

@@ -1,0 +1,1 @@
+"""Where each point of one body lies on another."""

@@ -1,0 +1,1 @@
+"""A character in a .blend file: its garments, hair, bakes and checks."""

@@ -1,0 +1,44 @@
+"""How far the body's shape keys lift a garment off the skin. Made apart, its keys never follow the skin exactly."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...blender import resting, shape_keys
+from ...blender.stage import Stage
+from ...geometry.mesh import Array, blend, dot
+from ...preview.morphing import Rises
+from ..read.reading import Rest
+from .projection import Projection
+
+LEAST_RISE = 0.002  # the gap between layers takes up this much
+
+
+class Morphs:
+    """The shape keys of one body."""
+
+    def __init__(self, parts: Sequence[Rest]) -> None:
+        self.parts, self.deltas = parts, [shape_keys.deltas(part.obj) for part in parts]
+
+    def _skin(self, name: str) -> Array:
+        """What a key does to the body, in character space. The halves that a Mirror makes are left at 0."""
+        moves = [np.zeros_like(part.points) for part in self.parts]
+        for move, part, deltas in zip(moves, self.parts, self.deltas, strict=True):
+            if name in deltas:
+                move[: part.count] = deltas[name] @ part.matrix[:3, :3].T
+        return np.concatenate(moves)
+
+    def rises(self, stage: Stage, projected: Projection) -> Rises | None:
+        """For the keys that a garment shares with the body, if any matters."""
+        (rest,), found = projected.rests, {}
+        anchors, weights = (values[: rest.count] for values in projected.anchors())
+        for name, delta in shape_keys.deltas(rest.obj).items():
+            if any(name in deltas for deltas in self.deltas):
+                gained = delta @ rest.matrix[:3, :3].T - blend(weights, self._skin(name)[anchors])
+                rise = dot(gained, projected.normals[: rest.count])
+                if np.abs(rise).max() > LEAST_RISE:
+                    found[name] = rise
+        if not found:
+            return None
+        baked = resting.key_values(stage, rest.obj)
+        return Rises(found, -np.sum([rise * baked[name] for name, rise in found.items()], axis=0))

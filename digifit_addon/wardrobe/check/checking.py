@@ -1,0 +1,177 @@
+"""Check: what is visibly wrong with what a character wears now, and why."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from itertools import pairwise
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...blender import arrays, space, vertex_groups
+from ...blender.stage import open_stage
+from ...engine.check import misfit, pictures, results
+from ...engine.check.inspection import LATTICES, Findings, Inspector, Layer
+from ...engine.check.results import CheckResult, Fault, Pair, Pose
+from ...engine.survey import surveyed
+from ...errors import DigiFitError
+from ...geometry.mesh import Array, extent, join
+from ...preview import modifiers
+from ...preview.nodes.layer import KEEP_GROUP, OUTSIDE_GROUP
+from ...store import state
+from ...store.character import Character
+from ...store.records import stored
+from ..read import displayed, validate
+
+GLANCES = [range(*ends) for ends in pairwise((0, 1, 3, 7, 15, LATTICES))]  # the lattices that an estimate takes in turn
+SURE = 3.0  # standard deviations between an estimate and the threshold
+# Little of a collar that comes through hair has hair beneath it, so this share of the threshold is enough to fail.
+HAIR_SHARE = 0.25
+MOST_CLASHES = 3  # pairs of layers that are named as faults
+
+
+class Sight(NamedTuple):
+    """An outfit as it is displayed, in metres from the middle of the body."""
+
+    objects: list[Object]  # the body, then what is worn
+    layers: list[Layer]
+    skin: tuple[Array, Array]  # the whole body, unshrunk
+    pose: Pose
+    scale: float
+    centre: Array
+
+
+def check(character: Character, threshold: float) -> CheckResult:
+    return judge(character, see(character), threshold)
+
+
+def see(character: Character) -> Sight:
+    worn = [garment for garment in character.worn if garment.type == "MESH"]
+    with space.object_mode(), open_stage(live=True) as stage:
+        stage.view_layer.update()
+        asked = [*((part, False) for part in character.parts), *((obj, True) for obj in (*character.parts, *worn))]
+        shown = dict(zip(asked, displayed.read_all(stage, asked), strict=True))
+        for (obj, _), each in shown.items():
+            validate.finite(obj.name, each.points)
+        skin, triangles = join([(shown[p, False].points, shown[p, False].triangles) for p in character.parts])
+        layers = [_layer([shown[part, True] for part in character.parts], False)]
+        layers += [_layer([shown[garment, True]], stored(garment).covers) for garment in worn]
+        pose = _pose(character)
+    if not len(triangles):
+        raise DigiFitError('"{}" is empty: it has no faces.', character.body.name)
+    scale, centre = space.metres_per_unit(extent(skin)), skin.mean(0)
+    layers = [layer._replace(points=(layer.points - centre) * scale) for layer in layers]
+    return Sight([character.body, *worn], layers, ((skin - centre) * scale, triangles), pose, scale, centre)
+
+
+def judge(character: Character, sight: Sight, threshold: float, estimate: bool = False) -> CheckResult:
+    """An estimate has no picture, and casts no more rays than the verdict needs."""
+    objects, layers = sight.objects, sight.layers
+    with open_stage() as stage, surveyed(stage, *sight.skin) as survey, ExitStack() as stack:
+        inspector = Inspector(layers, survey, stage, stack)
+        misfits = {
+            objects[index].name: diagnosis
+            for index, target in inspector.garments.items()
+            if layers[index].covers and misfit.diagnose(survey, target, *layers[index][:2], not sight.pose.at_rest)
+            # The fit itself may sink an inner garment a long way, so ask again of the garment as it was made.
+            if (diagnosis := misfit.of(survey, stage, *_unfitted(objects[index], sight)))
+        }
+        hair = [index for index, layer in enumerate(layers) if index > 1 and not layer.covers]
+        found, exact = _glance(inspector, threshold, hair) if estimate else (inspector.look(range(LATTICES)), True)
+
+    pokes, holes = (found.blamed >= 0) & ~found.hole, found.hole
+    poke, hole = (_per_million(found, int(mask.sum())) for mask in (pokes, holes))
+    poked, holed = (Counter(zip(found.seen[m].tolist(), found.blamed[m].tolist(), strict=True)) for m in (pokes, holes))
+    pairs = {
+        (objects[a], objects[b]): Pair(
+            objects[a].name, objects[b].name, _per_million(found, poked[a, b]), _per_million(found, holed[a, b])
+        )
+        for (a, b), _ in (poked + holed).most_common()
+    }
+    faults = [Fault(diagnosis.kind, name, character.body.name) for name, diagnosis in misfits.items()]
+    through_hair = {key: pair for key, pair in pairs.items() if objects.index(key[1]) in hair}
+    for some, excess in (
+        (pairs, poke + hole - threshold),
+        (through_hair, sum(pair.poke for pair in through_hair.values()) - HAIR_SHARE * threshold),
+    ):
+        faults += [f for f in _clashes(character, some, excess) if f.garment not in misfits and f not in faults]
+    astray = np.concatenate([np.empty((0, 3)), *(diagnosis.places for diagnosis in misfits.values())])
+    marked = (points / sight.scale + sight.centre for points in (found.places[pokes], found.places[holes], astray))
+    outfit = [garment.name for garment in objects[1:]]
+    result = CheckResult(outfit, poke, hole, threshold, list(pairs.values()), faults, sight.pose, exact, *marked)
+    if not estimate:
+        result.picture, result.marks = pictures.draw(inspector.cameras, found, astray)
+    return result
+
+
+def _unfitted(garment: Object, sight: Sight) -> tuple[Array, Array]:
+    with space.object_mode(), open_stage(live=True) as stage:
+        shown = displayed.read(stage, garment, shrink=False)
+    return (shown.points - sight.centre) * sight.scale, shown.triangles
+
+
+def _per_million(found: Findings, pixels: int) -> int:
+    return round(1e6 * pixels / max(len(found.pixel), 1))
+
+
+def rig_of(character: Character) -> Object | None:
+    return next(filter(None, map(modifiers.rig_of, character.parts)), None)
+
+
+def _pose(character: Character) -> Pose:
+    rig, frame = rig_of(character), bpy.context.scene.frame_current
+    if not rig:
+        return Pose(frame, "", True)
+    action = rig.animation_data.action if rig.animation_data else None
+    posed, rest = arrays.get(rig.pose.bones, "matrix", 16), arrays.get(rig.data.bones, "matrix_local", 16)
+    at_rest = rig.data.pose_position == "REST" or np.allclose(posed, rest, atol=1e-3)
+    return Pose(frame, action.name if action else "", bool(at_rest))
+
+
+def _layer(pieces: Sequence[displayed.Displayed], covers: bool) -> Layer:
+    kept, outside = (np.concatenate([_painted(p, group) for p in pieces]) for group in (KEEP_GROUP, OUTSIDE_GROUP))
+    points, triangles = join([(piece.points, piece.triangles) for piece in pieces])
+    return Layer(points, triangles, np.concatenate([piece.clip for piece in pieces]), covers, kept, outside)
+
+
+def _painted(shown: displayed.Displayed, group: str) -> Array:
+    if group in shown.mesh.attributes:  # Geometry Nodes may turn a group into one
+        return arrays.read(shown.mesh, group)
+    if group in shown.obj.vertex_groups:
+        return vertex_groups.read(shown.obj).column(group)
+    return np.zeros(len(shown.points))
+
+
+def _glance(inspector: Inspector, threshold: float, hair: Sequence[int]) -> tuple[Findings, bool]:
+    """Findings that settle which side of the threshold an outfit is on, and whether they are of every pixel."""
+    found = inspector.look(GLANCES[0])
+    for lattices in GLANCES[1:]:
+        counts = np.array([(found.blamed >= 0).sum(), np.isin(found.blamed, hair).sum()][: 1 + bool(hair)])
+        allowed = np.array([1, HAIR_SHARE][: len(counts)]) * threshold * len(found.pixel) / 1e6
+        # Anscombe's transform gives a count a standard deviation of one.
+        over = 2 * (np.sqrt(counts + 3 / 8) - np.sqrt(allowed + 3 / 8)) / np.sqrt(1 - lattices.start / LATTICES)
+        if abs(over.max()) > SURE:
+            return found, False
+        found += inspector.look(lattices)
+    return found, True
+
+
+def _clashes(character: Character, pairs: dict[tuple[Object, Object], Pair], excess: float) -> Iterator[Fault]:
+    """The worst pairs, until mending them would be enough."""
+    for (inner, outer), pair in list(pairs.items())[:MOST_CLASHES]:
+        if excess <= 0:
+            return
+        if pair.holes > pair.poke:
+            kind = results.HOLES
+        elif not (character.is_projected(inner) and character.is_projected(outer)):
+            kind = results.UNBAKED
+        elif not all(state.live(character.outfit, switch) for switch in ("shrink", "clip")):
+            kind = results.UNFITTED
+        elif not stored(outer).covers:
+            kind = results.HAIR
+        else:
+            kind = results.POKES if character.has_maps(outer) else results.UNBAKED
+        yield Fault(kind, pair.outer, pair.inner)
+        excess -= pair.poke + pair.holes

@@ -1,0 +1,289 @@
+"""Fitted hair: a copy of the source, bound to a character's head by a node group."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+
+import bpy
+import numpy as np
+from bpy.types import Mesh, Modifier, Object
+from mathutils import Matrix
+
+from ...blender import arrays, compat, shape_keys, space
+from ...blender.stage import open_stage
+from ...engine.hair import conform
+from ...engine.hair import head as heads
+from ...errors import DigiFitError
+from ...geometry.mesh import Array, cells, length, transform
+from ...preview import modifiers, stand_ins, upkeep
+from ...preview.helpers import new_helper
+from ...preview.nodes import hair as hair_nodes
+from ...store import state
+from ..match import matching, origins
+from ..read import validate
+from . import hairline, roots
+from .heads import Anchors, Pair, Shape
+
+MODES = ("CONFORM", "OFFSET", "SCALP")
+SCALP_KEY = "DigiFit Scalp"
+RECORD = "digifit_hair"  # custom property of a fitted object: version, mode, origin, the character's hairline
+VERSION = 2
+
+
+def is_fitted(obj: Object) -> bool:
+    return RECORD in obj and modifiers.find(obj, hair_nodes.HAIR) is not None
+
+
+def fitted_on(character: Object) -> list[Object]:
+    return [obj for obj in character.children if is_fitted(obj)]
+
+
+def fits_of(hair: Object, character: Object) -> list[Object]:
+    sources = [obj for obj in bpy.data.objects if obj.type in hairline.KINDS and RECORD not in obj]
+    fits = fitted_on(character)
+    found = origins.find([_origin(fitted) for fitted in fits], sources)
+    return [fitted for fitted, source in zip(fits, found, strict=True) if source == hair]
+
+
+def _origin(fitted: Object) -> origins.Origin:
+    """Version 1 kept only the name, but the fit's own points and faces are still the source's."""
+    state.require_readable(fitted.name, fitted[RECORD]["version"], VERSION)
+    return {**origins.of(fitted), "data": "", **fitted[RECORD].to_dict()}
+
+
+def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
+    mode = validate.choice("mode", mode, MODES)
+    with space.object_mode():
+        _validate(hair, standard, character, mode)
+        with open_stage() as stage, _without_scalp_key(character) if mode == "SCALP" else nullcontext():
+            source = Shape(stage, hair, is_head=False)
+            match = Pair(stage, Shape(stage, standard), Shape(stage, character))
+        on_standard = _seat(source, match.standard)
+        mesh, inputs, placement = _bind(
+            transform(on_standard, source.points[: source.count]),
+            source.triangles[(source.triangles < source.count).all(1)],
+            match,
+            mode,
+            on_standard @ source.matrix,
+        )
+        scalp = _scalp_delta(match, placement, inputs["Offset"]) if mode == "SCALP" else None
+
+        fitted = _copy(hair, standard, character)
+        fitted.matrix_parent_inverse = Matrix(
+            np.linalg.inv(match.character.matrix) @ placement @ on_standard @ source.matrix
+        )
+        fitted[RECORD] = {
+            "version": VERSION,
+            "mode": mode,
+            **origins.of(hair),
+            "hairline": match.character.marks.tolist(),
+        }
+        rest = stand_ins.of(character, stand_ins.REST)
+        posed = rest if modifiers.rig_of(fitted) else stand_ins.of(character, stand_ins.POSED)
+        binding = new_helper(f".{fitted.name} Binding", mesh())
+        modifier = modifiers.add(fitted, hair_nodes.HAIR, hair_nodes.hair())
+        modifiers.move(fitted, modifier, 0)
+        compat.set_inputs(
+            modifier, {**inputs, "Points": source.count, "Binding": binding, "Head": posed, "Head at Rest": rest}
+        )
+        modifier.show_expanded = True
+        if scalp is not None:
+            _set_scalp_key(character, scalp)
+        if match.found:
+            matching.keep(*match.found)
+    return fitted
+
+
+def _validate(hair: Object, standard: Object, character: Object, mode: str) -> None:
+    validate.surface(hair, "hair", hairline.KINDS)
+    validate.surface(standard, "standard head")
+    validate.surface(character, "character")
+    if hair in (standard, character):
+        raise DigiFitError('"{}" cannot be both the hair and a head.', hair.name)
+    if is_fitted(hair):
+        raise DigiFitError('"{}" is fitted hair. Fit its source instead.', hair.name)
+    if any(modifier.type == "MIRROR" for modifier in character.modifiers):
+        raise DigiFitError(
+            '"{}" has a Mirror modifier, so hair has only half a head to follow. Apply it.', character.name
+        )
+    if character.library:
+        raise DigiFitError('"{}" is linked. Make a library override of its collection first.', character.name)
+    if mode == "SCALP":
+        state.require_local(character)
+    hairline.required(standard)
+
+
+def _seat(hair: Shape, standard: Shape) -> Array:
+    """The matrix that puts the hair on the standard head: none, unless it has a hairline of its own."""
+    if len(hair.marks):
+        return heads.place_by_hairline(hair.points, hair.hairline_points(), standard.head, standard.nearest)
+    away = length(standard.head.local(hair.points))
+    if away.min() > 2 or np.median(away) > 40:
+        raise DigiFitError(
+            '"{}" is not on the head of "{}". Move it there, or mark its own hairline.',
+            hair.obj.name,
+            standard.obj.name,
+        )
+    return np.eye(4)
+
+
+def _controls(hair: Array, match: Pair) -> tuple[conform.Binding, Array, Anchors, Callable[[Array], Array]]:
+    """The binding, its controls on both heads, and which skin has a say: not features that the standard lacks."""
+    head, character, samples = match.standard.head, match.character, match.standard.samples()
+
+    def bind(skin: Array) -> tuple[conform.Binding, Array, Anchors]:
+        bound = conform.bind(hair, skin, head, exact=match.same)
+        return bound, skin[bound.controls], match.anchors(skin[bound.controls])
+
+    bound, controls, anchors = bind(samples)
+    deltas = [delta for name, delta in shape_keys.deltas(character.obj).items() if name != SCALP_KEY]
+    keys = [anchors.on(delta) @ character.matrix[:3, :3].T for delta in deltas]
+    odd = controls[roots.features(head, controls, bound.skull, anchors.on(character.points), keys)]
+    if not len(odd) or len(odd) > len(controls) / 2:
+        return bound, controls, anchors, lambda points: np.ones(len(points), bool)
+    return *bind(samples[roots.clear_of(head, samples, odd)]), lambda points: roots.clear_of(head, points, odd)
+
+
+def _bind(
+    hair: Array, faces: Array, match: Pair, mode: str, own_space: Array
+) -> tuple[Callable[[], Mesh], dict[str, float], Array]:
+    """A maker of the binding mesh, the modifier's inputs, and the matrix from standard to character."""
+    standard, character = match.standard, match.character
+    bound, controls, anchors, counts = _controls(hair, match)
+    moves = np.zeros((0, 3))
+    if mode == "CONFORM":
+        moved = anchors.on(character.points)
+        placement = heads.fit_affine(controls[bound.skull], moved[bound.skull])
+        fitted = transform(placement, hair) + bound.blend(moved - transform(placement, controls), len(hair))
+        # With the middles of its faces, or a brow would show between the vertices of a fringe.
+        before, after = (np.r_[points, points[faces].mean(1)] for points in (hair, fitted))
+        moves = roots.gap_moves(
+            before, after, standard.surface, character.surface, standard.head, match.gap_scale, counts
+        )[: len(hair)]
+        marks, offset, skull = np.zeros(len(controls)), 0.0, bound.skull
+    else:
+        placement, line = match.plain_placement(), match.line
+        anchors = anchors[bound.skull]
+        anchors = Anchors(np.r_[anchors.vertices, line.vertices], np.r_[anchors.weights, line.weights])
+        controls = transform(np.linalg.inv(placement), anchors.on(character.points))
+        skull = np.arange(len(controls)) < bound.skull.sum()
+        marks = ~skull / len(line.weights)
+        offset = float((marks @ controls - standard.hairline_points().mean(0)) @ standard.up)
+        hair, bound.rows, bound.columns, bound.weights = hair[:0], *(np.empty(0, kind) for kind in (int, int, float))
+
+    # The fitted object's space is the source's, so its own shape keys and modifiers still apply.
+    to_own = np.linalg.inv(own_space)
+    count, affine = len(controls), conform.affine_weights(transform(to_own, controls), skull)
+    on_points = {
+        **{f"anchor{k}": anchors.vertices[:, k] for k in range(3)},
+        "anchor_weights": anchors.weights,
+        "linear": affine[:, :3],
+        "shift": affine[:, 3],
+        "hairline": marks,
+        "gap": np.r_[np.zeros((count, 3)), moves @ np.linalg.inv(placement[:3, :3] @ own_space[:3, :3]).T],
+        "up": (to_own[:3, :3] @ standard.up)[None],
+        "height": (standard.up @ own_space[:3, :3])[None],
+    }
+
+    def make_mesh() -> Mesh:
+        edges = np.stack([bound.rows + count, bound.columns], axis=1)
+        mesh = arrays.new_mesh(".Hair Binding", transform(to_own, np.concatenate([controls, hair])), edges=edges)
+        for name, values in on_points.items():
+            padding = np.zeros((len(mesh.vertices) - len(values), *values.shape[1:]), values.dtype)
+            arrays.write(mesh, name, np.concatenate([values, padding]))
+        arrays.write(mesh, "control", bound.columns, "EDGE")
+        arrays.write(mesh, "weight", bound.weights * np.bincount(bound.rows)[bound.rows], "EDGE")
+        return mesh
+
+    inputs = {"Offset": offset, "Conform": mode == "CONFORM", "Controls": count, "Head Points": character.count}
+    return make_mesh, inputs, placement
+
+
+def _scalp_delta(match: Pair, placement: Array, offset: float) -> Array:
+    """What takes the character's scalp to the standard's, raised by the offset, in its own space."""
+    standard, character = match.standard, match.character
+    if match.same:
+        weights, wanted = standard.head.scalp_weights(standard.points), standard.points
+    else:
+        weights, wanted = character.head.scalp_weights(character.points), character.points.copy()
+        near = np.flatnonzero(character.head.cranium(character.points) | (weights > 0))
+        first, cell = cells(character.head.local(character.points[near]), 0.06)
+        found = match.back(character.points[near[first]])
+        placed = transform(np.linalg.inv(placement), character.points[near])
+        step = placed - placed[first][cell]
+        wanted[near] = standard.nearest(found[cell] + step)
+    weights[character.marks] = 0
+    wanted = transform(placement, wanted + standard.up * offset)
+    delta = roots.around_features(character.head, character.surface, wanted, weights)
+    return delta @ np.linalg.inv(character.matrix[:3, :3]).T
+
+
+@contextmanager
+def _without_scalp_key(character: Object) -> Iterator[None]:
+    """A new scalp key replaces the old one, so it must start from the head's own shape."""
+    keys = [key for key in shape_keys.blocks(character) if key.name == SCALP_KEY and not key.mute]
+    try:
+        for key in keys:
+            key.mute = True
+        yield
+    finally:
+        for key in keys:
+            key.mute = False
+
+
+def _set_scalp_key(character: Object, delta: Array) -> None:
+    keys = character.data.shape_keys
+    if keys is None:
+        character.shape_key_add(name="Basis")
+        character.data.shape_keys[state.HELPER] = True
+    elif old := keys.key_blocks.get(SCALP_KEY):
+        character.shape_key_remove(old)
+    shape_keys.add(character, SCALP_KEY, delta).value = 1.0
+
+
+def _copy(hair: Object, standard: Object, character: Object) -> Object:
+    fitted = hair.copy()
+    fitted.data = hair.data.copy()
+    fitted.name = fitted.data.name = f"{hair.name} on {character.name}"
+    fitted.animation_data_clear()
+    fitted.constraints.clear()
+    if state.is_layer(fitted):
+        upkeep.release([fitted])
+    hairline.clear(fitted)
+    fitted.parent, fitted.parent_type, fitted.matrix_basis = character, "OBJECT", Matrix()
+    fitted.hide_viewport = fitted.hide_render = fitted.use_fake_user = False
+    rig = modifiers.rig_of(character)
+    for modifier in list(fitted.modifiers):
+        if modifier.type == "ARMATURE" and rig and any(group.name in rig.data.bones for group in fitted.vertex_groups):
+            modifier.object = rig
+        elif _attaches(modifier):
+            fitted.modifiers.remove(modifier)
+    if fitted.type == "CURVES" and fitted.data.surface == standard:
+        fitted.data.surface = character
+    next(filter(state.is_local, character.users_collection), bpy.context.scene.collection).objects.link(fitted)
+    return fitted
+
+
+def _attaches(modifier: Modifier) -> bool:
+    """Whether it ties the hair to its old head. The fit does that now, and twice would be too much."""
+    if modifier.type == "NODES" and modifier.node_group:
+        return any(node.bl_idname == "GeometryNodeDeformCurvesOnSurface" for node in modifier.node_group.nodes)
+    return modifier.type in {"ARMATURE", "SURFACE_DEFORM", "MESH_DEFORM", "SHRINKWRAP"}
+
+
+def remove(fitted: Object) -> None:
+    """Delete fitted hair, and the scalp key once no hair needs it."""
+    validate.an_object(fitted, "fitted hair", hairline.KINDS)
+    if RECORD not in fitted:
+        raise DigiFitError('"{}" is not fitted hair.', fitted.name)
+    state.require_local(fitted)
+    character, data = fitted.parent, fitted.data
+    with space.object_mode():
+        bpy.data.objects.remove(fitted)
+        if not data.users:
+            bpy.data.batch_remove([data])
+        keys = character.data.shape_keys if character and character.type == "MESH" else None
+        if keys and SCALP_KEY in keys.key_blocks and all(o[RECORD]["mode"] != "SCALP" for o in fitted_on(character)):
+            character.shape_key_remove(keys.key_blocks[SCALP_KEY])
+            if state.HELPER in keys and len(keys.key_blocks) == 1:
+                character.shape_key_clear()
+    upkeep.tidy()
