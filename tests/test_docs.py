@@ -38,7 +38,7 @@ func work() -> Variant:
 	return example.wardrobe.error if example.wardrobe.error else example.wardrobe.worn
 """
 
-pytestmark = pytest.mark.once
+pytestmark = pytest.mark.slow
 
 
 class Sample(NamedTuple):

@@ -54,7 +54,7 @@ def test_blenders_command_lines(installed, baked_file, tmp_path, way):
 
 
 @needs_wheel
-@pytest.mark.once
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git", "folder"])
 def test_pip_install(plain_file, tmp_path, source):
     uv, checkout = Path(sys.executable).with_name("uv"), tmp_path / "checkout"

@@ -46,7 +46,7 @@ def _has_our_uvs(layer: Object) -> bool:
 
 
 # The step at place n takes format n + 1 to the next. Each is tested on a file saved by the release before it.
-STEPS = (Step(_add_switches, _free_the_first_uv_map),)
+STEPS = (Step(_add_switches, _free_the_first_uv_map), Step(_add_switches, _free_the_first_uv_map))
 
 
 def migrate() -> None:

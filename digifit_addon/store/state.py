@@ -12,7 +12,7 @@ from ..engine import encoding
 from ..errors import DigiFitError
 from .records import settings_of, stored
 
-FORMAT = 2
+FORMAT = 3
 UV_MAP, NORMAL_ATTRIBUTE = "digifit_uv1", "digifit_normal"
 HELPER = "digifit_helper"  # custom property on data that DigiFit made and may delete
 UNNAMED = ".DigiFit New"

@@ -116,7 +116,7 @@ def test_adaptive_settings_on_a_known_case(flat):
 
 
 @pytest.mark.parametrize("order", [OUTFIT, OUTFIT[::-1], ("Sweater", "T-Shirt", "Trousers", "Skirt")])
-@pytest.mark.once
+@pytest.mark.slow
 def test_any_order_is_clean(baked, order):
     api.wear(baked.body, baked.all(*order), shrink=False, clip=False)
     assert api.check(baked.body).wrong > 20_000
@@ -133,7 +133,7 @@ def test_follows_poses_and_shape_keys(baked):
     assert api.check(baked.body).wrong < 1000
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_skirts_leave_room_for_a_stride(plain, monkeypatch):
     def stride():
         bpy.context.scene.frame_set(10)
@@ -260,7 +260,7 @@ def test_remove_leaves_everything_as_it_was(plain):
 
 
 @pytest.mark.parametrize("steps", range(1, 5))
-@pytest.mark.once
+@pytest.mark.slow
 def test_cancelling_changes_nothing(baked, steps):
     baked["Boots"].location.z = baked["Vest"].location.z = 0.002
     before, shown = snapshot(), points(baked.body)
@@ -273,7 +273,7 @@ def test_cancelling_changes_nothing(baked, steps):
 
 
 @pytest.mark.parametrize("target", ["core.fields.FineSkin._hidden", "core.png.encode", "blender.images.pack"])
-@pytest.mark.once
+@pytest.mark.slow
 def test_an_error_leaves_the_previous_bake_working(baked, monkeypatch, target):
     def fail(*_, **__):
         raise MemoryError

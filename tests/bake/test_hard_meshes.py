@@ -74,7 +74,7 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.once
+@pytest.mark.slow
 def test_body_uv_layouts(plain, same, layout):
     if LAYOUTS[layout]:
         set_uv(plain.body, LAYOUTS[layout])
@@ -98,7 +98,7 @@ def test_body_uvs_repacked_after_the_bake(baked):
     assert api.bake(baked.body).baked == []
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_lost_atlas_is_never_remade_silently(baked):
     baked.body.data.uv_layers.remove(baked.body.data.uv_layers["digifit_uv1"])
     with pytest.raises(api.DigiFitError, match=r"Body.*Rebuild Atlas"):
@@ -209,13 +209,13 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("change", CHANGES)
-@pytest.mark.once
+@pytest.mark.slow
 def test_fits_the_same(plain, same, change):
     CHANGES[change](plain)
     same(plain)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_the_bake_uses_the_current_mix(plain):
     shape_keys.add(plain.body, "Broad", arrays.positions(plain.body.data) * (0, 0.25, 0)).value = 1
     plain.dress("T-Shirt")
@@ -244,7 +244,7 @@ def test_mirror_modifiers(plain, same):
     assert not [mesh for mesh in bpy.data.meshes if not mesh.users]
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_body_of_two_objects(plain, same):
     top = duplicate(plain.body, "Top")
     keep_only(top, lambda centre: centre.z > 1.25)
@@ -374,7 +374,7 @@ def test_the_artists_uv_maps_and_colours_stay_active(plain):
     assert not plain["Sweater"].data.attributes.default_color_name
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_an_edited_mesh_is_left_alone_until_it_is_rebaked(baked):
     with editing(baked["Sweater"]) as mesh:
         bmesh.ops.subdivide_edges(mesh, edges=list(mesh.edges)[:20], cuts=1)

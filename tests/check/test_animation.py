@@ -68,7 +68,7 @@ def test_cancelling_restores_a_rig_that_had_no_animation(stiff):
     assert state(stiff) == before
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_keyframed_outfits_are_followed_unless_one_is_given(baked):
     for frame, name in ((1, "Hat"), (2, "Boots")):
         api.wear(baked.body, [baked[name]])
@@ -128,7 +128,7 @@ def test_an_estimate_gives_the_verdict_of_every_pixel(wrong):
     assert np.mean(looked) < 0.35 or abs(wrong - 1000) < 100
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_the_command_line(stiff, tmp_path, capfd):
     def digifit(*words):
         code = cli.main(["check", str(path), *words])
@@ -148,7 +148,7 @@ def test_the_command_line(stiff, tmp_path, capfd):
         assert (code, "Traceback" in errors) == (2, False)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_shares_add_up_to_the_whole(stiff):
     def check(**options):
         return api.drain(api.check_animation_steps(stiff.body, range(3, 7), "Kick", **options))

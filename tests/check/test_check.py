@@ -49,7 +49,7 @@ def test_contact_sheet_is_worst_first_and_shows_names_as_text(baked, tmp_path):
 
 
 @needs_assets
-@pytest.mark.once
+@pytest.mark.slow
 def test_the_default_threshold_tells_fitted_from_unfitted():
     scene, spec = Scene(ASSETS / "wardrobe.blend"), json.loads((ASSETS / "wardrobe.json").read_bytes())
     for name in {name for names in spec["outfits"].values() for name in names}:

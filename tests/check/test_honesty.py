@@ -37,7 +37,7 @@ def cone(radii, heights, arc=(0, 2 * np.pi), pleats=0.0):
 
 
 @pytest.mark.parametrize("degrees", [-25, 45])
-@pytest.mark.once
+@pytest.mark.slow
 def test_sleeves_that_miss_the_arms(baked, degrees):
     api.wear(baked.body, [baked["Sweater"]])
     baked["Rig"].animation_data_clear()
@@ -52,7 +52,7 @@ def test_sleeves_that_miss_the_arms(baked, degrees):
 
 
 @pytest.mark.parametrize("metres", [0.25, 0.4])
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_floating_shirt_is_named_everywhere(plain, tmp_path, metres):
     plain["T-Shirt"].name = "<Shirt {0}>"
     move_points(plain["<Shirt {0}>"], (0, -metres, 0))
@@ -68,7 +68,7 @@ def test_a_floating_shirt_is_named_everywhere(plain, tmp_path, metres):
 
 
 @pytest.mark.parametrize(("metres", "kinds"), [(0.06, []), (0.13, ["DEEP"])])
-@pytest.mark.once
+@pytest.mark.slow
 def test_skin_far_outside_the_cloth(plain, metres, kinds):
     x, y, z = arrays.positions(plain.body.data).T
     move_points(plain.body, np.outer(metres * (y > 0.03) * np.exp(-((np.hypot(x, z - 1.22) / 0.13) ** 4)), (0, 1, 0)))
@@ -79,7 +79,7 @@ def test_skin_far_outside_the_cloth(plain, metres, kinds):
     assert api.check(plain.body).passed == (not kinds)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_hood_through_hair(plain):
     hair = plain.hair()
     hood = duplicate(plain["Hat"], "Hood")
@@ -114,7 +114,7 @@ def test_a_garment_over_an_outside_part_is_a_poke(plain):
     assert api.check(plain.body).pairs[0][:2] == ("Trousers", "Boots")
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_capes_gowns_and_rucksacks_are_not_misfits(plain):
     bag, faces = cone((0, 0.18), (1.45, 1.15))
     shapes = {
@@ -153,7 +153,7 @@ def test_every_point_is_in_view_and_the_lattices_make_up_the_picture(quick_check
 
 
 @needs_assets
-@pytest.mark.once
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["wardrobe", "game_character"])
 def test_no_real_garment_is_a_misfit_in_any_real_pose(quick_checks, file):
     scene, poses = Scene(ASSETS / f"{file}.blend"), json.loads((ASSETS / "poses.json").read_bytes())[file]

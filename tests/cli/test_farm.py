@@ -26,7 +26,7 @@ def stored_in(path):
     return api.kept_maps(), [arrays.read(g.digifit.projection.data, "uv").tobytes() for g in api.garments(body)]
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_workers_give_what_one_process_gives(digifit, plain_file, tmp_path):
     digifit("bake", plain_file, *BAKE, "-o", "one.blend")
     result = digifit("bake", plain_file, *BAKE, "-o", "two.blend", "--jobs", "2")
@@ -42,7 +42,7 @@ def test_a_blender_executable_starts_workers_of_its_own(digifit, plain_file):
     assert len(stored_in("out.blend")[0]) == 2
 
 
-@pytest.mark.once
+@pytest.mark.slow
 @pytest.mark.parametrize("what", [("--all", "outfits"), ("--saved", "Hat", "--frames", "5,10")])
 def test_checks_are_shared_too(digifit, baked, monkeypatch, what):
     monkeypatch.setattr(inspection, "PIXELS", FULL_SIZE)  # as workers have it
@@ -55,7 +55,7 @@ def test_checks_are_shared_too(digifit, baked, monkeypatch, what):
 
 
 @needs_wheel
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_crash_costs_one_garment_and_an_interrupted_run_resumes(digifit, plain_file, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(
         "import os, sys\n"
@@ -75,7 +75,7 @@ def test_a_crash_costs_one_garment_and_an_interrupted_run_resumes(digifit, plain
 
 
 @needs_wheel
-@pytest.mark.once
+@pytest.mark.slow
 def test_dask_gives_the_same_with_a_worker_killed_half_way(digifit, plain_file, monkeypatch):
     distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
     digifit("bake", plain_file, *BAKE, "-o", "one.blend")
@@ -101,7 +101,7 @@ def test_dask_gives_the_same_with_a_worker_killed_half_way(digifit, plain_file, 
     assert stored_in("two.blend") == stored_in("one.blend")
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_scheduler_that_does_not_answer_is_named(digifit, baked_file, monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr("digifit_addon.cli.farm._PATIENCE", 1)
@@ -118,7 +118,7 @@ def test_a_result_can_hold_nothing_but_records():
             pickling.unpack(pickling.pack(value))
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_second_bake_of_unchanged_input_projects_nothing(digifit, plain_file, monkeypatch):
     words = ("bake", plain_file, *BAKE[:-3], "-o", "out.blend")
     digifit(*words)
@@ -132,7 +132,7 @@ def test_a_second_bake_of_unchanged_input_projects_nothing(digifit, plain_file, 
     assert Scene("out.blend")["Hat"]
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_garments_are_fitted_by_workers_too(digifit, plain):
     other = duplicate(plain.body, "Other")
     other.scale.x = 1.1

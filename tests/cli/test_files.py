@@ -26,7 +26,7 @@ def listing(folder):
     [
         ("bake", "a.blend"),
         *(
-            pytest.param(*row, marks=pytest.mark.once)
+            pytest.param(*row, marks=pytest.mark.slow)
             for row in (("apply", "a.glb"), ("apply", "a.fbx"), ("export", "."))
         ),
     ],
@@ -123,7 +123,7 @@ def test_an_empty_argument_is_refused(digifit, baked_file, tmp_path, words):
             verb("")
 
 
-@pytest.mark.parametrize("ending", ["blend", pytest.param("glb", marks=pytest.mark.once)])
+@pytest.mark.parametrize("ending", ["blend", pytest.param("glb", marks=pytest.mark.slow)])
 def test_two_slashes_mean_the_blend_files_folder(digifit, baked, tmp_path, ending):
     (tmp_path / "scenes").mkdir()
     baked.save("scenes/in.blend")
@@ -132,7 +132,7 @@ def test_two_slashes_mean_the_blend_files_folder(digifit, baked, tmp_path, endin
     assert Path(written).is_file()
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_awkward_names_do_not_stop_the_other_garments(digifit, plain, tmp_path):
     select(plain["Hat"])
     bpy.ops.wm.obj_export(filepath=str(tmp_path / "hat.obj"), export_selected_objects=True, export_materials=False)

@@ -6,7 +6,7 @@ from support import duplicate, select
 from digifit_addon.blender import addons
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_the_command_line_fits_objects_and_files_and_bakes_them(digifit, plain, tmp_path):
     other(plain)
     select(plain["Vest"], plain["Rig"])

@@ -24,7 +24,7 @@ def test_bake_then_check(digifit, plain_file, tmp_path):
     assert failed["checks"][0]["pairs"][0]["outer"] == "Boots"
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_second_run_redoes_only_what_changed(digifit, plain):
     plain.save("in.blend")
     digifit("bake", "in.blend", *BAKE, "--garments", "Hat", "Boots")
@@ -81,7 +81,7 @@ def test_embedded_scripts_are_not_run(digifit, baked, tmp_path, monkeypatch):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_check_all(digifit, baked, tmp_path):
     api.save_outfit(baked.body, "Autumn")
     for garment in baked.all("T-Shirt", "Skirt", "Hat", "Vest"):
@@ -124,7 +124,7 @@ def test_fit_hair(digifit, plain, plain_file):
     assert np.allclose(points(Scene("out.blend")["Bob on Body"]), expected, atol=1e-5)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_bad_input(digifit, plain_file, baked_file, tmp_path):
     (tmp_path / "junk.blend").write_text("junk")
     for words, cause in [

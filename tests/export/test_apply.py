@@ -60,7 +60,7 @@ def test_applied_looks_like_the_preview_posed_and_morphed(baked, method):
 
 
 @needs_assets
-@pytest.mark.once
+@pytest.mark.slow
 def test_real_outfit_applied():
     scene, names = Scene(ASSETS / "wardrobe.blend"), ("Briefs", "LoosePants", "Boots", "Sweater", "Coat")
     originals = coloured([scene.body, *scene.all(*names)])
@@ -181,7 +181,7 @@ def test_a_snapped_cut_leaves_no_slivers_and_stays_near_its_line(empty, seed):
     assert areas.sum() == pytest.approx(np.pi * radius**2 / 4, rel=0.04)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_scrap_is_dropped_only_if_nothing_can_see_it(baked):
     rest, body = arrays.positions(baked.body.data), baked.body
     spots = [rest[length(rest - place).argmin()] for place in ((0.1, -0.2, 0.25), (0.05, -0.2, 1.65))]
@@ -231,7 +231,7 @@ def test_the_buttons_write_a_file_and_hide_the_originals(baked, tmp_path):
     assert shape_keys.values(baked["Hat Applied"]) == {"Heavier": 1}
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_key_that_lifts_a_garment_is_pressed_back_as_in_the_preview(plain):
     sweater = plain["Sweater"]
     key = shape_keys.add(sweater, "Puffed", arrays.get(sweater.data.vertex_normals, "vector", 3) * 0.03)

@@ -59,7 +59,7 @@ def test_on_the_same_body_it_needs_no_bake(vest_file, plain_file, way):
     assert length(points(vest) - before).max() > 0.01
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_on_another_body_it_is_refitted_and_baked_in_one_step(vest_file, plain_file):
     scene = bare(plain_file, 0.35)
     before, steps = snapshot(), api.wear_asset_steps(scene.body, vest_file)
@@ -77,7 +77,7 @@ def test_on_another_body_it_is_refitted_and_baked_in_one_step(vest_file, plain_f
     assert api.check(scene.body).passed
 
 
-@pytest.mark.once
+@pytest.mark.slow
 @pytest.mark.parametrize("widened", [0, 0.1])
 def test_fitted_hair_as_an_asset(plain, plain_file, tmp_path, widened):
     fitted = plain.hair()
@@ -100,7 +100,7 @@ def test_what_is_no_asset_is_refused(baked, plain_file, tmp_path):
     assert snapshot() == before
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_standard_that_the_artist_dresses_stays(vest_file, empty):
     bpy.ops.wm.append(directory=f"{vest_file}/Object/", filename="Vest")
     scene = Scene()

@@ -46,7 +46,7 @@ def test_toggles_keep_layers_whole_with_a_key_for_each_garment_over_them(baked):
     assert 0 < rest[deltas["Shrink_Boots"].any(1), 2].max() < 0.7
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_firm_garment_gives_those_over_it_a_key_to_grow(baked):
     api.wear(baked.body, baked.all("Boots", "Trousers"))
     api.configure_garment(baked.body, baked["Boots"], firmness=1.0)
@@ -66,7 +66,7 @@ def test_keys_add_up_to_at_least_each_outfits_shrink(seed):
 
 
 @needs_assets
-@pytest.mark.once
+@pytest.mark.slow
 def test_any_subset_of_a_real_outfit_passes_check(tmp_path):
     scene = Scene(ASSETS / "wardrobe.blend")
     scene.dress("LoosePants", "Jeans", "Boots", "Coat", resolution=1024)
@@ -103,7 +103,7 @@ def test_masks_delete_only_hidden_faces_by_the_any_vertex_rule(baked):
     assert ((abs(heights - 0.6) < 0.04).any(), (heights > 1.65).any()) == (False, True)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_texel_that_a_visible_face_shares_stays_white(plain):
     mesh = plain.body.data
     rest = arrays.positions(mesh)[arrays.corner_vertices(mesh)]

@@ -64,7 +64,7 @@ def key_at(key, values):
 
 
 @pytest.mark.parametrize("ending", READERS)
-@pytest.mark.parametrize("merge", [True, pytest.param(False, marks=pytest.mark.once)])
+@pytest.mark.parametrize("merge", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_engines_agree_on_size_pose_names_and_animation(baked, tmp_path, ending, merge):
     scene, rig, body = bpy.context.scene, baked["Rig"], baked.body
     api.wear(body, baked.all("Boots", "Vest"))
@@ -113,7 +113,7 @@ def test_engines_agree_on_size_pose_names_and_animation(baked, tmp_path, ending,
     assert furthest(found["clips"]["Grow"], y_up(copies, 0.01)) < 1e-3
 
 
-@pytest.mark.once
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", READERS)
 def test_masked_relative_and_muted_keys_move_as_in_blender(plain, tmp_path, ending):
     bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.name not in ("Body", "Hat")])
@@ -148,7 +148,7 @@ def test_stashed_actions_are_exported_and_curves_left_out(baked, tmp_path):
     assert '"Fur" was left out' in str(*report.warnings)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_keys_are_right_under_decimate(plain, tmp_path):
     plain["Vest"].modifiers.new("Decimate", "DECIMATE").ratio = 0.5
     plain.dress("Vest", resolution=128)
@@ -176,7 +176,7 @@ def test_what_rides_on_the_character_is_applied_once(baked):
     assert (lashes_copy.modifiers.keys(), "Head" in lashes_copy.vertex_groups) == (["Armature"], True)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_stale_bake_is_done_again_first(baked):
     api.wear(baked.body, baked.all("Hat"))
     baked["Hat"].location.z = 0.01
@@ -185,7 +185,7 @@ def test_a_stale_bake_is_done_again_first(baked):
 
 
 @needs_assets
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_real_outfit_comes_back_as_one_clean_mesh(tmp_path):
     scene = Scene(ASSETS / "wardrobe.blend")
     scene.dress("HighSocks", "Jeans", "Boots", "TShirt", "SuitJacket", resolution=1024)

@@ -76,7 +76,7 @@ def test_khronos_validator_finds_no_error(baked, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "setup", ["moved", *(pytest.param(name, marks=pytest.mark.once) for name in ("subdivided", "two parts"))]
+    "setup", ["moved", *(pytest.param(name, marks=pytest.mark.slow) for name in ("subdivided", "two parts"))]
 )
 def test_vertex_data_is_in_the_models_axes(plain, tmp_path, setup):
     if setup == "moved":
@@ -127,7 +127,7 @@ def test_fbx_package(baked, tmp_path):
     assert (boots.uv_layers[2].name, boots.color_attributes[1].name) == ("digifit_uv1", "digifit_normal")
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_cancelled_export_leaves_the_old_package(baked, tmp_path):
     (tmp_path / "wardrobe.json").write_text("old")
     before, work = snapshot(), api.export_wardrobe_steps(baked.body, tmp_path)
@@ -185,7 +185,7 @@ def test_nodes_keep_their_names_unless_an_engine_would_confuse_them():
     ]
 
 
-@pytest.mark.parametrize("setup", ["moved", pytest.param("two parts, one subdivided", marks=pytest.mark.once)])
+@pytest.mark.parametrize("setup", ["moved", pytest.param("two parts, one subdivided", marks=pytest.mark.slow)])
 def test_version_2_has_a_plain_model_and_its_points_beside_it(plain, tmp_path, setup):
     if setup == "moved":
         plain["Rig"].rotation_euler, plain["Rig"].scale = (0.5, 0, 1), (1.2,) * 3
@@ -223,7 +223,7 @@ def test_version_2_has_a_plain_model_and_its_points_beside_it(plain, tmp_path, s
         assert np.median(np.linalg.norm(found["way"], axis=1)) == pytest.approx(1, abs=0.01)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_exporting_again_replaces_the_package_and_nothing_else(plain, tmp_path):
     plain.dress("Vest", resolution=128)
     game, alone = tmp_path / "game" / "hero", tmp_path / "alone"
@@ -251,7 +251,7 @@ def test_exporting_again_replaces_the_package_and_nothing_else(plain, tmp_path):
         export(plain, alone, engine="Unreal")
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_the_button_writes_version_1_unless_it_is_given_an_engine(plain, tmp_path):
     plain.dress("Vest", resolution=128)
     bpy.context.scene.digifit.body = plain.body

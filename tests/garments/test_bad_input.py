@@ -38,7 +38,7 @@ SPOILED = {
 
 
 @pytest.mark.parametrize("cause", SPOILED)
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_bad_garment_is_refused_when_added(plain, cause):
     SPOILED[cause](plain["Vest"])
     before = snapshot()
@@ -48,7 +48,7 @@ def test_a_bad_garment_is_refused_when_added(plain, cause):
 
 
 @pytest.mark.parametrize("cause", SPOILED)
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_garment_spoiled_later_is_refused_by_the_bake(baked, cause):
     SPOILED[cause](baked["Vest"])
     baked["Hat"].location.z = 0.001

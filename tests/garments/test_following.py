@@ -50,7 +50,7 @@ def test_a_garment_on_its_own_armature_moves_to_the_rig_with_its_extra_bones(pla
     assert skirt.parent == rig
 
 
-@pytest.mark.once
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fault", ["empty groups", "one half", "modifier off", "no target", "renamed bones", "root", "held by its own"]
 )
@@ -78,7 +78,7 @@ def test_a_garment_that_is_weighted_in_name_only(plain, fault):
     assert fault in {"empty groups", "root"} or np.array_equal(now[left], weights[left])
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_hat_on_a_bone_of_its_own_armature(plain):
     hat = plain["Hat"]
     twin, own = duplicate(hat, "Twin"), own_rig(hat)
@@ -108,7 +108,7 @@ def test_keys_are_given_as_blender_mixes_them(plain):
     assert moved[before[:, 0] < -0.1].max() < 0.001 < 0.01 < moved.max()
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_buckle_moves_without_bending(plain):
     vest = plain["Vest"]
     vest.shape_key_clear()
@@ -145,7 +145,7 @@ def test_sparse_weights_blend_as_dense_ones_do():
     assert np.allclose(blended.dense(), np.einsum("nk,nkg->ng", shares, dense[anchors]))
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_heels_fit_a_foot_that_a_shape_key_lifts(plain):
     """The way round the stated limit: the boots are modelled on the lifted foot."""
     for obj in plain.all("Body", "Boots"):

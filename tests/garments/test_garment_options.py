@@ -64,7 +64,7 @@ SHEER = {
 
 
 @pytest.mark.parametrize("kind", SHEER)
-@pytest.mark.once
+@pytest.mark.slow
 def test_skin_shows_through_sheer_cloth_without_poking(plain, kind):
     SHEER[kind](plain["T-Shirt"])
     plain.dress("T-Shirt")
@@ -89,7 +89,7 @@ def test_partly_sheer_cloth_and_the_override(plain):
 
 
 @needs_assets
-@pytest.mark.once
+@pytest.mark.slow
 def test_real_fishnet():
     scene = Scene(ASSETS / "wardrobe.blend")
     scene.dress("FishnetSleeves")
@@ -180,7 +180,7 @@ def test_follow_body(plain, mix):
     assert length(points(vest) - modelled).max() > 0.01
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_only_keys_that_would_move_a_garment_are_asked_for(plain):
     rest = arrays.positions(plain.body.data)
     shape_keys.add(plain.body, 'Say "O"', (rest[:, 2:] > 1.6) * np.array([0, 0, 0.01]))

@@ -87,7 +87,7 @@ def test_a_file_named_like_another_characters_garment_leaves_it_alone(plain, tmp
 
 
 @pytest.mark.parametrize(("unit", "in_metres"), [(0.01, True), (1, True), (0.01, False)])
-@pytest.mark.once
+@pytest.mark.slow
 def test_gltf_comes_into_a_scene_in_centimetres_at_the_right_size(plain, tmp_path, unit, in_metres):
     path = as_glb(tmp_path / "Top.glb", *plain.all("Vest", "Rig"))
     plain["Rig"].scale, bpy.context.scene.unit_settings.scale_length = (100,) * 3, unit
@@ -98,7 +98,7 @@ def test_gltf_comes_into_a_scene_in_centimetres_at_the_right_size(plain, tmp_pat
 
 
 @pytest.mark.parametrize("ending", ["glb", "fbx"])
-@pytest.mark.once
+@pytest.mark.slow
 def test_extra_bones_that_carry_weight_join_the_rig(plain, tmp_path, ending):
     skirt, path = plain["Skirt"], tmp_path / f"Kilt.{ending}"
     own = own_rig(skirt, {"Flap": "Hips", "Idle": "Hips"})

@@ -77,7 +77,7 @@ def sheet(empty):
     return new_object("Sheet", mesh)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SHADERS)
 def test_opaque_where_cycles_renders_it_so(sheet, name):
     image, pixels = bpy.data.images.new("Steps", CELLS, CELLS, alpha=True), np.zeros((CELLS, CELLS, 4))

@@ -31,7 +31,7 @@ def assert_in_order(body, *chains):
 
 
 @pytest.mark.parametrize("seed", [None, 0, 1])
-@pytest.mark.once
+@pytest.mark.slow
 def test_the_first_order_is_an_artists_however_garments_are_added(plain, seed):
     made = [
         shell(plain.body, "Socks", 0.003, lambda p: p.z < 0.42),
@@ -63,7 +63,7 @@ def test_the_artists_order_stays_and_does_not_mislead(plain):
     assert names(plain.body) == ["Hat", "Skirt", "Trousers", "T-Shirt", "Sweater"]
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_new_garment_is_measured_against_a_bounded_number(plain, monkeypatch):
     api.add_garments(plain.body, [duplicate(plain["Vest"], f"Vest {number}") for number in range(5)])
     measured, lie = [], ordering.Figure.lie
@@ -85,7 +85,7 @@ def test_solid_hair_is_hair_and_a_see_through_hat_is_a_hat(plain):
 
 
 @needs_assets
-@pytest.mark.once
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "hair", "chains"),
     [

@@ -81,7 +81,7 @@ def test_offset_is_signed_exposed_and_live(plain, change):
 
 @pytest.mark.parametrize("applied", [False, True])
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_turned_and_scaled_character(plain, mode, applied):
     fitted = plain.hair(mode)
     expected = points(fitted)
@@ -214,7 +214,7 @@ def unplaced(fitted):
 
 
 @pytest.mark.parametrize(("marked", "bust"), [(False, False), (True, False), (True, True)])
-@pytest.mark.once
+@pytest.mark.slow
 def test_another_topology(plain, marked, bust):
     other = another(plain, bust)
     if marked:
@@ -226,7 +226,7 @@ def test_another_topology(plain, marked, bust):
         assert length(unplaced(fitted) - expected).mean() < 0.015
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_marks_win_over_the_match_and_a_prop_has_no_head(plain):
     other, fringe = another(plain), length(arrays.positions(plain["Bob"].data) - (0, -0.1, 1.68)) < 0.03
     unmarked = unplaced(api.fit_hair(plain["Bob"], plain["Standard"], other))
@@ -288,7 +288,7 @@ def test_hair_made_elsewhere_is_placed_by_its_own_hairline(plain):
 
 
 @needs_assets
-@pytest.mark.once
+@pytest.mark.slow
 def test_real_hair_on_a_game_character():
     scene = Scene(ASSETS / "heads.blend")
     standard = scene["Standard"]
@@ -301,7 +301,7 @@ def test_real_hair_on_a_game_character():
 
 
 @needs_assets
-@pytest.mark.once
+@pytest.mark.slow
 def test_real_hair_on_a_turned_bust_with_no_marks():
     scene = Scene(ASSETS / "heads.blend")
     standard, head = scene.all("Standard", "Man")
@@ -313,7 +313,7 @@ def test_real_hair_on_a_turned_bust_with_no_marks():
 
 
 @needs_assets
-@pytest.mark.once
+@pytest.mark.slow
 def test_real_hair_on_decimated_heads():
     scene = Scene(ASSETS / "heads.blend")
     standard, gaps = scene["Standard"], {False: [], True: []}
@@ -364,7 +364,7 @@ def saved(plain, tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.once
+@pytest.mark.slow
 def test_hairline_files_as_people_save_them(plain, saved, encoding):
     data = json.loads(saved.read_bytes())
     assert (data["version"], data["indices"]) == (1, plain.hairline.tolist())
@@ -389,7 +389,7 @@ def test_hairline_files_as_people_save_them(plain, saved, encoding):
     ],
     ids=lambda value: str(value)[:20],
 )
-@pytest.mark.once
+@pytest.mark.slow
 def test_bad_hairline_files(plain, saved, change, cause):
     if change is None:
         saved.unlink()

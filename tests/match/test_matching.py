@@ -41,10 +41,10 @@ def slips(scene, body, place=PLACE):
     ("place", "scale"),
     [
         (PLACE, 1),
-        pytest.param(PLACE @ Matrix.Scale(100, 4), 100, marks=pytest.mark.once),
-        pytest.param(Matrix.Scale(0.15, 4), 0.15, marks=pytest.mark.once),
-        pytest.param(Matrix.Rotation(1.5708, 4, "X"), 1, marks=pytest.mark.once),
-        pytest.param(Matrix.Scale(-1, 4, (1, 0, 0)), 1, marks=pytest.mark.once),
+        pytest.param(PLACE @ Matrix.Scale(100, 4), 100, marks=pytest.mark.slow),
+        pytest.param(Matrix.Scale(0.15, 4), 0.15, marks=pytest.mark.slow),
+        pytest.param(Matrix.Rotation(1.5708, 4, "X"), 1, marks=pytest.mark.slow),
+        pytest.param(Matrix.Scale(-1, 4, (1, 0, 0)), 1, marks=pytest.mark.slow),
     ],
     ids=["turned", "centimetres", "doll", "lying", "mirrored"],
 )
@@ -53,7 +53,7 @@ def test_another_body_with_no_rig_is_matched_by_its_shape(plain, place, scale):
     assert slips(plain, body, Matrix() if place.is_negative else place).mean() < 0.015 * scale
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_body_in_pieces_with_its_heading_applied_and_a_tail(plain):
     tail = Limb((0, 0.08, 0.95), (0, 0.5, 0.55), (0.03, 0.02))
     body = modelled(
@@ -127,7 +127,7 @@ def test_a_pin_draws_the_skin_around_it_along_and_shows_in_the_view(plain):
             api.pin_match(plain.body, body, 0, bad)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_pins_turn_round_a_body_whose_feet_mislead(plain):
     foot = wardrobe.FOOT._replace(end=(0.165, 0.13, 0.033))
     body = modelled(
@@ -139,7 +139,7 @@ def test_pins_turn_round_a_body_whose_feet_mislead(plain):
 
 
 @pytest.mark.parametrize("kind", ["Horse", "Cube", "Plane", "Suzanne"])
-@pytest.mark.once
+@pytest.mark.slow
 def test_what_is_no_figure_is_refused_and_nothing_changes(plain, kind):
     ops = bpy.ops.mesh
     {

@@ -61,7 +61,7 @@ def test_a_fitted_garment_sits_moves_and_morphs_with_the_body(pair):
     assert gap(pair, "Sweater", fitted) < 0.002
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_pose_and_shape_keys_at_the_time_of_the_fit_make_no_difference(pair):
     expected = points(fit(pair, "Vest"))
     bpy.context.scene.frame_set(10)
@@ -121,7 +121,7 @@ def test_a_skirt_brings_its_own_bones(pair, made_on):
     assert vertex_groups.read(fitted).totals() == pytest.approx(1, abs=0.01)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_mirrored_garment_from_a_wardrobe_goes_whole_onto_a_body_with_no_rig(pair):
     vest, body = pair["Vest"], pair["Other"]
     keep_only(vest, lambda centre: centre.x > 0)
@@ -137,7 +137,7 @@ def test_a_mirrored_garment_from_a_wardrobe_goes_whole_onto_a_body_with_no_rig(p
 
 
 @pytest.mark.parametrize(
-    "names", ["other", pytest.param("same", marks=pytest.mark.once), pytest.param("none", marks=pytest.mark.once)]
+    "names", ["other", pytest.param("same", marks=pytest.mark.slow), pytest.param("none", marks=pytest.mark.once)]
 )
 def test_an_outfit_with_only_its_armature_is_posed_and_eased_out_in_order(pair, names):
     shirt, vest, body = pair.all("T-Shirt", "Vest", "Other")
@@ -172,7 +172,7 @@ def test_fitting_again_replaces_the_fit_whatever_was_renamed(pair):
         assert [(obj.name, obj.digifit.gap_mm) for obj in api.worn(picks.body)] == [("Best Hat", 2)]
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_deep_cloth_in_a_wardrobe_gives_its_place_to_its_fit(plain):
     vest = plain["Vest"]
     shape_keys.displace(vest, points(vest) * (-0.25, -0.4, 0))
@@ -185,7 +185,7 @@ def test_deep_cloth_in_a_wardrobe_gives_its_place_to_its_fit(plain):
     assert (heights(plain["Vest on Body"], plain.body) > 0).mean() > 0.9
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_cut_that_was_worked_out_elsewhere_gives_the_same_fit(pair):
     hat, before = pair["Hat"], snapshot()
     cuts = pickle.loads(pickle.dumps(api.garment_cuts([hat], pair.body, pair["Other"])))

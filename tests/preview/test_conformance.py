@@ -92,7 +92,7 @@ def terms():
     return [names[key.lower()] for key in encoding.RUNTIME_CONSTANTS | encoding.DRAPE_CONSTANTS]
 
 
-@pytest.mark.once
+@pytest.mark.slow
 @pytest.mark.parametrize("term", terms())
 def test_the_vectors_depend_on_every_constant(monkeypatch, term):
     right, value = [fit.fit(case.layers, case.settings) for case in CASES], getattr(encoding, term)

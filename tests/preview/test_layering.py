@@ -147,7 +147,7 @@ def stored_data(garment):
     return columns, data.sag, data.bounds[:], [images.contents(i) for i in (data.mask, data.normal_map, data.drape_map)]
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_what_is_stored_for_a_garment_knows_nothing_of_the_others(plain_file, baked):
     api.configure_garment(baked.body, baked["Sweater"], firmness=1)
     api.bake(baked.body, baked.all(*OUTFIT), force=True)
@@ -157,7 +157,7 @@ def test_what_is_stored_for_a_garment_knows_nothing_of_the_others(plain_file, ba
 
 
 @needs_assets
-@pytest.mark.once
+@pytest.mark.slow
 def test_the_known_causes_of_poke_through_in_any_order():
     scene = Scene(ASSETS / "wardrobe.blend")
     scene.dress("Slacks", "LoosePants", "Jeans", "Coat", "TShirt", resolution=1024)

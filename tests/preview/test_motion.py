@@ -134,7 +134,7 @@ def test_a_duplicated_character_is_pushed_by_its_own_legs(skirted):
     assert np.allclose(pushes(skirt), expected, atol=1e-3)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_it_works_without_the_add_on_and_leaves_nothing_when_removed(plain, tmp_path):
     before = snapshot()
     plain.dress("T-Shirt", "Skirt", resolution=256)
@@ -153,7 +153,7 @@ def test_it_works_without_the_add_on_and_leaves_nothing_when_removed(plain, tmp_
     assert snapshot() == before
 
 
-@pytest.mark.once
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["mirror", "centimetres", "negative", "parts"])
 def test_characters_as_artists_make_them(plain, how):
     rig, skirt = plain.all("Rig", "Skirt")
@@ -207,7 +207,7 @@ def test_a_key_that_lifts_an_inner_garment_does_not_bring_it_through(plain):
 
 
 @needs_assets
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_real_coat_moves_smoothly_from_a_walk_to_a_crouch():
     scene = Scene(ASSETS / "wardrobe.blend")
     scene["Rig"].animation_data_clear()

@@ -39,7 +39,7 @@ def show_level(objects, level):
         obj.modifiers["Multires"].levels = level
 
 
-@pytest.mark.parametrize("after_the_rig", [True, pytest.param(False, marks=pytest.mark.once)])
+@pytest.mark.parametrize("after_the_rig", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_the_fit_holds_at_every_level_and_the_sculpt_is_kept(plain, after_the_rig):
     sculpted = plain.all("Body", "Sweater")
     for obj in sculpted:
@@ -64,7 +64,7 @@ def test_the_fit_holds_at_every_level_and_the_sculpt_is_kept(plain, after_the_ri
     assert all(np.allclose(points(obj), was, atol=1e-6) for obj, was in zip(sculpted, before, strict=True))
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_exports_have_the_sculpt_at_its_render_level(plain, tmp_path):
     sweater = plain["Sweater"]
     sculpt(sweater, True)

@@ -13,7 +13,7 @@ from support import ASSETS, ROOT, Scene, flat_colour, needs_assets, render
 from digifit_addon import api
 from tools import engines
 
-pytestmark = pytest.mark.once
+pytestmark = pytest.mark.slow
 SIZE, FRAME, AGREEMENT = 512, 10, 0.999
 FIVE = ("Briefs", "LoosePants", "Boots", "Sweater", "Coat")
 FIRM = ("HighSocks", "Trainers", "Jeans", "Blouse", "TankTop")  # the second and fourth are

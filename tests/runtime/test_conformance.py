@@ -15,7 +15,7 @@ from digifit_addon.engine import encoding
 from digifit_addon.engine import fit as reference
 from tools import engines
 
-pytestmark = pytest.mark.once
+pytestmark = pytest.mark.slow
 HLSL = engines.RUNTIME / "unity" / "Shaders" / "DigiFit.hlsl"
 # What is no formula: comments, indices, loops' headers. Then a choice of the least or most, and a term of a sum.
 BREAKABLE = re.compile(

@@ -8,7 +8,7 @@ from runtime import needs, packages
 
 from tools import engines
 
-pytestmark = pytest.mark.once
+pytestmark = pytest.mark.slow
 PRESET = """[preset.0]
 name="Game"
 platform="Linux"

@@ -18,7 +18,7 @@ from digifit_addon.export.vertex_data import Y_UP
 from digifit_addon.geometry.mesh import area_vectors, length
 from tools import engines
 
-pytestmark = pytest.mark.once
+pytestmark = pytest.mark.slow
 IMPORTERS = {
     "as written": np.eye(3),
     "Z up, in centimetres": 100 * Y_UP.T,

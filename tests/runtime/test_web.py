@@ -14,7 +14,7 @@ from digifit_addon import api
 from digifit_addon.export import engines as runtimes
 from tools import engines
 
-pytestmark = pytest.mark.once
+pytestmark = pytest.mark.slow
 
 
 @needs.browser

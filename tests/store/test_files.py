@@ -219,7 +219,7 @@ def test_two_garments_that_share_a_mesh_are_independent(plain):
     assert (faces(plain.body), api.status(plain.body).states) == (left[1], {"Raised": "BAKED"})
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_a_local_garment_on_a_linked_rig_bakes_and_an_override_exports(baked_file, empty, tmp_path):
     with bpy.data.libraries.load(str(baked_file), link=True) as (_, wanted):
         wanted.collections = ["DigiFit Demo"]

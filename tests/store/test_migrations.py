@@ -49,7 +49,7 @@ def test_old_and_new_bakes_work_together():
     scene["Hat"].data.vertices[0].co.z += 0.001
     scene["Hat"].data.update()
     assert api.bake(scene.body).baked == ["Hat"]
-    assert [fingerprint.bake_format(obj) for obj in scene.all("Body", "Vest", "Hat")] == [state.FORMAT, 1, state.FORMAT]
+    assert [fingerprint.bake_format(obj) for obj in scene.all("Body", "Vest", "Hat")] == [2, 1, 2]
     assert set(api.status(scene.body).states.values()) == {"BAKED"}
 
 

@@ -177,7 +177,7 @@ def test_a_linked_material_is_made_local_and_clips(picked, plain_file):
     assert "DigiFit Clip" in [node.label for node in picked.body.active_material.node_tree.nodes]
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_from_a_body_and_a_folder_to_a_dressed_character(plain, tmp_path):
     for name in ("Vest", "Boots"):
         select(plain[name])

@@ -122,7 +122,7 @@ def test_the_panels_status_costs_nothing_until_something_changes(picked, monkeyp
     assert not api.last_status(character.outfit)[1]
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_the_demo_is_one_click(empty, quick_checks):
     ops.demo()
     body = bpy.context.scene.digifit.body

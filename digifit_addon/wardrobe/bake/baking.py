@@ -10,7 +10,7 @@ from ...blender.stage import open_stage
 from ...errors import DigiFitError
 from ...preview import pushing, upkeep
 from ...progress import Progress, Steps
-from ...store import migrations, state
+from ...store import migrations
 from ...store.character import Character
 from ...store.records import stored
 from ..read import validate
@@ -18,7 +18,7 @@ from ..read.reading import Reader, nearest_to_body
 from ..read.rig import Drifts, Joints
 from . import layout, projection, writing
 from .computing import Inputs, Piece, compute
-from .fingerprint import BAKED, Fingerprints, bake_format
+from .fingerprint import BAKE_FORMAT, BAKED, Fingerprints, bake_format
 from .loose import Finder
 from .morphs import Morphs
 
@@ -98,7 +98,7 @@ def bake(
                 parts,
                 layout.triangle_uvs(parts, uvs),
                 # An older projection of the body cannot be tucked under new cloth.
-                not body_current or bake_format(character.body) < state.FORMAT,
+                not body_current or bake_format(character.body) < BAKE_FORMAT,
                 [
                     Piece(rest.obj.name, rest, stored(rest.obj).covers, maps and stored(rest.obj).covers)
                     for rest in rests

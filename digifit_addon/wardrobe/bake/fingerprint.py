@@ -15,6 +15,7 @@ from . import recipe, recipe_1
 from .recipe_1 import rounded
 
 UNBAKED, STALE, MISSING, BAKED = "UNBAKED", "STALE", "MISSING", "BAKED"
+BAKE_FORMAT = 2
 _RECIPES = {1: recipe_1, 2: recipe}
 
 Shapes: TypeAlias = dict[int, dict[int, str]]  # digests of objects, by session_uid and format
@@ -27,7 +28,7 @@ def _format_of(stamp: str) -> int:
 def bake_format(layer: Object) -> int:
     """The format that a layer's projection and maps are in. Migration leaves it: only a bake raises it."""
     stamps = filter(None, (stored(layer).projected, stored(layer).baked))
-    return min(map(_format_of, stamps), default=state.FORMAT)
+    return min(map(_format_of, stamps), default=BAKE_FORMAT)
 
 
 def format_needed(character: Character, layer: Object) -> int:
@@ -41,7 +42,7 @@ def format_needed(character: Character, layer: Object) -> int:
 
 
 def lacks_data(character: Character, layer: Object) -> bool:
-    return bake_format(layer) < state.FORMAT and bake_format(layer) < format_needed(character, layer)
+    return bake_format(layer) < BAKE_FORMAT and bake_format(layer) < format_needed(character, layer)
 
 
 class Fingerprints:
@@ -71,17 +72,17 @@ class Fingerprints:
         body = self._bodies[version]
         return body if stored(layer).is_body else digest([body, self._placed(layer, version)])
 
-    def projection(self, layer: Object, version: int = state.FORMAT) -> str:
+    def projection(self, layer: Object, version: int = BAKE_FORMAT) -> str:
         return _stamp(version, self._projection(layer, version))
 
-    def maps(self, garment: Object, version: int = state.FORMAT) -> str:
+    def maps(self, garment: Object, version: int = BAKE_FORMAT) -> str:
         settings, opacity = self.character.settings, _RECIPES[version].opacity(garment)
         items = [self._projection(garment, version), settings.resolution, rounded(settings.slope), *opacity]
         return _stamp(version, digest(items))
 
     def _usable(self, layer: Object, stamp: str) -> bool:
         version = _format_of(stamp)
-        return version == state.FORMAT or (version < state.FORMAT and format_needed(self.character, layer) <= version)
+        return version == BAKE_FORMAT or (version < BAKE_FORMAT and format_needed(self.character, layer) <= version)
 
     def is_projected(self, layer: Object) -> bool:
         marked, stamp = layer.type != "MESH" or state.UV_MAP in layer.data.uv_layers, stored(layer).projected
