@@ -3,7 +3,7 @@ BPY ?= 4.5
 ENV := .venv/bpy-$(BPY)
 PYTHON := $(ENV)/bin/python
 ARGS ?=
-THREE := digifit_addon/export/runtime/web/three.min.js
+THREE := runtimes/web/three.min.js
 
 .PHONY: demo test test-blender build wheel lint bench env engines clean
 

@@ -61,6 +61,7 @@ def test_pip_install(plain_file, tmp_path, source):
     if not uv.exists():
         pytest.skip("needs uv beside this Python: make test")
     shutil.copytree(ROOT / "digifit_addon", checkout / "digifit_addon", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(ROOT / "runtimes", checkout / "runtimes")
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, checkout)
     if source == "wheel":

@@ -30,6 +30,7 @@ def build(folder: Path) -> Path:
         shutil.copytree(
             ROOT / "digifit_addon", staged, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__")
         )
+        shutil.copytree(ROOT / "runtimes", Path(staged, "runtimes"))
         for name in ("blender_manifest.toml", "LICENSE"):
             shutil.copy(ROOT / name, staged)
         subprocess.run([*tool, "build", "--source-dir", staged, "--output-filepath", str(archive)], check=True)

@@ -16,7 +16,7 @@ from digifit_addon.geometry.mesh import Array
 
 ROOT = Path(__file__).resolve().parent.parent
 HARNESS = ROOT / "tests" / "runtime"
-RUNTIME = ROOT / "digifit_addon" / "export" / "runtime"
+RUNTIME = ROOT / "runtimes"
 CORE_SOURCES = sorted((RUNTIME / "unity" / "Runtime" / "Core").glob("*.cs"))
 _TYPES, _WIDTHS = {5121: "u1", 5123: "<u2", 5125: "<u4", 5126: "<f4"}, {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
 

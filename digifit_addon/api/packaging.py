@@ -23,7 +23,7 @@ def export_wardrobe_steps(
 ) -> Steps[Path]:
     options = package.Options(
         validate.choice("format", file_format, models.FORMATS),
-        None if engine is None else validate.choice("engine", engine, engines.ENGINES),
+        validate.choice("engine", "WEB" if engine is None else engine, engines.ENGINES),
         bool(viewer),
     )
     return package.export(given.character(body), given.path(folder), options)
@@ -38,7 +38,7 @@ def export_wardrobe(
 ) -> Path:
     """Write a package for an engine that swaps clothes at run time. Returns the manifest's path.
 
-    engine is "WEB", "GODOT" or "UNITY", whose runtime goes with it. With none, the package is of version 1.
+    engine is "WEB", "GODOT" or "UNITY", whose runtime goes with it. With none, it is for the web.
     A GLB for the web comes with a viewer, unless that is turned off.
     """
     return drain(export_wardrobe_steps(body, folder, file_format, engine, viewer))

@@ -7,7 +7,8 @@ import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
-RUNTIME = Path(__file__).parent / "runtime"
+# Inside the package once it is built, and beside it in a checkout.
+RUNTIME = next(filter(Path.is_dir, (folder / "runtimes" for folder in Path(__file__).resolve().parents[1:3])))
 ENGINES = ("WEB", "GODOT", "UNITY")
 # Godot and Unity would import a .png as a picture, compress it, and ship only that.
 DATA_ENDINGS = {"GODOT": ".digifit", "UNITY": ".bytes"}
@@ -23,8 +24,8 @@ _EXPORT = re.compile(r"^export (\{.*\n)?", re.MULTILINE)
 Files = dict[str, bytes]
 
 
-def runtime(engine: str | None, kind: str) -> Files:
-    """By their paths in the package. With no engine, those of version 1."""
+def runtime(engine: str, kind: str) -> Files:
+    """By their paths in the package."""
     licence = (RUNTIME / "LICENSE").read_bytes()
     if engine == "GODOT":
         found = _folder(RUNTIME / "godot")
@@ -33,13 +34,9 @@ def runtime(engine: str | None, kind: str) -> Files:
     if engine == "UNITY":
         found = _folder(RUNTIME / "unity") | {"LICENSE.md": licence}
         return {f"{_UNITY_PACKAGE}/{name}": contents for name, contents in (found | _meta_files(found)).items()}
-    found = {"digifit-LICENSE.txt": licence}
-    if engine or kind == "GLB":
-        found["digifit.js"] = joined("digifit.js").encode()
-    if engine is None:
-        return found | {"DigiFit.hlsl": (RUNTIME / "unity" / "Shaders" / "DigiFit.hlsl").read_bytes()}
     types = {path.name: path.read_bytes() for path in _WEB.glob("*.d.ts")}
-    return found | types | {"digifit-core.js": joined("digifit-core.js").encode()}
+    modules = {name: joined(name).encode() for name in ("digifit.js", "digifit-core.js")}
+    return {"digifit-LICENSE.txt": licence} | modules | types
 
 
 def _folder(folder: Path) -> Files:

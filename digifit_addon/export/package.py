@@ -1,7 +1,6 @@
 """Export Wardrobe: a model, its data, a manifest and a runtime. docs/package.md is the format."""
 
 import json
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import product
@@ -17,7 +16,7 @@ from ..blender.stage import Stage, open_stage
 from ..engine import encoding
 from ..engine.bake.projector import Projector
 from ..errors import DigiFitError
-from ..geometry import png, raster
+from ..geometry import raster
 from ..geometry.mesh import Array, transform
 from ..preview import modifiers
 from ..preview.morphing import Rises
@@ -30,11 +29,10 @@ from ..wardrobe.hair import hair, hairline
 from ..wardrobe.read.reading import Reader
 from . import companions, engines, models, packed, plain_masks, points, vertex_data
 from .copies import Copier, require_fresh, to_world
-from .vertex_data import Piece
+from .vertex_data import LayerMesh
 
 KIND, VERSION, MANIFEST = "digifit-wardrobe", 2, "wardrobe.json"
-ID_KEY = "digifit_layer"
-# How much smaller each map is in version 2, and its channels' steps. Only masks hold anything finer than a centimetre.
+# How much smaller each map is, and its channels' steps. Only masks hold anything finer than a centimetre.
 _COARSENESS = {
     "mask": (1, (2, 4, 1)),  # moves the clip line, which is out of sight, by up to 1 mm
     "normal": (2, (4, 4, 4)),  # 0.16 mm in Classic's centimetre
@@ -46,7 +44,7 @@ Entry = dict[str, object]
 
 class Options(NamedTuple):
     kind: str  # GLB or FBX
-    engine: str | None  # None for version 1
+    engine: str
     viewer: bool
 
 
@@ -56,7 +54,7 @@ def export(character: Character, folder: Path, options: Options) -> Steps[Path]:
         require_fresh(character, character.garments)
         with files.filling(folder, MANIFEST, _earlier_files(folder)) as draft, open_stage(live=True) as stage:
             stage.view_layer.update()
-            yield from (_SecondVersion if options.engine else _FirstVersion)(character, stage, draft, options).write()
+            yield from _Package(character, stage, draft, options).write()
             # Godot ignores a folder that has a project file inside another project.
             if any((place / engines.GODOT_PROJECT).exists() for place in (folder, *folder.parents)):
                 (draft / engines.GODOT_PROJECT).unlink(missing_ok=True)
@@ -83,11 +81,7 @@ def _earlier_files(folder: Path) -> list[str]:
 
 
 class _Package:
-    """What both versions share. They differ in where a layer's projection goes, and in how maps are packed."""
-
-    version: int
-    constants: Mapping[str, object]
-    dropped: tuple[str, ...]  # the attributes that its model does not hold
+    """The model is plain, and runtimes find its vertices again by their positions."""
 
     def __init__(self, character: Character, stage: Stage, folder: Path, options: Options) -> None:
         self.character, self.stage, self.folder, self.options = character, stage, folder, options
@@ -106,21 +100,54 @@ class _Package:
         self.sizes[name] = (self.folder / name).write_bytes(contents)
         return name
 
-    def _projection(self, number: int, objects: list[Object], pieces: list[Piece]) -> Entry:
-        raise NotImplementedError
+    @cached_property
+    def _names(self) -> points.NodeNames:
+        rigs = set(filter(None, map(modifiers.rig_of, self.character.members)))
+        bones = [bone.name for rig in rigs for bone in rig.data.bones]
+        return points.NodeNames([*bones, *(obj.name for obj in (*self.fixed, *rigs))])
+
+    def _data_file(self, name: str, ending: str, contents: bytes) -> str:
+        return self._file(f"data/{name}{engines.DATA_ENDINGS.get(self.options.engine, ending)}", contents)
+
+    def _projection(self, number: int, objects: list[Object], pieces: list[LayerMesh]) -> Entry:
+        nodes = [self._names.give(obj.name) for obj in objects]
+        self.node_names |= {self.copies[obj]: node for obj, node in zip(objects, nodes, strict=True)}
+        table = points.table(pieces, self.character.settings.resolution)
+        rises = Rises.load(stored(objects[0]).projection) if pieces[0].data else None
+        if rises and len(rises.base) == len(pieces[0].mesh.vertices):  # not so after Subdivision
+            table["rises"] = np.column_stack([rises.base, *rises.by_key.values()]), points.DEPTH_STEP
+        contents, columns = packed.columns(table)
+        path = self._data_file(f"{files.stem(number, objects[0].name)}-points", ".bin", contents)
+        keys = list(rises.by_key) if "rises" in table else []
+        return {"meshes": points.meshes(pieces, nodes), "points": path, "columns": columns, "risingKeys": keys}
 
     def _maps(self, stem: str, garment: Object) -> Entry:
-        raise NotImplementedError
+        def write(name: str, image: Image) -> str:
+            pixels = packed.coarse(_colours(image), data.mask.size[0], *_COARSENESS[name])
+            return self._data_file(f"{stem}-{name}", ".png", packed.planes(pixels))
+
+        data = stored(garment)
+        return {
+            "mask": write("mask", data.mask),
+            "normalMap": write("normal", data.normal_map),
+            "drape": data.drape_map and write("drape", data.drape_map),
+            "firmness": round(data.firmness, 6),
+        }
 
     def _finish(self, manifest: Entry) -> None:
         for name, contents in engines.runtime(self.options.engine, self.options.kind).items():
             self._file(name, contents)
-        if self._has_viewer:
+        has_viewer = self.options.viewer and (self.options.kind, self.options.engine) == ("GLB", "WEB")
+        if has_viewer:
             self._file("viewer.html", engines.viewer())
-
-    @property
-    def _has_viewer(self) -> bool:
-        return self.options.viewer and self.options.kind == "GLB" and self.options.engine in (None, "WEB")
+        self.sizes.pop(engines.GODOT_PROJECT, None)  # it becomes the user's
+        manifest |= {"engine": self.options.engine, "files": self.sizes}
+        if has_viewer:
+            read = [self.model, *(name for name in self.sizes if name.startswith("data/"))]
+            for name, contents in engines.viewer_copies({n: (self.folder / n).read_bytes() for n in read}).items():
+                self._file(name, contents)
+            for name, contents in engines.viewer_copies({MANIFEST: json.dumps(manifest).encode()}).items():
+                self._file(name, contents)
 
     def write(self) -> Steps[None]:
         character, outfit = self.character, self.character.outfit
@@ -134,7 +161,7 @@ class _Package:
         yield Progress(0.85, "Exporting", self.model)
         for obj in self.fixed:
             self._piece(obj, {})
-        for copy, name in product(self.copies.values(), self.dropped):
+        for copy, name in product(self.copies.values(), (vertex_data.OUTSIDE, vertex_data.PAINT)):
             arrays.discard(copy.data, name)
         models.write(
             self.stage,
@@ -147,7 +174,7 @@ class _Package:
         )
         manifest: Entry = {
             "format": KIND,
-            "version": self.version,
+            "version": VERSION,
             "model": self.model,
             "settings": {
                 "method": character.settings.method,
@@ -156,7 +183,7 @@ class _Package:
                 "slope": round(character.settings.slope, 6),
                 "resolution": character.settings.resolution,
             },
-            "constants": self.constants,
+            "constants": encoding.RUNTIME_CONSTANTS | encoding.DRAPE_CONSTANTS,
             "body": {**body, "hairline": self._hairline},
             "garments": garments,
             "outfits": {
@@ -165,7 +192,7 @@ class _Package:
             },
         }
         self._finish(manifest)
-        (self.folder / MANIFEST).write_bytes(json.dumps(manifest, indent=1 if self.version == 1 else None).encode())
+        (self.folder / MANIFEST).write_bytes(json.dumps(manifest).encode())
 
     @cached_property
     def _reader(self) -> Reader:
@@ -182,7 +209,7 @@ class _Package:
         found = self._projection(number, objects, [self._piece(obj, kept) for obj in objects])
         return {"id": number, "name": objects[0].name, "objects": [obj.name for obj in objects], **found}
 
-    def _piece(self, obj: Object, data: vertex_data.Stored) -> Piece:
+    def _piece(self, obj: Object, data: vertex_data.Stored) -> LayerMesh:
         """Copy one of a layer's objects. data is the layer's stored projection."""
         copy = self.copies[obj] = self.copier.copy(obj, shrunk=False)[0]
         if obj not in self.fixed:
@@ -195,7 +222,7 @@ class _Package:
             first, source = 0, copy
         linear = space.rest_matrix(source)[:3, :3] * self.copier.metres
         to_world(copy, self.copier.metres)
-        return Piece(obj.name, copy.data, data, first, linear)
+        return LayerMesh(obj.name, copy.data, data, first, linear)
 
     def _garment(self, number: int, obj: Object) -> Entry:
         character, stem = self.character, files.stem(number, obj.name)
@@ -236,75 +263,3 @@ class _Package:
 
 def _colours(image: Image) -> Array:
     return raster.to_bytes(images.pixels(image)[..., :3])
-
-
-class _FirstVersion(_Package):
-    """The projection is in the model's attributes. People's own runtimes read this."""
-
-    version, constants = 1, encoding.RUNTIME_CONSTANTS
-    dropped = (vertex_data.OUTSIDE,)
-
-    def _projection(self, number: int, objects: list[Object], pieces: list[Piece]) -> Entry:
-        for obj in objects:
-            self.copies[obj][ID_KEY] = number
-        probes, channels = vertex_data.write(pieces, self.options.kind) if pieces[0].data else (b"", {})
-        path = self._file(f"probes/{files.stem(number, objects[0].name)}.bin", probes) if probes else None
-        return {"probes": path, **({"channels": channels} if channels else {})}
-
-    def _maps(self, stem: str, garment: Object) -> Entry:
-        def write(name: str, image: Image) -> str:
-            return self._file(f"maps/{stem}-{name}.png", png.encode(_colours(image)))
-
-        return {"mask": write("mask", stored(garment).mask), "normalMap": write("normal", stored(garment).normal_map)}
-
-
-class _SecondVersion(_Package):
-    """The model is plain, and runtimes find its vertices again by their positions."""
-
-    version, constants = VERSION, encoding.RUNTIME_CONSTANTS | encoding.DRAPE_CONSTANTS
-    dropped = (vertex_data.OUTSIDE, vertex_data.PAINT)
-
-    @cached_property
-    def _names(self) -> points.NodeNames:
-        rigs = set(filter(None, map(modifiers.rig_of, self.character.members)))
-        bones = [bone.name for rig in rigs for bone in rig.data.bones]
-        return points.NodeNames([*bones, *(obj.name for obj in (*self.fixed, *rigs))])
-
-    def _data_file(self, name: str, ending: str, contents: bytes) -> str:
-        return self._file(f"data/{name}{engines.DATA_ENDINGS.get(self.options.engine, ending)}", contents)
-
-    def _projection(self, number: int, objects: list[Object], pieces: list[Piece]) -> Entry:
-        nodes = [self._names.give(obj.name) for obj in objects]
-        self.node_names |= {self.copies[obj]: node for obj, node in zip(objects, nodes, strict=True)}
-        table = points.table(pieces, self.character.settings.resolution)
-        rises = Rises.load(stored(objects[0]).projection) if pieces[0].data else None
-        if rises and len(rises.base) == len(pieces[0].mesh.vertices):  # not so after Subdivision
-            table["rises"] = np.column_stack([rises.base, *rises.by_key.values()]), points.DEPTH_STEP
-        contents, columns = packed.columns(table)
-        path = self._data_file(f"{files.stem(number, objects[0].name)}-points", ".bin", contents)
-        keys = list(rises.by_key) if "rises" in table else []
-        return {"meshes": points.meshes(pieces, nodes), "points": path, "columns": columns, "risingKeys": keys}
-
-    def _maps(self, stem: str, garment: Object) -> Entry:
-        def write(name: str, image: Image) -> str:
-            pixels = packed.coarse(_colours(image), data.mask.size[0], *_COARSENESS[name])
-            return self._data_file(f"{stem}-{name}", ".png", packed.planes(pixels))
-
-        data = stored(garment)
-        return {
-            "mask": write("mask", data.mask),
-            "normalMap": write("normal", data.normal_map),
-            "drape": data.drape_map and write("drape", data.drape_map),
-            "firmness": round(data.firmness, 6),
-        }
-
-    def _finish(self, manifest: Entry) -> None:
-        super()._finish(manifest)
-        self.sizes.pop(engines.GODOT_PROJECT, None)  # it becomes the user's
-        manifest |= {"engine": self.options.engine, "files": self.sizes}
-        if self._has_viewer:
-            read = [self.model, *(name for name in self.sizes if name.startswith("data/"))]
-            for name, contents in engines.viewer_copies({n: (self.folder / n).read_bytes() for n in read}).items():
-                self._file(name, contents)
-            for name, contents in engines.viewer_copies({MANIFEST: json.dumps(manifest).encode()}).items():
-                self._file(name, contents)

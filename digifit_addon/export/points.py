@@ -1,4 +1,4 @@
-"""A layer's points in a version 2 package: what the fit reads, and where to find each vertex in the model."""
+"""A layer's points in a package: what the fit reads, and where to find each vertex in the model."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -9,7 +9,7 @@ from bpy.types import Mesh
 from ..blender import arrays
 from ..engine.encoding import DEEPEST
 from ..geometry.mesh import Array, length
-from .vertex_data import OUTSIDE, PAINT, Y_UP, Piece
+from .vertex_data import OUTSIDE, PAINT, Y_UP, LayerMesh
 
 Table = dict[str, tuple[Array, float]]  # each column's values, and the step that they are rounded to
 
@@ -54,7 +54,7 @@ def _bounds(mesh: Mesh) -> tuple[Array, Array]:
     return used.min(0), used.max(0)
 
 
-def meshes(pieces: Sequence[Piece], nodes: Sequence[str]) -> list[dict[str, object]]:
+def meshes(pieces: Sequence[LayerMesh], nodes: Sequence[str]) -> list[dict[str, object]]:
     entries: list[dict[str, object]] = []
     first = 0
     for piece, node in zip(pieces, nodes, strict=True):
@@ -64,7 +64,7 @@ def meshes(pieces: Sequence[Piece], nodes: Sequence[str]) -> list[dict[str, obje
     return entries
 
 
-def table(pieces: Sequence[Piece], resolution: int) -> Table:
+def table(pieces: Sequence[LayerMesh], resolution: int) -> Table:
     """The vertices of all the pieces, then their probes and webs. Hair that is not projected has only positions."""
     positions = np.concatenate([_positions(piece.mesh) for piece in pieces])
     smallest = min(length(high - low) for low, high in (_bounds(piece.mesh) for piece in pieces))
@@ -73,7 +73,7 @@ def table(pieces: Sequence[Piece], resolution: int) -> Table:
     if not pieces[0].data:
         return columns
 
-    # Pieces share a projection, unless modifiers gave one new vertices. So its points are numbered anew.
+    # LayerMeshs share a projection, unless modifiers gave one new vertices. So its points are numbered anew.
     sources = {id(piece.data): piece.data for piece in pieces}
     numbers = {key: np.full(len(data["twin"]), -1) for key, data in sources.items()}
     count, others, corners = 0, {}, []
@@ -88,7 +88,7 @@ def table(pieces: Sequence[Piece], resolution: int) -> Table:
         numbers[key][others[key]] = count + np.arange(len(others[key]))
         count += len(others[key])
 
-    def of_vertices(read: Callable[[Piece], Array]) -> Array:
+    def of_vertices(read: Callable[[LayerMesh], Array]) -> Array:
         return np.concatenate([read(piece) for piece in pieces])
 
     def of_others(name: str) -> Array:

@@ -13,7 +13,6 @@ ENGINES = [
     ("WEB", "Web", "With modules for three.js and other JavaScript engines"),
     ("GODOT", "Godot", "With an add-on and an example scene for Godot 4"),
     ("UNITY", "Unity", "With a package for Unity's Package Manager"),
-    ("NONE", "Version 1", "The first package format, for runtimes that were written for it"),
 ]
 
 
@@ -24,7 +23,7 @@ class DIGIFIT_OT_export_wardrobe(Job):
     bl_options = {"INTERNAL"}
     needs = (is_baked,)
     directory: StringProperty(name="Folder", subtype="DIR_PATH")
-    engine: EnumProperty(name="Engine", items=ENGINES, default="NONE")
+    engine: EnumProperty(name="Engine", items=ENGINES)
     file_format: EnumProperty(name="Format", items=[("GLB", "GLB", ""), ("FBX", "FBX", "")])
     viewer: BoolProperty(
         name="Viewer", description="Add a page that shows the wardrobe in a browser, from its own copy", default=True
@@ -34,13 +33,11 @@ class DIGIFIT_OT_export_wardrobe(Job):
         self.layout.use_property_split = True
         self.layout.column().prop(self, "engine", expand=True)
         self.layout.prop(self, "file_format")
-        if self.engine in ("WEB", "NONE") and self.file_format == "GLB":
+        if self.engine == "WEB" and self.file_format == "GLB":
             self.layout.prop(self, "viewer")
 
     def invoke(self, context: Context, _event: Event) -> Result:
         self._browsing = True
-        if self.engine == "NONE":  # the default is for scripts that name no engine
-            self.engine = "WEB"
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -48,7 +45,7 @@ class DIGIFIT_OT_export_wardrobe(Job):
         return self.start(context) if getattr(self, "_browsing", False) else super().execute(context)
 
     def steps(self, context: Context) -> Steps[None]:
-        options = self.file_format, None if self.engine == "NONE" else self.engine, self.viewer
+        options = self.file_format, self.engine, self.viewer
         manifest = yield from api.export_wardrobe_steps(body_of(context), self.directory, *options)
         self.say("Wrote {path}", path=manifest)
         for warning in api.wardrobe_warnings(body_of(context)):

@@ -8,22 +8,15 @@ import pytest
 from support import OUTFIT, ROOT, duplicate, keep_only, run, snapshot
 
 from digifit_addon import api
-from digifit_addon.blender import arrays, images
+from digifit_addon.blender import images
 from digifit_addon.export import packed, points
-from digifit_addon.geometry import raster
-from digifit_addon.geometry.mesh import dot
-from tools.engines import accessor, read_glb, surfaces
+from tools.engines import read_glb, surfaces
 
 RUNTIME_TESTS = ROOT / "tests" / "runtime"
 
 
 def export(scene, folder, kind="GLB", **options):
     return json.loads(api.export_wardrobe(scene.body, folder, kind, **options).read_bytes())
-
-
-def attribute(glb, name, key):
-    mesh = glb[0]["meshes"][next(node["mesh"] for node in glb[0]["nodes"] if node["name"] == name)]
-    return accessor(glb, mesh["primitives"][0]["attributes"][key])
 
 
 def picture(path):
@@ -41,7 +34,7 @@ def test_the_package_is_whole_and_the_file_untouched(baked, tmp_path):
     assert snapshot() == before
     assert [path.name for path in (tmp_path / "deep").iterdir()] == ["out"]
     folder, garments = tmp_path / "deep" / "out", {entry["id"]: entry for entry in manifest["garments"]}
-    assert (manifest["format"], manifest["version"]) == ("digifit-wardrobe", 1)
+    assert (manifest["format"], manifest["version"]) == ("digifit-wardrobe", 2)
     assert [entry["name"] for entry in garments.values()] == [
         *(g.name for g in api.garments(baked.body)),
         "Bob on Body",
@@ -50,12 +43,13 @@ def test_the_package_is_whole_and_the_file_untouched(baked, tmp_path):
     assert garments[8]["hair"]["hairline"] == manifest["body"]["hairline"]["mean"]
     assert manifest["body"]["hairline"]["mean"][1] == pytest.approx(1.7, abs=0.03)
     for entry in list(garments.values())[:-1]:
-        assert (folder / entry["mask"]).resolve().parent == folder / "maps"
+        assert (folder / entry["mask"]).resolve().parent == folder / "data"
         for key, image in (
             ("mask", baked[entry["name"]].digifit.mask),
             ("normalMap", baked[entry["name"]].digifit.normal_map),
         ):
-            assert np.allclose(picture(folder / entry[key]), images.pixels(image), atol=1e-4)
+            planes = picture(folder / entry[key])[..., 0].reshape(3, *image.size).transpose(1, 2, 0)
+            assert np.allclose(planes, images.pixels(image)[..., :3], atol=1e-4)
 
     tree, _ = read_glb(folder / "wardrobe.glb")
     assert not [key for mesh in tree["meshes"] for key in mesh["primitives"][0]["attributes"] if "COLOR" in key]
@@ -75,56 +69,19 @@ def test_khronos_validator_finds_no_error(baked, tmp_path):
         assert json.loads(run(["node", RUNTIME_TESTS / "validate.js", tmp_path / name]).stdout) == []
 
 
-@pytest.mark.parametrize(
-    "setup", ["moved", *(pytest.param(name, marks=pytest.mark.slow) for name in ("subdivided", "two parts"))]
-)
-def test_vertex_data_is_in_the_models_axes(plain, tmp_path, setup):
-    if setup == "moved":
-        plain["Rig"].rotation_euler, plain["Rig"].scale = (0.5, 0, 1), (1.5,) * 3
-    if setup == "two parts":
-        top = duplicate(plain.body, "Top")
-        keep_only(top, lambda centre: centre.z > 1.5)
-        keep_only(plain.body, lambda centre: centre.z <= 1.5)
-        api.add_body_parts(plain.body, [top])
-    if setup in ("subdivided", "two parts"):
-        for obj in plain.all("Body", "Vest"):
-            obj.modifiers.new("Subdivision", "SUBSURF").render_levels = 1
-    plain.dress("Vest")
-    manifest = export(plain, tmp_path)
-    glb, mask = read_glb(tmp_path / "wardrobe.glb"), picture(tmp_path / manifest["garments"][0]["mask"])[::-1]
-    for name in ("Body", "Vest"):
-        agree = (attribute(glb, name, "_DIGIFIT_NORMAL") * attribute(glb, name, "NORMAL")).sum(1)
-        assert np.median(agree) == pytest.approx(1, abs=0.02)
-    assert np.median(raster.sample(mask, attribute(glb, "Vest", "_DIGIFIT_UV"))[:, 0]) == 1
-    numbers = np.concatenate([attribute(glb, name, "_DIGIFIT_POINT") for name in manifest["body"]["objects"]])
-    if setup == "moved":  # subdivided faces are too small to need probes
-        probes = np.fromfile(tmp_path / manifest["body"]["probes"], "<f4").reshape(-1, 9)
-        assert np.isin(probes[:, :3], numbers).all()
-
-
 def test_fbx_package(baked, tmp_path):
     baked["Boots"].data.uv_layers.new(name="Lightmap")
     baked["Boots"].data.color_attributes.new("Dirt", "FLOAT_COLOR", "CORNER")
     manifest = export(baked, tmp_path, "fbx")
-    heights = arrays.read(baked["Vest"].digifit.projection.data, "height")[arrays.corner_vertices(baked["Vest"].data)]
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.fbx(filepath=str(tmp_path / manifest["model"]), colors_type="LINEAR")
     mesh = baked["Vest"].data
-    assert mesh.uv_layers.keys() == ["UVMap", *(f"digifit_uv{n}" for n in range(1, 5))]
-    assert np.allclose(arrays.read(mesh, "digifit_uv2")[:, 0], heights, atol=1e-6)
-    assert "digifit_normal" in mesh.color_attributes
+    assert (mesh.uv_layers.keys(), mesh.color_attributes.keys()) == (["UVMap"], [])
+    boots = baked["Boots"].data
+    assert (boots.uv_layers.keys(), boots.color_attributes.keys()) == (["UVMap", "Lightmap"], ["Dirt"])
     assert "Heavier" in mesh.shape_keys.key_blocks
     assert baked["Vest"].matrix_world.to_scale()[:] == pytest.approx((1, 1, 1))
     assert bpy.data.actions
-
-    normals = arrays.read(mesh, "digifit_normal")[:, :3] * 2 - 1
-    tangents = np.c_[arrays.read(mesh, "digifit_uv3"), arrays.read(mesh, "digifit_uv4")[:, 0]]
-    assert np.median(dot(normals, arrays.get(mesh.corner_normals, "vector", 3))) > 0.95  # in the mesh's own axes
-    assert np.abs(dot(normals, tangents)).max() < 0.02
-    channels = {name: found for entry in manifest["garments"] for name, found in entry["channels"].items()}
-    assert (channels["Vest"], channels["Boots"]) == ({"uv": 1, "color": 0}, {"uv": 2, "color": 1})
-    boots = baked["Boots"].data
-    assert (boots.uv_layers[2].name, boots.color_attributes[1].name) == ("digifit_uv1", "digifit_normal")
 
 
 @pytest.mark.slow
@@ -186,7 +143,7 @@ def test_nodes_keep_their_names_unless_an_engine_would_confuse_them():
 
 
 @pytest.mark.parametrize("setup", ["moved", pytest.param("two parts, one subdivided", marks=pytest.mark.slow)])
-def test_version_2_has_a_plain_model_and_its_points_beside_it(plain, tmp_path, setup):
+def test_a_package_has_a_plain_model_and_its_points_beside_it(plain, tmp_path, setup):
     if setup == "moved":
         plain["Rig"].rotation_euler, plain["Rig"].scale = (0.5, 0, 1), (1.2,) * 3
     else:
@@ -239,8 +196,7 @@ def test_exporting_again_replaces_the_package_and_nothing_else(plain, tmp_path):
     ):
         manifest = export(plain, game, **options)
         found = {path.relative_to(game).as_posix() for path in game.rglob("*") if path.is_file()}
-        if options:
-            assert found == {"LICENSE", "wardrobe.json", "wardrobe.glb", *manifest["files"]}
+        assert found == {"LICENSE", "wardrobe.json", "wardrobe.glb", *manifest["files"]}
         assert ("viewer.html" in found) == (options in ({}, {"engine": "WEB"}))
     assert (game / "LICENSE").read_text() == (game.parent / "project.godot").read_text() == "mine"
     export(plain, alone, engine="GODOT")
@@ -252,9 +208,9 @@ def test_exporting_again_replaces_the_package_and_nothing_else(plain, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_button_writes_version_1_unless_it_is_given_an_engine(plain, tmp_path):
+def test_the_button_writes_for_the_web_unless_it_is_given_an_engine(plain, tmp_path):
     plain.dress("Vest", resolution=128)
     bpy.context.scene.digifit.body = plain.body
-    for version, options in ((2, {"engine": "UNITY"}), (1, {})):
+    for engine, options in (("UNITY", {"engine": "UNITY"}), ("WEB", {})):
         assert bpy.ops.digifit.export_wardrobe(directory=str(tmp_path), **options) == {"FINISHED"}
-        assert json.loads((tmp_path / "wardrobe.json").read_bytes())["version"] == version
+        assert json.loads((tmp_path / "wardrobe.json").read_bytes())["engine"] == engine

@@ -127,13 +127,3 @@ def test_hlsl_constants_are_the_products():
     assert len(found) >= len(encoding.RUNTIME_CONSTANTS)
     for name, value in found:
         assert eval(value) == getattr(encoding, name)
-
-
-@needs.hlsl
-@pytest.mark.parametrize(
-    ("stage", "entry", "made"), [("vert", "vertex", "textureLod"), ("frag", "fragment", "discard")]
-)
-def test_a_shader_written_for_version_1_still_compiles(tmp_path, stage, entry, made):
-    options = ["-D", "-V", "-S", stage, "-e", entry, f"-I{HLSL.parent}", "-o", tmp_path / "out.spv"]
-    engines.run("glslangValidator", *options, engines.HARNESS / "hlsl" / "version1.hlsl")
-    assert made in engines.run("spirv-cross", "--vulkan-semantics", tmp_path / "out.spv")

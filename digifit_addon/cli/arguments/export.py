@@ -10,6 +10,7 @@ def add(verbs: Verbs) -> None:
         "--engine",
         type=str.upper,
         choices=("WEB", "GODOT", "UNITY"),
-        help="whose runtime goes with it; with none, the package is of version 1",
+        default="WEB",
+        help="whose runtime goes with it (default: WEB)",
     )
     export.add_argument("--no-viewer", dest="viewer", action="store_false", help="leave out the web viewer")

@@ -10,13 +10,10 @@ TEXTS = {
     "Web": "网页",
     "Godot": "Godot",
     "Unity": "Unity",
-    "Version 1": "版本 1",
     "With modules for three.js and other JavaScript engines": "附带用于 three.js 及其他 JavaScript 引擎的模块",
     "With an add-on and an example scene for Godot 4": "附带 Godot 4 的插件和示例场景",
     "With a package for Unity's Package Manager": "附带可由 Unity 包管理器安装的包",
-    "The first package format, for runtimes that were written for it": "最初的包格式，供按该格式编写的运行时使用",
     "Viewer": "查看器",
     "Add a page that shows the wardrobe in a browser, from its own copy": "添加一个在浏览器中展示衣橱的页面，它使用自己的一份副本",
     "Format": "格式",
-    '"{}" has over {} UV maps, which leaves FBX no room. Use GLB.': "“{}”的 UV 贴图超过 {} 个，FBX 已无空间。请使用 GLB。",
 }

@@ -1,6 +1,6 @@
 // The engine-free wardrobe on plain arrays. Answers each case's state after opening, and after each step.
 import { readFile } from "node:fs/promises";
-import { BaseWardrobe, Cut, DigiFitError, Package } from "../../../digifit_addon/export/runtime/web/digifit-core.js";
+import { BaseWardrobe, Cut, DigiFitError, Package } from "../../../runtimes/web/digifit-core.js";
 import { answer, job } from "./job.mjs";
 
 const answers = [];

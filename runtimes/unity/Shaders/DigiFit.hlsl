@@ -190,20 +190,4 @@ void DigiFitClip(float clipValue)
         discard;
 }
 
-// Version 1 packages have no drape maps. For them, these two take the place of DigiFitStep and DigiFitEnd,
-// with a step for each garment over this layer.
-void DigiFitAdaptiveStep(
-    inout DigiFitState state, Texture2D mask, SamplerState bilinear, float2 uv, float gap, float sag)
-{
-    DigiFitGarment garment = { gap, sag, 0, false, 1 };
-    DigiFitStep(state, (DigiFitVertex)0, garment, mask.SampleLevel(bilinear, uv, 0).rgb, float3(0, 0, 0));
-}
-
-float DigiFitAdaptiveEnd(
-    DigiFitState state, inout float3 position, float3 bodyNormal, float height, float extra, float margin, int role)
-{
-    DigiFitVertex vertex = { role, float2(0, 0), height, 1, 0, bodyNormal, float3(0, 0, 0) };
-    return DigiFitEnd(state, position, vertex, extra, margin);
-}
-
 #endif
