@@ -14,6 +14,7 @@ from digifit_addon.store import migrations, state
 from digifit_addon.wardrobe.bake import fingerprint
 
 EDITED = ROOT / "tests" / "data" / "format-1-edited.blend"
+SECOND = ROOT / "tests" / "data" / "format-2.blend"
 
 
 def shows_as_it_did(scene, shown):
@@ -42,6 +43,18 @@ def test_format_1_opens_baked_and_looks_the_same(tmp_path):
     shows_as_it_did(Scene(scene.save(tmp_path / "again.blend")), shown)
     bpy.context.scene.frame_set(20)
     assert compat.get_input(scene["Bob on Body"].modifiers["DigiFit Hair"], "Offset") == pytest.approx(0.01)
+
+
+@pytest.mark.versions
+def test_format_2_opens_baked_and_looks_the_same(tmp_path):
+    scene = Scene(SECOND)
+    shown = json.loads(bpy.data.texts["Shown"].as_string())
+    shows_as_it_did(scene, shown)
+    assert {obj.digifit.version for obj in (scene.body, *api.garments(scene.body))} == {state.FORMAT}
+    assert scene["T-Shirt"].digifit.firmness == pytest.approx(0.8)
+    assert modifiers.find(scene["Skirt"], "DigiFit Push")
+    assert api.bake(scene.body).baked == []
+    shows_as_it_did(Scene(scene.save(tmp_path / "again.blend")), shown)
 
 
 def test_old_and_new_bakes_work_together():

@@ -21,6 +21,7 @@ from .recipe_1 import COSMETIC, image_stamp, rounded
 
 # These leave the surface where it is.
 _SHADING = {"DATA_TRANSFER", "NORMAL_EDIT", "WEIGHTED_NORMAL", "UV_PROJECT", "UV_WARP"}
+_FIRST_DEFAULTS = {"use_mirror_merge": False}  # as Blender 4.2 declares them
 
 
 def _stack(obj: Object) -> list[Modifier]:
@@ -92,8 +93,9 @@ class _Shape:
             elif prop.type in {"BOOLEAN", "INT", "FLOAT"} and prop.is_array:
                 if not np.array_equal(np.ravel(value), prop.default_array[:]):
                     yield from (name, rounded(value))
-            elif prop.type in {"BOOLEAN", "INT", "FLOAT"} and (why := self.causes.of(owner, name)) != [prop.default]:
-                yield from (name, rounded(why))
+            elif prop.type in {"BOOLEAN", "INT", "FLOAT"}:
+                if (why := self.causes.of(owner, name)) != [_FIRST_DEFAULTS.get(name, prop.default)]:
+                    yield from (name, rounded(why))
             elif isinstance(value, bpy.types.Texture):
                 yield from (value.type, *self.settings(value))
 
