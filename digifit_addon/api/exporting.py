@@ -9,13 +9,20 @@ from ..blender.actions import of as actions_of
 from ..export import applied, models
 from ..export.report import ExportReport
 from ..preview import modifiers
-from ..store.character import Character
 from ..wardrobe.read import validate
 from . import given
 from .checking import _action
 from .wearing import undress
 
-__all__ = ["MODEL_FORMATS", "ExportReport", "apply", "apply_in_place", "export_applied", "own_actions"]
+__all__ = [
+    "MODEL_FORMATS",
+    "ExportReport",
+    "apply",
+    "apply_in_place",
+    "apply_with_report",
+    "export_applied",
+    "own_actions",
+]
 
 MODEL_FORMATS = models.FORMATS
 Actions = Iterable[Action | str]
@@ -42,22 +49,26 @@ def apply(
     merge gives one mesh, and influences limits the bones on a vertex. toggles keeps the layers whole, with shape
     keys in place of the shrink.
     """
-    copies, _ = applied.apply(given.character(body), _options(merge, influences, toggles, actions), stand_alone=False)
-    return list(dict.fromkeys(copies.values()))
+    return applied.apply(given.character(body), _options(merge, influences, toggles, actions), stand_alone=False).copies
 
 
 def apply_in_place(
     body: Object, merge: bool = False, influences: int | None = None, toggles: bool = False, actions: Actions = ()
-) -> tuple[list[Object], ExportReport]:
+) -> list[Object]:
     """`apply`, and then take the outfit off and hide the other originals."""
-    character: Character = given.character(body)
+    return apply_with_report(body, merge, influences, toggles, actions)[0]
+
+
+def apply_with_report(
+    body: Object, merge: bool = False, influences: int | None = None, toggles: bool = False, actions: Actions = ()
+) -> tuple[list[Object], ExportReport]:
+    """`apply_in_place`, with the counts and the warnings."""
+    character = given.character(body)
     given.require_switchable(character)
-    copies, report = applied.apply(character, _options(merge, influences, toggles, actions), stand_alone=True)
-    hidden = [obj for obj in copies if obj not in character.garments and not obj.library]
+    made = applied.apply(character, _options(merge, influences, toggles, actions), stand_alone=True)
+    applied.hide(character, made.originals)
     undress(body)
-    for obj in hidden:
-        obj.hide_viewport = obj.hide_render = True
-    return list(dict.fromkeys(copies.values())), report
+    return made.copies, made.report
 
 
 def export_applied(

@@ -6,7 +6,7 @@ from pathlib import Path
 from bpy.types import Object
 
 from ..errors import DigiFitError
-from ..export import engines, models, package
+from ..export import companions, engines, models, package
 from ..progress import Steps, drain
 from ..wardrobe.read import validate
 from . import given
@@ -46,4 +46,4 @@ def export_wardrobe(
 
 def wardrobe_warnings(body: Object) -> list[DigiFitError]:
     """One for each thing that a package leaves out."""
-    return package.contents_of(given.character(body))[1]
+    return companions.of_wardrobe(given.character(body)).warnings

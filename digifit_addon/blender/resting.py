@@ -25,7 +25,7 @@ class _Copies:
                 self.object(block, block.modifiers.keys())
             elif isinstance(block, bpy.types.Key):
                 self.of(block.user)
-            elif isinstance(block, bpy.types.Armature) or _is_animated(block):
+            elif isinstance(block, bpy.types.Armature | bpy.types.Curves) or _is_animated(block):
                 self._data(block)
         return cast(Block, self.made.get(block, block))
 
@@ -55,6 +55,8 @@ class _Copies:
         copy = self.made[original] = self.stage.adopt(original.copy())
         if isinstance(copy, bpy.types.Armature):
             copy.pose_position = "REST"
+        if isinstance(copy, bpy.types.Curves) and copy.surface:
+            copy.surface = self.of(copy.surface)
         if keys := getattr(copy, "shape_keys", None):
             self.made[cast(Mesh, original).shape_keys] = keys
             self._still(keys)

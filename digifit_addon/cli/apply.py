@@ -12,7 +12,7 @@ def run(args: Namespace) -> Outcome:
     dress(body, args)
     options, objects = (args.merge, args.influences, args.toggles, args.actions), []
     if args.output.suffix.lower() == ".blend":
-        copies, report = api.apply_in_place(body, *options)
+        copies, report = api.apply_with_report(body, *options)
         objects = [copy.name for copy in copies]
         api.save_blend(args.output)
     else:

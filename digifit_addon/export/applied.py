@@ -1,21 +1,22 @@
 """Apply Outfit: the shrink in the vertices, and the hidden parts cut away."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import bpy
 from bpy.types import Action, Object
 from mathutils import Matrix
 
-from ..blender import space
+from ..blender import compat, drivers, shape_keys, space
 from ..blender.stage import open_stage
 from ..errors import DigiFitError
 from ..preview import modifiers
 from ..store.character import Character
 from . import animated, companions, cuts, merging, models, report, toggles
-from .companions import APPLIED
-from .copies import Copier, require_fresh, retarget_drivers, to_world
+from .companions import APPLIED, Companions
+from .copies import Copier, named, require_fresh, retarget_drivers, to_world
 from .report import ExportReport
 
 
@@ -27,33 +28,57 @@ class Options:
     actions: Sequence[Action] = ()
 
 
-def _originals(character: Character) -> tuple[list[Object], list[DigiFitError]]:
+def _originals(character: Character) -> tuple[list[Object], Companions]:
     require_fresh(character, character.worn)
-    others, warnings = companions.with_warnings(character)
-    return [*character.parts, *character.worn, *others], warnings
+    others = companions.of_outfit(character)
+    return [*character.parts, *character.worn, *others.hanging], others
 
 
-def _copies(copier: Copier, originals: Sequence[Object], options: Options, realised: bool) -> dict[Object, Object]:
+def _copies(
+    copier: Copier, originals: Sequence[Object], others: Companions, options: Options, realised: bool
+) -> tuple[dict[Object, Object], list[str]]:
+    """Meshes by their originals, and the names of their toggle keys. A mesh of instances stands for itself."""
     copier.stage.view_layer.update()
-    made = {obj: copier.copy(obj, shrunk=not options.toggles) for obj in originals}
+    character, hanging = copier.character, dict(others.hanging)
+    # Strands become other vertices than were baked, so they stay as they are worn.
+    made = {obj: copier.mesh(obj, shrunk=not options.toggles or obj.type != "MESH") for obj in originals}
     if options.actions:
         made = animated.fit(copier, made, options.actions)
-    meshes = {obj: copy for obj, (copy, _) in made.items() if copy.type == "MESH"}
-    if options.toggles:
-        copier.warnings += toggles.add_keys(copier.character, meshes, copier.metres)
-    for obj, copy in meshes.items():
-        if not options.toggles:
+    copies = {obj: copy for obj, (copy, _) in made.items() if copy.data.polygons or obj.type == "MESH"}
+    keys = (
+        toggles.add_keys(copier, {o: copy for o, copy in copies.items() if o.type == "MESH"}) if options.toggles else []
+    )
+    for obj in originals:
+        if extra := copier.instances(obj):
+            copies[extra], hanging[extra] = extra, obj if obj in character.worn else hanging.get(obj)
+    # A game switches one mesh for each garment.
+    joined = {obj: on for obj, on in hanging.items() if on in copies and obj in copies and options.toggles}
+    for obj, copy in copies.items():
+        if obj in made and not options.toggles:
             cuts.mark(copy, made[obj][1])
-        if realised or (modifiers.is_sculpted(copy) and not options.toggles):  # a cut would tear what is sculpted
+        torn = modifiers.is_sculpted(copy) and not options.toggles  # a cut would tear what is sculpted
+        if realised or torn or obj in joined or obj in joined.values():
             copier.realise(copy)
-    cuts.cut(copier, meshes)
-    return {obj: copy for obj, (copy, _) in made.items()}
+    cuts.cut(copier, copies)
+    for garment in dict.fromkeys(joined.values()):
+        parts = {garment: copies[garment]} | {obj: copies.pop(obj) for obj, on in joined.items() if on == garment}
+        _merge(copier, parts)
+    return copies, keys
 
 
-def _skin(meshes: Mapping[Object, Object], options: Options) -> None:
-    if options.merge:
-        merging.share_rig(meshes)
-    for mesh in meshes.values() if options.influences else ():
+def _merge(copier: Copier, copies: Mapping[Object, Object]) -> Object:
+    """Into the first."""
+    for copy in copies.values():
+        to_world(copy)
+    merging.share_rig(copies)
+    merged = merging.merge(copier.stage, list(copies.values()))
+    if rig := modifiers.rig_of(merged):
+        merged.parent, merged.matrix_parent_inverse = rig, Matrix(space.rest_matrix(rig)).inverted()
+    return merged
+
+
+def _limit_influences(meshes: Iterable[Object], options: Options) -> None:
+    for mesh in meshes if options.influences else ():
         merging.limit_influences(mesh, options.influences)
 
 
@@ -63,40 +88,39 @@ def _reparent(obj: Object, parent: Object | None) -> None:
     obj.parent_type, obj.parent_bone, obj.matrix_parent_inverse = kept
 
 
-def apply(character: Character, options: Options, stand_alone: bool) -> tuple[dict[Object, Object], ExportReport]:
-    """Each original's copy, which is the same one for all that are merged.
+class Applied(NamedTuple):
+    originals: list[Object]
+    copies: list[Object]
+    report: ExportReport
 
-    Copies that stand alone take their keys' values from one another, not from the originals.
-    """
+
+def apply(character: Character, options: Options, stand_alone: bool) -> Applied:
+    """Copies that stand alone take their keys' values from one another, not from the originals."""
     with space.object_mode():
-        originals, warnings = _originals(character)
+        originals, others = _originals(character)
         with open_stage(live=True) as stage:
             copier = Copier(stage, character)
             before = report.count(stage, originals)
-            copies = _copies(copier, originals, options, realised=options.merge)
-            meshes = {obj: copy for obj, copy in copies.items() if copy.type == "MESH"}
-            for mesh in meshes.values() if options.merge else ():
-                to_world(mesh)
-            _skin(meshes, options)
-            if options.toggles:
-                toggles.switch_on(character, list(meshes.values()))
+            copies, keys = _copies(copier, originals, others, options, realised=options.merge)
+            for key in (key for copy in copies.values() for key in shape_keys.sliders(copy) if key.name in keys):
+                key.value = 1.0
             if options.merge:
-                merged = merging.merge(stage, list(meshes.values()))
-                if rig := modifiers.rig_of(merged):
-                    merged.parent, merged.matrix_parent_inverse = rig, Matrix(space.rest_matrix(rig)).inverted()
-                copies |= dict.fromkeys(meshes, merged)
+                copies = dict.fromkeys(copies, _merge(copier, copies))
+            _limit_influences(set(copies.values()), options)
             if stand_alone:
                 retarget_drivers(copies)
-            named = {copy: obj.name for obj, copy in reversed(copies.items())}
-            after = report.count(stage, list(named))
-            collection = bpy.data.collections.new(f"{character.body.name}{APPLIED}")
+            names = {copy: obj.name for obj, copy in reversed(copies.items())}
+            after = report.count(stage, list(names))
+            collection = bpy.data.collections.new(named(character.body.name, APPLIED))
             bpy.context.scene.collection.children.link(collection)
             for copy in dict.fromkeys(copies.values()):
-                copy.name = copy.data.name = f"{named[copy]}{APPLIED}"
+                copy.name = copy.data.name = named(names[copy], APPLIED)
                 _reparent(copy, copies.get(copy.parent, copy.parent))
                 collection.objects.link(copy)
-            copier.keep(named)
-    return copies, ExportReport(before, after, [], warnings + copier.warnings)
+            copier.keep(names)
+    return Applied(
+        originals, [*dict.fromkeys(copies.values())], ExportReport(before, after, [], others.warnings + copier.warnings)
+    )
 
 
 def export(character: Character, path: Path, kind: str, options: Options) -> ExportReport:
@@ -104,15 +128,16 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
     if kind == "GLB" and not options.influences:  # its exporter would do the same, unreported
         options = replace(options, influences=models.GLTF_INFLUENCES)
     with space.object_mode():
-        originals, warnings = _originals(character)
-        originals, curves = models.exportable(originals)
+        originals, others = _originals(character)
         with open_stage(live=True) as stage:
             copier = Copier(stage, character)
             before = report.count(stage, originals)
-            copies = _copies(copier, originals, options, realised=True)
+            copies, _ = _copies(copier, originals, others, options, realised=True)
             for copy in copies.values():
                 to_world(copy, copier.metres)
-            _skin(copies, options)
+            if options.merge:
+                merging.share_rig(copies)
+            _limit_influences(copies.values(), options)
             meshes = [copy for copy in copies.values() if copy.data.polygons]
             if not meshes:
                 raise DigiFitError('Nothing of "{}" can be seen.', character.body.name)
@@ -129,5 +154,25 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
                 actions=options.actions,
             )
     return ExportReport(
-        before, after._replace(meshes=1) if options.merge else after, clips, warnings + curves + copier.warnings
+        before, after._replace(meshes=1) if options.merge else after, clips, others.warnings + copier.warnings
     )
+
+
+def hide(character: Character, originals: Sequence[Object]) -> None:
+    """For good, on every frame. The outfit's keyframes are stashed in its NLA tracks, and the others overruled."""
+    if data := character.outfit.animation_data:
+        if data.action:
+            data.nla_tracks.new().strips.new(data.action.name, int(data.action.frame_range[0]), data.action)
+            data.action = None
+        for switch in (*data.nla_tracks, *(curve for curve in data.drivers if curve.data_path.startswith('["worn_'))):
+            switch.mute = True
+    for obj in originals:
+        for path in ("hide_viewport", "hide_render") if obj not in character.garments and not obj.library else ():
+            curve = drivers.find(obj, path)
+            if curve and drivers.target_of(curve)[0] == character.outfit:  # it goes with its garment
+                continue
+            if curve:
+                curve.mute = True
+            elif any(curve.data_path == path for curve in compat.curves_of(obj)):
+                drivers.drive(obj, path, obj, "1")
+            setattr(obj, path, True)

@@ -3,11 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
+import bpy
 import numpy as np
 from bpy.types import ID, Material, Modifier, Object
 from mathutils import Matrix
 
 from ..blender import arrays, compat, drivers, realising, resting, shape_keys, space
+from ..blender.stage import NAME as STAGE
 from ..blender.stage import Stage
 from ..engine.encoding import UNCLIPPED
 from ..errors import DigiFitError
@@ -27,9 +29,11 @@ from ..wardrobe.garments.weighting import Ties
 from ..wardrobe.hair import hair, hairline
 from ..wardrobe.hair.heads import Shape
 from ..wardrobe.read import displayed
-from .companions import APPLIED
+from . import companions, meshing
+from .companions import APPLIED, Hold
 
 _TIED = {"SHRINKWRAP", "SURFACE_DEFORM", "MESH_DEFORM"}
+_NAME_BYTES = 63
 _OURS = "digifit"  # begins the names of our custom properties, attributes and vertex groups, in any letter case
 
 
@@ -43,6 +47,11 @@ def require_fresh(character: Character, garments: Sequence[Object]) -> None:
             raise DigiFitError('"{}" is out of date. Bake it in the file that it is linked from.', stale[0].name)
     if stale:
         drain(baking.bake(character, stale))
+
+
+def named(name: str, ending: str) -> str:
+    """Cut short where Blender would, but at a whole letter, and with room for the ending and a number."""
+    return name.encode()[: _NAME_BYTES - len(f"{ending}.001")].decode(errors="ignore") + ending
 
 
 def _is_ours(name: str) -> bool:
@@ -97,6 +106,65 @@ class Copier:
             self._amend_keys(obj, copy, shrink)
         self._strip(copy)
         return copy, clip
+
+    def mesh(self, obj: Object, shrunk: bool) -> tuple[Object, Array]:
+        """As `copy`, but always a mesh, and one that needs no constraint to stay in its place."""
+        if obj.type == "MESH":
+            copy, clip = self.copy(obj, shrunk)
+            if obj not in self.character.parts and not hair.is_fitted(obj):
+                self._attach(copy, obj)
+            return copy, clip
+        if not (state.is_layer(obj) or hair.is_fitted(obj)):
+            return self._converted(obj, obj)
+        curves, clip = self.copy(obj, shrunk)
+        arrays.write(curves.data, meshing.CLIP, clip)
+        return self._converted(curves, obj)
+
+    def instances(self, obj: Object) -> Object | None:
+        """One mesh of what a mesh renders besides its own faces, if anything."""
+        if not meshing.has_instances(obj):
+            return None
+        copy = self._converted(obj, obj)[0]
+        copy.name = copy.data.name = named(obj.name, " Instances")
+        return copy if copy.data.polygons else self.stage.remove(copy, copy.data)  # type: ignore[func-returns-value]
+
+    def _converted(self, source: Object, obj: Object) -> tuple[Object, Array]:
+        copy = self.stage.add(bpy.data.objects.new(STAGE, meshing.mesh_of(self.stage, source)))
+        clip = np.full(len(copy.data.vertices), UNCLIPPED)
+        if meshing.CLIP in copy.data.attributes:
+            clip = arrays.read(copy.data, meshing.CLIP)
+        self._strip(copy)
+        for material in filter(None, copy.data.materials):
+            meshing.plain_hair_shader(material)
+        self._attach(copy, obj, space.rest_matrix(source))
+        return copy, clip
+
+    def _attach(self, copy: Object, obj: Object, matrix: Array | None = None) -> None:
+        """Have a bone or weights move the copy as the original is moved. matrix is its place, constraints aside."""
+        body, holds = self.character.body, _last_holds(obj)
+        if _is_constrained(obj, self.character):
+            matrix = space.rest_matrix(body) @ np.linalg.inv(self._rested(body)) @ self._rested(obj)
+        bones = [hold for hold in holds if hold.part and hold.by.type == "ARMATURE"]
+        if matrix is not None:
+            copy.constraints.clear()
+            copy.parent_type, copy.parent = "OBJECT", bones[0].by if bones else modifiers.rig_of(body) or body
+            if len(bones) == 1:
+                copy.parent_type, copy.parent_bone = "BONE", bones[0].part
+            copy.matrix_parent_inverse = copy.matrix_basis = Matrix()
+            copy.matrix_parent_inverse = Matrix(np.linalg.inv(space.rest_matrix(copy)) @ matrix)
+        if _is_posed(copy) or not copy.data.polygons:
+            return
+        skins = [obj, *companions.deformers(obj), *(hold.by for hold in holds)]
+        if bones:
+            for hold in bones:
+                arrays.add_group(copy, hold.part, np.full(len(copy.data.vertices), hold.weight))
+            copy.modifiers.new("Armature", "ARMATURE").object = bones[0].by
+        elif holds or companions.deformers(obj) or (hair.is_fitted(obj) and obj.type != "MESH"):
+            self._follow(copy, next((s for s in skins if s.type == "MESH" and modifiers.rig_of(s)), body), keys=True)
+
+    def _rested(self, obj: Object) -> Array:
+        with resting.copy(self.stage, obj) as copy:
+            return arrays.matrix(self.stage.evaluated(copy).matrix_world)
 
     def realise(self, copy: Object) -> bool:
         """Apply Subdivision and the like, which model files cannot hold. False if there were none."""
@@ -176,7 +244,7 @@ class Copier:
     def _clean(self, material: Material | None) -> Material | None:
         if material and material not in self.materials:
             clean = self.materials[material] = self.stage.adopt(material.copy())
-            clean.name, clean.use_fake_user = f"{material.name}{APPLIED}", False
+            clean.name, clean.use_fake_user = named(material.name, APPLIED), False
             if materials.RESTORE in clean:
                 materials.unpatch(clean)
         return self.materials.get(material)
@@ -220,7 +288,7 @@ class Copier:
             arrays.put(key.points, "co", points)
         for source in sources:
             taken = any(key.name == source.name for key in shape_keys.blocks(copy)[1:])
-            name = f"{source.name} Head" if taken else source.name
+            name = named(source.name, " Head") if taken else source.name
             shape_keys.tie(shape_keys.add(copy, name, gained[source.name]), source)
         if not modifiers.rig_of(copy):
             self._follow(copy, character, keys=False)
@@ -235,6 +303,8 @@ def retarget_drivers(copies: Mapping[Object, Object]) -> None:
     """Make the copies' drivers read one another's bones and shape keys, in place of the originals'."""
     new: dict[ID, ID] = {}
     for original, copy in copies.items():
+        if original.type != copy.type:
+            continue
         new |= {original: copy, original.data: copy.data}
         if shape_keys.blocks(original) and shape_keys.blocks(copy):
             new[original.data.shape_keys] = copy.data.shape_keys
@@ -246,14 +316,24 @@ def retarget_drivers(copies: Mapping[Object, Object]) -> None:
             target.id = new[target.id]
 
 
-def _carrying_bone(obj: Object) -> tuple[Object, str] | None:
-    """The rig and the bone that it hangs on, perhaps by way of other objects."""
-    for constraint in obj.constraints:
-        if constraint.type == "CHILD_OF" and constraint.enabled and constraint.target and constraint.subtarget:
-            return constraint.target, constraint.subtarget
-    if obj.parent and obj.parent_type == "BONE":
-        return obj.parent, obj.parent_bone
-    return _carrying_bone(obj.parent) if obj.parent else None
+def _last_holds(obj: Object, seen: tuple[Object, ...] = ()) -> list[Hold]:
+    """The bones or the vertices that it hangs on, perhaps by way of other objects."""
+    holds = [hold for hold in companions.holds(obj) if hold.by not in seen]
+    direct = [hold for hold in holds if hold.part or (hold.by == obj.parent and obj.parent_type.startswith("VERTEX"))]
+    return direct or [last for hold in holds for last in _last_holds(hold.by, (*seen, obj))]
+
+
+def _is_constrained(obj: Object | None, character: Character) -> bool:
+    """Whether more than parents and bones place it on the character."""
+    if obj is None or obj in (character.body, modifiers.rig_of(character.body)):
+        return False
+    placed = any(c.enabled for c in obj.constraints) or (obj.parent and obj.parent_type.startswith("VERTEX"))
+    return bool(placed) or _is_constrained(obj.parent, character)
+
+
+def _is_posed(copy: Object) -> bool:
+    by_parent = copy.parent and copy.parent_type == "ARMATURE"
+    return bool(by_parent or modifiers.rig_of(copy) or any(hold.part for hold in _last_holds(copy)))
 
 
 def _skin(copy: Object) -> None:
@@ -265,8 +345,8 @@ def _skin(copy: Object) -> None:
             g for g in copy.vertex_groups if g.name in rig.data.bones and not rig.data.bones[g.name].use_deform
         ]:
             copy.vertex_groups.remove(group)
-    elif carrier := _carrying_bone(copy):
-        hang_on(copy, *carrier)
+    elif bones := [hold for hold in _last_holds(copy) if hold.by.type == "ARMATURE"]:
+        hang_on(copy, bones[0].by, bones[0].part)
 
 
 def to_world(copy: Object, metres: float = 1.0) -> Array:

@@ -11,8 +11,8 @@ from ..geometry.mesh import Array, area_vectors, components, join, length, spira
 from ..store.records import stored
 from ..wardrobe.read import opacity
 from .copies import Copier
+from .meshing import CLIP
 
-_CLIP = "digifit_cut"
 # How far a cut may move to reach a vertex. Adaptive cuts lie out of sight, and Classic ones at the hem.
 _SNAP_OF_MARGIN, _LEAST_SNAP = 0.4, 0.0003
 _LARGEST_SCRAP = 0.01  # square metres. A pose may uncover part of anything larger
@@ -22,7 +22,7 @@ _WAYS, _SAMPLES = 128, 48  # rays from each of at most so many points of an isla
 def mark(copy: Object, clip: Array) -> None:
     """Note where to cut, in a way that modifiers carry along as they do in the preview."""
     if (clip > 0).any():
-        arrays.write(copy.data, _CLIP, clip.astype(np.float32))
+        arrays.write(copy.data, CLIP, clip.astype(np.float32))
 
 
 def _in_metres(copier: Copier, copy: Object, points: Array) -> Array:
@@ -33,15 +33,15 @@ def cut(copier: Copier, copies: Mapping[Object, Object]) -> None:
     """copies holds the meshes of the whole outfit, by their originals."""
     outfit = copier.character.outfit
     reach = max(0 if outfit["classic"] else outfit["margin"] * _SNAP_OF_MARGIN, _LEAST_SNAP)
-    marked = [copy for copy in copies.values() if _CLIP in copy.data.attributes]
+    marked = [copy for copy in copies.values() if CLIP in copy.data.attributes]
     for copy in marked:
         points, mesh = _in_metres(copier, copy, arrays.positions(copy.data)), copy.data
-        values = cutting.snapped(points, arrays.triangles(mesh), arrays.read(mesh, _CLIP), reach)
-        arrays.write(mesh, _CLIP, values.astype(np.float32))
+        values = cutting.snapped(points, arrays.triangles(mesh), arrays.read(mesh, CLIP), reach)
+        arrays.write(mesh, CLIP, values.astype(np.float32))
         cutting.cut(mesh, values)
     _drop_scraps(copier, copies, [copy for copy in marked if copy.data.polygons])
     for copy in marked:
-        arrays.discard(copy.data, _CLIP)
+        arrays.discard(copy.data, CLIP)
 
 
 def _drop_scraps(copier: Copier, copies: Mapping[Object, Object], marked: list[Object]) -> None:
@@ -61,7 +61,7 @@ def _drop_scraps(copier: Copier, copies: Mapping[Object, Object], marked: list[O
             twin = twins(points)
             island = components(len(points), twin[triangles[:, [0, 1, 1, 2]]].reshape(-1, 2))[twin]
             areas = np.bincount(island[triangles[:, 0]], length(area_vectors(points, triangles)), len(points))
-            at_cut = np.unique(island[arrays.read(copy.data, _CLIP) > -1e-4])
+            at_cut = np.unique(island[arrays.read(copy.data, CLIP) > -1e-4])
             if not len(scraps := at_cut[areas[at_cut] < _LARGEST_SCRAP]):
                 continue
             samples = [_spread(points, triangles[island[triangles[:, 0]] == scrap]) for scrap in scraps]

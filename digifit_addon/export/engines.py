@@ -13,7 +13,7 @@ ENGINES = ("WEB", "GODOT", "UNITY")
 # Godot and Unity would import a .png as a picture, compress it, and ship only that.
 DATA_ENDINGS = {"GODOT": ".digifit", "UNITY": ".bytes"}
 GODOT_PROJECT = "project.godot"
-FIRST_VERSION_FILES = ("DigiFit.hlsl", "digifit.js", "digifit-LICENSE.txt", "viewer.html")
+STARTERS = (GODOT_PROJECT, "wardrobe_example.gd", "wardrobe_example.tscn")  # for the user to build on
 
 _WEB, _UNITY_PACKAGE = RUNTIME / "web", "com.digifit.runtime"
 THREE = _WEB / "three.min.js"  # put there by `make build` and `make wheel`

@@ -1,6 +1,5 @@
 """Writing copies as GLB or FBX with Blender's own exporters, from a scene that holds nothing else."""
 
-import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,21 +16,12 @@ from ..blender.stage import Stage, open_stage
 from ..errors import DigiFitError
 from ..preview import modifiers
 from ..store import files
-from . import clips, merging
+from . import clips, fbx, merging
 from .clips import Clip
 from .copies import retarget_drivers
 
 FORMATS = ("GLB", "FBX")
 GLTF_INFLUENCES = 4  # all that most readers take
-
-
-def exportable(objects: Sequence[Object]) -> tuple[list[Object], list[DigiFitError]]:
-    """The meshes, and a warning for each of the others."""
-    return [obj for obj in objects if obj.type == "MESH"], [
-        DigiFitError('"{}" was left out: a model file cannot hold curves. Convert it to a mesh.', obj.name)
-        for obj in objects
-        if obj.type != "MESH"
-    ]
 
 
 @contextmanager
@@ -156,16 +146,19 @@ def write(
             clips.lay_out_for_gltf(own, sampled, metres)
         elif sampled:
             clips.lay_out_for_fbx(own, sampled, metres, next(iter((*rigs.values(), *meshes))))
-        pairs = [*names, *rigs.items(), *((original.data, copy.data) for original, copy in copies.items())]
-        # Elsewhere and under its real name, since FBX writes the path into the file.
+        pairs = [
+            *names,
+            *rigs.items(),
+            *((original.data, copy.data) for original, copy in copies.items() if original.data),
+        ]
         with _borrowed_names([*pairs, (artists, own.scene)], node_names or {}), tempfile.TemporaryDirectory() as folder:
-            made = Path(folder, f"{files.as_text(path.stem)[:48]}.{kind.lower()}")
+            made = Path(folder, f"model.{kind.lower()}")  # FBX may put textures beside it
             try:
                 with _showing(own):
                     _gltf(made, influences) if kind == "GLB" else _fbx(made, bool(sampled))
             except RuntimeError as error:
                 raise DigiFitError('"{}" could not be exported: {}', path, cause(error)) from error
-            shutil.copyfile(made, draft)
+            draft.write_bytes(made.read_bytes() if kind == "GLB" else fbx.without_paths(made.read_bytes()))
     return [clip.name for clip in sampled]
 
 
@@ -193,7 +186,6 @@ def _gltf(path: Path, influences: int) -> None:
         export_format="GLB",
         use_active_scene=True,
         export_attributes=True,
-        export_extras=True,
         export_influence_nb=max(influences, GLTF_INFLUENCES),
         export_anim_single_armature=False,
         export_morph_reset_sk_data=False,

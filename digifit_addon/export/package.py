@@ -1,7 +1,6 @@
 """Export Wardrobe: a model, its data, a manifest and a runtime. docs/package.md is the format."""
 
 import json
-from contextlib import suppress
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -15,7 +14,6 @@ from ..blender.bvh import Bvh
 from ..blender.stage import Stage, open_stage
 from ..engine import encoding
 from ..engine.bake.projector import Projector
-from ..errors import DigiFitError
 from ..geometry import raster
 from ..geometry.mesh import Array, transform
 from ..preview import modifiers
@@ -27,11 +25,12 @@ from ..store.records import stored
 from ..wardrobe.bake import layout, projection
 from ..wardrobe.hair import hair, hairline
 from ..wardrobe.read.reading import Reader
-from . import companions, engines, models, packed, plain_masks, points, vertex_data
+from . import companions, engines, models, packed, plain_masks, points, replacing, vertex_data
 from .copies import Copier, require_fresh, to_world
+from .replacing import MANIFEST
 from .vertex_data import LayerMesh
 
-KIND, VERSION, MANIFEST = "digifit-wardrobe", 2, "wardrobe.json"
+KIND, VERSION = "digifit-wardrobe", 2
 # How much smaller each map is, and its channels' steps. Only masks hold anything finer than a centimetre.
 _COARSENESS = {
     "mask": (1, (2, 4, 1)),  # moves the clip line, which is out of sight, by up to 1 mm
@@ -52,32 +51,12 @@ def export(character: Character, folder: Path, options: Options) -> Steps[Path]:
     """Nothing appears in the folder until the whole package is ready, and the manifest comes last."""
     with space.object_mode():
         require_fresh(character, character.garments)
-        with files.filling(folder, MANIFEST, _earlier_files(folder)) as draft, open_stage(live=True) as stage:
+        earlier: list[str] = []
+        with files.filling(folder, MANIFEST, earlier) as draft, open_stage(live=True) as stage:
             stage.view_layer.update()
             yield from _Package(character, stage, draft, options).write()
-            # Godot ignores a folder that has a project file inside another project.
-            if any((place / engines.GODOT_PROJECT).exists() for place in (folder, *folder.parents)):
-                (draft / engines.GODOT_PROJECT).unlink(missing_ok=True)
+            earlier += replacing.settle(folder, draft)
     return folder / MANIFEST
-
-
-def contents_of(character: Character) -> tuple[list[Object], list[DigiFitError]]:
-    """What goes into a package besides the body, and a warning for each thing that cannot."""
-    others, piles = companions.with_warnings(character)
-    meshes, curves = models.exportable([*character.garments, *others])
-    return meshes, [*piles, *curves]
-
-
-def _earlier_files(folder: Path) -> list[str]:
-    """What an earlier export wrote there, as far as its manifest can be read."""
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        names = [manifest["model"], *manifest.get("files", engines.FIRST_VERSION_FILES)]
-        for layer in (manifest["body"], *manifest["garments"]):
-            names += [*map(layer.get, ("probes", "mask", "normalMap"))]
-            names += [plain["file"] for plain in layer.get("plainMasks", ())]
-        return [name for name in names if isinstance(name, str)]
-    return []
 
 
 class _Package:
@@ -90,9 +69,10 @@ class _Package:
         self.masks = plain_masks.Masks(character)
         self.copies: dict[Object, Object] = {}
         self.node_names: dict[Object, str] = {}  # by copy
-        found = contents_of(character)[0]
+        self.hanging = companions.of_wardrobe(character).hanging
+        found = [*character.garments, *self.hanging]
         self.listed = [obj for obj in found if obj in character.members or hair.is_fitted(obj)]
-        self.fixed = [obj for obj in found if obj not in self.listed]  # eyes and the like, which no runtime touches
+        self.fixed = [obj for obj in found if obj not in self.listed]  # eyes and the like, which no runtime fits
         self.sizes: dict[str, int] = {}
 
     def _file(self, name: str, contents: bytes) -> str:
@@ -104,7 +84,8 @@ class _Package:
     def _names(self) -> points.NodeNames:
         rigs = set(filter(None, map(modifiers.rig_of, self.character.members)))
         bones = [bone.name for rig in rigs for bone in rig.data.bones]
-        return points.NodeNames([*bones, *(obj.name for obj in (*self.fixed, *rigs))])
+        unmanaged = [obj for obj in self.fixed if not self.hanging[obj]]
+        return points.NodeNames([*bones, *(obj.name for obj in (*unmanaged, *rigs))])
 
     def _data_file(self, name: str, ending: str, contents: bytes) -> str:
         return self._file(f"data/{name}{engines.DATA_ENDINGS.get(self.options.engine, ending)}", contents)
@@ -159,8 +140,7 @@ class _Package:
             garments.append({**self._layer(number, [obj]), **self._garment(number, obj)})
 
         yield Progress(0.85, "Exporting", self.model)
-        for obj in self.fixed:
-            self._piece(obj, {})
+        self._add_fixed(garments)
         for copy, name in product(self.copies.values(), (vertex_data.OUTSIDE, vertex_data.PAINT)):
             arrays.discard(copy.data, name)
         models.write(
@@ -192,7 +172,7 @@ class _Package:
             },
         }
         self._finish(manifest)
-        (self.folder / MANIFEST).write_bytes(json.dumps(manifest).encode())
+        (self.folder / MANIFEST).write_bytes(json.dumps(replacing.signed(manifest, self.folder)).encode())
 
     @cached_property
     def _reader(self) -> Reader:
@@ -204,6 +184,22 @@ class _Package:
             layout.stored_skin([self._reader.read(part, as_body=True) for part in self.character.parts]), Bvh
         )
 
+    def _add_fixed(self, entries: list[Entry]) -> None:
+        """Copy all that is no layer, and tell each garment's entry the nodes that come and go with it."""
+        carriers = {}
+        for obj in (*self.character.parts, *self.listed, *self.fixed):
+            carriers[obj] = obj if obj in self.listed else self.hanging.get(obj)
+            if obj in self.fixed:
+                self._piece(obj, {})
+            if extra := self.copier.instances(obj):
+                to_world(extra, self.copier.metres)
+                self.copies[extra], carriers[extra] = extra, carriers[obj]
+        for garment, entry in zip(self.listed, entries, strict=True):
+            own = [obj for obj, on in carriers.items() if on == garment and obj not in self.listed]
+            nodes = {self.copies[obj]: self._names.give(obj.name) for obj in own if self.copies[obj].data.polygons}
+            self.node_names |= nodes
+            entry["attached"] = list(nodes.values())
+
     def _layer(self, number: int, objects: list[Object]) -> Entry:
         kept = vertex_data.of(objects[0]) if objects[0] in self.character.members else {}
         found = self._projection(number, objects, [self._piece(obj, kept) for obj in objects])
@@ -211,11 +207,11 @@ class _Package:
 
     def _piece(self, obj: Object, data: vertex_data.Stored) -> LayerMesh:
         """Copy one of a layer's objects. data is the layer's stored projection."""
-        copy = self.copies[obj] = self.copier.copy(obj, shrunk=False)[0]
+        copy = self.copies[obj] = self.copier.mesh(obj, shrunk=False)[0]
         if obj not in self.fixed:
             vertex_data.paint(obj, copy)
-        first, source = stored(obj).first_point if data else 0, obj
-        if self.copier.realise(copy) and data:  # it has new vertices, which need a projection of their own
+        first, source = stored(obj).first_point if data else 0, obj if hair.is_fitted(obj) else copy
+        if (self.copier.realise(copy) or obj.type != "MESH") and data:  # new vertices need their own projection
             rest = self._reader.read(copy)
             made = projection.of_garment(self.stage, self._projector, rest, is_skin=stored(obj).is_body)
             data = vertex_data.completed(made.on_points, made.triangles)

@@ -3,11 +3,13 @@
 Keys add up, and the fit does not. So each key holds the most that its garment adds to the keys before it, over
 the outfits that it can be part of. Where two garments press on one place, that is more than the fit asks for.
 A garment then gives back what no crossing needs, and the layers beneath make room for the rest.
+Cloth so wide that its keys together would take it through the limb is made narrower, so that each has less to do.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from functools import cache
+from itertools import combinations, count
 
 import numpy as np
 from bpy.types import Object
@@ -17,13 +19,15 @@ from ..blender.stage import Stage
 from ..engine import encoding
 from ..errors import DigiFitError
 from ..geometry.mesh import Array, dot, length, transform, twins, unit
-from ..store.character import Character
 from ..store.records import stored
+from . import vertex_data
+from .copies import Copier, named
 from .fitting import fitting_room
 
-SHRINK, GROW = "Shrink_", "Grow_"
+SHRINK, GROW, WIDEN = "Shrink_", "Grow_", "Widen_"
+_EASING = 8  # passes
 _ALL_UP_TO = 3  # garments. Larger outfits are tried only as unbroken runs of layers
-_SLIGHT, _SHOWS = 0.0005, 0.03  # metres
+_SLIGHT, _SHOWS = 0.0005, 0.01  # metres
 
 Outfit = tuple[int, ...]  # places among the worn garments, rising
 
@@ -43,12 +47,13 @@ class _Layer:
     shown: dict[Outfit, Array] = field(default_factory=dict)
     fitted: dict[Outfit, Array] = field(default_factory=dict)  # how the fit moves it
     keys: dict[int, Array] = field(default_factory=dict)
+    narrowed: Array | float = 0.0  # a move with every key off
 
     @classmethod
     def of(cls, obj: Object, copy: Object, place: int, metres: float) -> "_Layer":
         matrix, data = space.rest_matrix(obj) * metres, stored(obj)
         rows = slice(data.first_point, data.first_point + data.vertices)
-        normals, height, thin = (arrays.read(data.projection.data, n)[rows] for n in ("body_normal", "height", "thin"))
+        normals, height, thin = (vertex_data.of(obj)[n][rows] for n in ("body_normal", "height", "thin"))
         shape = shape_keys.mix(shape_keys.deltas(copy), shape_keys.values(copy))
         points, linear = transform(matrix, shape_keys.basis(copy) + shape), matrix[:3, :3].T
         room = height + encoding.DEEPEST - thin
@@ -67,7 +72,7 @@ class _Layer:
         return tuple(place for place in outfit if place != self.place)
 
     def overshoot(self, outfit: Outfit) -> Array:
-        return sum(self.keys[place] for place in self.others(outfit)) - self.fitted[outfit]
+        return self.narrowed + sum(self.keys[place] for place in self.others(outfit)) - self.fitted[outfit]
 
 
 def _outfits(count: int) -> Iterator[Outfit]:
@@ -125,12 +130,31 @@ def _give_back(stage: Stage, layer: _Layer, above: Sequence[_Layer], deepest: Ar
             layer.keys[place] -= move * share[:, None]
 
 
-def add_keys(character: Character, copies: Mapping[Object, Object], metres: float) -> list[DigiFitError]:
+def _narrow(layer: _Layer, above: Sequence[_Layer]) -> None:
+    """Move a part that the keys have in common into the mesh, where it counts once: the least that is enough."""
+    way = unit(sum(layer.keys[other.place] for other in above))
+    depths = np.maximum([dot(layer.keys[other.place], way) for other in above], 0)
+    # With this much moved, the deepest n keys go to sum(depths) - (n - 1) * moved.
+    sums = np.cumsum(-np.sort(-depths, axis=0), axis=0)
+    excess = sums[1:] - np.maximum(layer.through + _SHOWS, sums[0])
+    least = (excess / np.arange(1, len(sums))[:, None]).max(0, initial=0)
+    if least.max() > _SHOWS:
+        moved, corners = least, layer.twin[layer.triangles]
+        for _ in range(_EASING):  # so that it leaves no dents
+            around = np.bincount(corners.ravel(), moved[corners].mean(1).repeat(3), len(moved))
+            moved = np.maximum(least, around / np.maximum(np.bincount(corners.ravel(), minlength=len(moved)), 1))
+        moved = np.minimum(moved[layer.twin], sums[0])
+        layer.narrowed = way * moved[:, None]
+        for other, depth in zip(above, depths, strict=True):
+            layer.keys[other.place] -= way * np.minimum(depth, moved)[:, None]
+
+
+def add_keys(copier: Copier, copies: Mapping[Object, Object]) -> list[str]:
     """Give unshrunk copies a key for each garment over them, and for each firm one beneath that lifts them.
 
-    Returns a warning for each garment that its keys together take through a limb and out of the far side.
+    Returns the names of those keys.
     """
-    worn = character.worn
+    character, metres, worn = copier.character, copier.metres, copier.character.worn
     places = dict.fromkeys(character.parts, -1) | {obj: place for place, obj in enumerate(worn) if obj in copies}
     layers = {obj: _Layer.of(obj, copies[obj], place, metres) for obj, place in places.items()}
     with fitting_room(character) as room:
@@ -146,22 +170,31 @@ def add_keys(character: Character, copies: Mapping[Object, Object], metres: floa
             layer.keys = _shares(moves)
             if layer.place >= 0 and moves:
                 _give_back(room.stage, layer, above, np.max([*map(length, moves.values())], axis=0))
+            if layer.place >= 0 and len(above) > 1:
+                _narrow(layer, above)
+    taken = {key.name for copy in copies.values() for key in shape_keys.blocks(copy)}
+
+    @cache
+    def name_of(prefix: str, garment: Object) -> str:
+        """The same on every mesh, and on none the artist's."""
+        wanted = prefix + garment.name
+        choices = (named(wanted, f" {number}" * (number > 1)) for number in count(1))
+        taken.add(name := next(choice for choice in choices if choice not in taken))
+        if name != wanted:
+            copier.warnings.append(DigiFitError('The key for "{}" is called "{}".', garment.name, name))
+        return name
+
+    names = []
     for obj, layer in layers.items():
+        to_local = np.linalg.inv(layer.linear)
         for place, move in layer.keys.items():
             is_over, move = place > layer.place, move * (length(move) > 1e-5)[:, None]
             if stored(worn[place]).covers if is_over else move.any():
-                name = f"{SHRINK if is_over else GROW}{worn[place].name}"
-                shape_keys.add(copies[obj], name, move @ np.linalg.inv(layer.linear))
-    return [
-        DigiFitError(
-            '"{}" is too wide for several garments to shrink it at once. Switch on one of its keys at a time.', obj.name
-        )
-        for obj, layer in layers.items()
-        if obj in worn and layer.keys and (length(sum(layer.keys.values(), np.zeros(3))) > layer.through + _SHOWS).any()
-    ]
-
-
-def switch_on(character: Character, copies: Sequence[Object]) -> None:
-    names = {f"{prefix}{garment.name}" for prefix in (SHRINK, GROW) for garment in character.worn}
-    for key in (key for copy in copies for key in shape_keys.sliders(copy) if key.name in names):
-        key.value = 1.0
+                names.append(name_of(SHRINK if is_over else GROW, worn[place]))
+                shape_keys.add(copies[obj], names[-1], move @ to_local)
+        if np.any(layer.narrowed):
+            shape_keys.displace(copies[obj], layer.narrowed @ to_local)
+            key = shape_keys.add(copies[obj], name_of(WIDEN, obj), -layer.narrowed @ to_local)
+            message = '"{}" was narrowed, to fit under several garments at once. With none over it, set "{}" to 1.'
+            copier.warnings.append(DigiFitError(message, obj.name, key.name))
+    return names

@@ -58,7 +58,9 @@ def completed(on_points: Stored, triangles: Array) -> Stored:
 def paint(original: Object, copy: Object) -> None:
     """Painted weights, as attributes that modifiers can carry along."""
     keep, hide, outside = (
-        arrays.group(original, name) if name in original.vertex_groups else np.zeros(len(copy.data.vertices))
+        arrays.group(original, name)
+        if original.type == "MESH" and name in original.vertex_groups
+        else np.zeros(len(copy.data.vertices))
         for name in (layer_nodes.KEEP_GROUP, layer_nodes.HIDE_GROUP, layer_nodes.OUTSIDE_GROUP)
     )
     arrays.write(copy.data, PAINT, np.c_[keep, hide])

@@ -53,7 +53,7 @@ class DIGIFIT_OT_apply(_Options, Action):
     needs = (is_baked,)
 
     def act(self, context: Context) -> None:
-        copies, report = api.apply_in_place(body_of(context), *self.chosen(context))
+        copies, report = api.apply_with_report(body_of(context), *self.chosen(context))
         for obj in context.view_layer.objects:
             obj.select_set(obj in copies)
         name = copies[0].users_collection[0].name

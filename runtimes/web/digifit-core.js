@@ -37,6 +37,8 @@ export class BaseWardrobe {
         if (!found.length) throw new DigiFitError(`${manifest.model} does not match its package: it has no mesh "${name}"`);
       }
       const layer = { ...entry, lift: 0, meshes: own.flatMap(([, found]) => found) };
+      const attached = (entry.attached ?? []).map(nameKey);
+      layer.attached = surfaces.filter((surface) => attached.includes(nameKey(surface.node)));
       const role = entry === manifest.body ? "BODY" : entry.covers ? "GARMENT" : "HAIR";
       const { rigid, gap, sag, firmness = 0, risingKeys } = entry;
       this.#data.set(layer, { role, rigid, gap, sag, firmness, risingKeys, entry, surfaces: own.map(([, found]) => found) });
@@ -163,7 +165,9 @@ export class BaseWardrobe {
     layers.forEach((layer, place) => {
       layer.meshes.forEach((surface, number) => reshape(surface, all[place].matches[number], results[place]));
     });
-    for (const garment of this.garments) for (const surface of garment.meshes) surface.show(worn.includes(garment));
+    for (const garment of this.garments) {
+      for (const surface of [...garment.meshes, ...garment.attached]) surface.show(worn.includes(garment));
+    }
     this.worn = worn;
   }
 }

@@ -38,6 +38,7 @@ assert get(scene, "settings", "axes").up == ufbx.CoordinateAxis.POSITIVE_Y
 result = {
     "meshes": [node.name for node in each(scene, "nodes") if get(node, "mesh")],
     "materials": [material.name for material in each(scene, "materials")],
+    "textures": {video.relative_filename: len(video.content) for video in each(scene, "videos")},
     "keys": list({channel.name for channel in each(scene, "blend_channels")}),
     "rest": points(scene),
     "clips": {

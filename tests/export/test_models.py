@@ -132,20 +132,18 @@ def test_masked_relative_and_muted_keys_move_as_in_blender(plain, tmp_path, endi
     assert furthest(*found["clips"].values(), np.r_[y_up(shown), y_up([body])]) < 1e-3
 
 
-def test_stashed_actions_are_exported_and_curves_left_out(baked, tmp_path):
+def test_stashed_actions_are_exported_and_volumes_left_out(baked, tmp_path):
     data = baked["Rig"].animation_data
     data.action.name = "Stashed"
     track = data.nla_tracks.new()
     track.strips.new("Strip", 50, data.action)
     track.mute, data.action = True, None
-    curves = new_object("Fur", bpy.data.hair_curves.new("Fur"))
-    curves.data.add_curves([2])
-    curves.parent = baked.body
+    new_object("Smoke", bpy.data.volumes.new("Smoke")).parent = baked.body
     api.wear(baked.body, [])
     report = api.export_applied(baked.body, tmp_path / "a.glb")
     tree = tree_of(tmp_path / "a.glb")
     assert [[item["name"] for item in tree[kind]] for kind in ("animations", "meshes")] == [["Stashed"], ["Body"]]
-    assert '"Fur" was left out' in str(*report.warnings)
+    assert '"Smoke" was left out' in str(*report.warnings)
 
 
 @pytest.mark.slow

@@ -41,6 +41,7 @@ class Item:
 	var entry: Dictionary
 	var layer := Layer.new()
 	var parts := []
+	var attached := [] # meshes that come and go with it
 	var count := 0 # until it is loaded
 	var offset := 0.0
 
@@ -88,6 +89,7 @@ func _read_manifest(read: Dictionary, model_root: Node) -> bool:
 		item.layer.role = Layer.Role.GARMENT if entry.covers else Layer.Role.HAIR
 		for key: String in ["rigid", "gap", "sag", "firmness"]:
 			item.layer.set(key, entry.get(key, 0.0))
+		item.attached = entry.get("attached", []).map(func(node): return instances.get(_name_key(node)))
 		item.layer.rising_keys = entry.risingKeys
 		_items[entry.name] = item
 		names[entry.id] = entry.name
@@ -179,6 +181,9 @@ func wear(names: Array) -> bool:
 	for garment: String in _items:
 		for part: Part in _items[garment].parts:
 			part.instance.visible = wanted.has(garment)
+		for instance: Variant in _items[garment].attached:
+			if is_instance_valid(instance):
+				instance.visible = wanted.has(garment)
 	worn = wanted.keys()
 	error = ""
 	changed.emit()

@@ -27,6 +27,7 @@ namespace DigiFit
             public Json Entry;
             public string Name, Mask, NormalMap, Drape;
             public (Json mesh, ISurface[] surfaces)[] Meshes;
+            public ISurface[] Attached;
             public Layer Layer;
             public Match[] Matches;
             public int Count;
@@ -83,6 +84,7 @@ namespace DigiFit
             Entry = entry, Layer = layer, Name = entry["name"].Text,
             Mask = entry["mask"].TextOrNull, NormalMap = entry["normalMap"].TextOrNull, Drape = entry["drape"].TextOrNull,
             Hairline = entry["hair"].IsNull || entry["hair"]["hairline"].IsNull ? (float?)null : entry["hair"]["hairline"].Floats[1],
+            Attached = entry["attached"].IsNull ? new ISurface[0] : entry["attached"].Items.SelectMany(node => byNode[Match.NameKey(node.Text)]).ToArray(),
             Meshes = entry["meshes"].Items.Select(mesh =>
             {
                 var found = byNode[Match.NameKey(mesh["node"].Text)].ToArray();
@@ -135,7 +137,7 @@ namespace DigiFit
             for (var place = 0; place < items.Length; place++)
                 foreach (var match in items[place].Matches) match.Reshape(results[place]);
             foreach (var item in garments)
-                foreach (var surface in item.Meshes.SelectMany(part => part.surfaces)) surface.Show(wanted.Contains(item));
+                foreach (var surface in item.Meshes.SelectMany(part => part.surfaces).Concat(item.Attached)) surface.Show(wanted.Contains(item));
             worn = wanted;
         }
 
