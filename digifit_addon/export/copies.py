@@ -242,12 +242,12 @@ class Copier:
                 slot.material = self._clean(slot.material)
 
     def _clean(self, material: Material | None) -> Material | None:
-        if material and material not in self.materials:
+        if material and material not in (*self.materials, *self.materials.values()):
             clean = self.materials[material] = self.stage.adopt(material.copy())
             clean.name, clean.use_fake_user = named(material.name, APPLIED), False
             if materials.RESTORE in clean:
                 materials.unpatch(clean)
-        return self.materials.get(material)
+        return self.materials.get(material, material)
 
     def _freeze_hair(self, copy: Object) -> None:
         """Turn the live fit into vertices, a shape key for each of the head's, and weights."""
