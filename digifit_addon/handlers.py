@@ -9,7 +9,7 @@ from .blender import arrays, stage
 from .preview import cache, materials, modifiers, stand_ins, upkeep, visibility
 from .preview.nodes.layer import SHRINK
 from .store import state
-from .store.character import Character
+from .store.character import Character, all_outfits
 from .wardrobe.garments import status
 
 _census: list[bytes] = []
@@ -38,9 +38,14 @@ def _updated(_scene: Scene, depsgraph: Depsgraph) -> None:
         if isinstance(material, bpy.types.Material) and materials.RESTORE in material:
             materials.patch(material)
     objects = [block for block in changed if isinstance(block, bpy.types.Object) and not block.library]
-    for character in map(Character, filter(state.is_outfit, objects)):
+    for character in map(Character, outfits := [*filter(state.is_outfit, objects)]):
         visibility.show(character)
         cache.wire(character)
+    if any(isinstance(block, bpy.types.Scene | bpy.types.Collection) for block in changed) or any(
+        map(visibility.has_own_driver, objects)
+    ):
+        for outfit in set(all_outfits()).difference(outfits):
+            visibility.note_hidden(Character(outfit))
     if any(map(_needs_wiring, objects)):
         upkeep.repair()
 
@@ -80,9 +85,11 @@ def _before_frame(*_: object) -> None:
 
 
 @persistent
-def _before_render(*_: object) -> None:
+def _before_render(scene: Scene, *_: object) -> None:
     if bpy.app.background:
         upkeep.repair()
+        for outfit in all_outfits():
+            visibility.note_hidden(Character(outfit), scene)
 
 
 HANDLERS = {

@@ -13,6 +13,7 @@ from ..engine.check.inspection import DEFAULT_THRESHOLD
 from ..engine.check.pictures import HOLE_COLOUR, MISFIT_COLOUR, POKE_COLOUR
 from ..engine.check.results import AnimationResult, CheckResult, Result
 from ..errors import DigiFitError
+from ..preview import visibility
 from ..progress import Progress, Steps, drain
 from ..store import files
 from ..wardrobe.check import animation, checking, contact_sheet, explaining
@@ -20,7 +21,6 @@ from ..wardrobe.check.explaining import Painted
 from ..wardrobe.read import validate
 from . import given
 from .wardrobe import garments
-from .wearing import reorder, wear
 
 __all__ = [
     "DEFAULT_THRESHOLD",
@@ -62,12 +62,18 @@ def pairs(body: Object) -> dict[str, list[Object]]:
 def _dressing(body: Object) -> Iterator[Callable[[Iterable[Object]], None]]:
     """Gives a way to wear other outfits, and then dresses as before."""
     character = given.character(body)
-    order, was_worn, switches = character.garments, character.worn, [character.outfit[k] for k in ("shrink", "clip")]
+    given.require_switchable(character)
+    order, was_worn = character.garments, character.worn
+
+    def put_on(outfit: Iterable[Object]) -> None:
+        character.wear(given.garments(character, outfit))
+        visibility.show(character)
+
     try:
-        yield lambda outfit: wear(body, outfit, *switches)
+        yield put_on
     finally:
-        reorder(body, order)
-        wear(body, was_worn, *switches)
+        character.set_order(order)
+        put_on(was_worn)
 
 
 def check_outfits_steps(

@@ -74,7 +74,7 @@ def raise_bounces(body: Object) -> None:
 
 
 def reveal(garment: Object) -> None:
-    """Undo whatever hides a worn garment in this view layer: its eye, or its collection's switches."""
+    """Undo whatever hides a worn garment in this view layer or in renders: its own switches, or its collection's."""
     given.listed([garment])
     root = bpy.context.view_layer.layer_collection
     if not (line := _line_to(garment, root)):
@@ -82,8 +82,9 @@ def reveal(garment: Object) -> None:
     for layer in line[1:]:
         if layer.exclude or layer.hide_viewport:
             layer.exclude = layer.hide_viewport = False
-        if layer.collection.hide_viewport:
-            layer.collection.hide_viewport = False
+        if layer.collection.hide_viewport or layer.collection.hide_render:
+            layer.collection.hide_viewport = layer.collection.hide_render = False
+    garment.hide_viewport = False
     bpy.context.view_layer.update()
     garment.hide_set(False)
 

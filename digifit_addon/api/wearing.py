@@ -41,13 +41,15 @@ def wear(body: Object, garments: Iterable[Object], shrink: bool = True, clip: bo
     character.wear(chosen)
     state.set_live(character.outfit, "shrink", bool(shrink))
     state.set_live(character.outfit, "clip", bool(clip))
+    for garment in chosen:
+        if garment.hide_get():
+            garment.hide_set(False)
+        if garment.hide_viewport and not garment.library:
+            garment.hide_viewport = False
     visibility.show(character)
     for obj in (*character.parts, *chosen):
         if state.is_local(obj) and character.is_projected(obj) and not materials.all_patched(obj):
             wiring.wire_layers([obj])
-    for garment in chosen:
-        if garment.hide_get():
-            garment.hide_set(False)
 
 
 def set_worn(body: Object, garment: Object, on: bool) -> None:

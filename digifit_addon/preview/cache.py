@@ -18,7 +18,7 @@ def wire(character: Character) -> None:
     if not all(map(state.is_local, (character.outfit, settings.switches))):
         return
     keyed = any(len(curve.keyframe_points) for curve in compat.curves_of(character.outfit))
-    now = settings.switches.modifiers[0].node_group
+    now = settings.switches.modifiers[-1].node_group
     if keyed != builder.is_a(now, memory.KEPT_FIT):
         _run(settings.switches, memory.kept_fit(settings.nodes) if keyed else settings.nodes)
     for garment in filter(state.is_local, character.members):
@@ -27,7 +27,7 @@ def wire(character: Character) -> None:
 
 
 def _run(helper: Object, group: NodeTree) -> None:
-    modifier = helper.modifiers[0]
+    modifier = helper.modifiers[-1]
     if modifier.node_group != group:
         inputs = compat.inputs_of(modifier)
         modifier.node_group, helper.use_simulation_cache = group, False  # one frame back is enough

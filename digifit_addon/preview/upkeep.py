@@ -130,9 +130,10 @@ def tidy() -> None:
             if action and not action.users:
                 bpy.data.actions.remove(action)
             continue
-        kept = {key(garment) for garment in character.garments for key in (worn_key, layer_key)}
-        for key in [key for key in outfit.keys() if key.startswith(("worn_", "layer_")) and key not in kept]:  # noqa: SIM118
-            del outfit[key]
+        kept = {key(garment) for garment in character.garments for key in (worn_key, layer_key, visibility.hidden_key)}
+        for key in set(outfit.keys()) - kept:
+            if key.startswith(("worn_", "layer_", "hidden_")):
+                del outfit[key]
     repair()
     _delete_unused_objects()
     materials.unpatch_unused(all_layers())

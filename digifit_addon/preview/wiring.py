@@ -14,7 +14,7 @@ from ..store.digest import digest
 from ..store.records import OutfitRecord, stored
 from . import cache, materials, modifiers, morphing, pushing, stand_ins, visibility
 from .helpers import new_helper
-from .nodes import fit, memory
+from .nodes import fit, memory, seen
 from .nodes.layer import SHRINK
 
 _BUILT_FROM, _NUMBERS = "digifit_rows", "digifit_numbers"
@@ -82,7 +82,7 @@ def _wire_outfit(character: Character, garments: list[Object]) -> None:
     rows, numbers = zip(_body_row(character), *(_row(character, garment) for garment in garments), strict=True)
     if not fit.is_built_from(settings.nodes, rows):
         fit.build_outfit(settings.nodes, rows)
-    switches, slots = settings.switches, repr([stored(garment).slot for garment in garments])
+    switches, slots = settings.switches, repr([*map(visibility.hidden_key, garments)])
     if switches.data.get(_BUILT_FROM) != slots:
         _drive_switches(switches, outfit, garments)
         switches.data[_BUILT_FROM] = slots
@@ -90,6 +90,8 @@ def _wire_outfit(character: Character, garments: list[Object]) -> None:
     write_numbers(switches.data, numbers, repr(bakes))
     if not switches.modifiers:
         modifiers.add(switches, fit.OUTFIT_GROUP, settings.nodes)
+    if not modifiers.find(switches, seen.SEEN):
+        modifiers.move(switches, modifiers.add(switches, seen.SEEN, seen.seen()), 0)
 
 
 def write_numbers(mesh: Mesh, numbers: Sequence[fit.Numbers], bakes: str = "") -> None:
@@ -122,8 +124,8 @@ def _drive_switches(switches: Object, outfit: Object, garments: list[Object]) ->
     for vertex, name in enumerate(fit.SETTINGS):
         drive(name, vertex, (0, 1, 0), name, **{name: name})
     for vertex, garment in enumerate(garments, start=fit.BODY + 1):
-        keys = {"worn": worn_key(garment), "layer": layer_key(garment)}
-        drive(keys["worn"], vertex, (_STEP, 0, 0), f"worn * layer / {_STEP}", **keys)
+        keys = {"worn": worn_key(garment), "layer": layer_key(garment), "hidden": visibility.hidden_key(garment)}
+        drive(keys["worn"], vertex, (_STEP, 0, 0), f"worn * (layer + hidden / {seen.STEPS}) / {_STEP}", **keys)
 
 
 def _wire_fit(layer: Object, settings: OutfitRecord, row: int) -> None:

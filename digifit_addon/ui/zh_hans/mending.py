@@ -18,7 +18,7 @@ TEXTS = {
     "{name} is mirrored: both halves fit alike": "{name} 带有镜像：两侧的贴合效果相同",
     "{name} no longer fits its atlas": "{name} 与其图集不再匹配",
     "{name} has a linked material, which cannot clip": "{name} 使用了关联材质，无法裁剪",
-    "{name} is worn but hidden": "{name} 已穿上但被隐藏",
+    "{name} is worn, but hidden in the viewport or in renders": "{name} 已穿上，但在视图或渲染中被隐藏",
     "Cycles needs more transparent bounces": "Cycles 需要更多透明反弹次数",
     "Select the objects to add, in the viewport or Outliner": "请在视图或大纲视图中选中要添加的物体",
     "Click the body in the viewport first": "请先在视图中点击身体",

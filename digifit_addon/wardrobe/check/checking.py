@@ -18,7 +18,7 @@ from ...engine.check.results import CheckResult, Fault, Pair, Pose
 from ...engine.survey import surveyed
 from ...errors import DigiFitError
 from ...geometry.mesh import Array, extent, join
-from ...preview import modifiers
+from ...preview import modifiers, visibility
 from ...preview.nodes.layer import KEEP_GROUP, OUTSIDE_GROUP
 from ...store import state
 from ...store.character import Character
@@ -48,8 +48,8 @@ def check(character: Character, threshold: float) -> CheckResult:
 
 
 def see(character: Character) -> Sight:
-    worn = [garment for garment in character.worn if garment.type == "MESH"]
-    with space.object_mode(), open_stage(live=True) as stage:
+    worn = [garment for garment in visibility.rendered(character) if garment.type == "MESH"]
+    with space.object_mode(), open_stage(live=True) as stage, visibility.as_rendered(character):
         stage.view_layer.update()
         asked = [*((part, False) for part in character.parts), *((obj, True) for obj in (*character.parts, *worn))]
         shown = dict(zip(asked, displayed.read_all(stage, asked), strict=True))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import bpy
 from bpy.types import ID, Object
 
-from ...preview import materials
+from ...preview import materials, visibility
 from ...store import state
 from ...store.character import Character
 from ...store.records import stored
@@ -28,7 +28,7 @@ TEXTS = {
     "MIRROR": "{name} is mirrored: both halves fit alike",
     "ATLAS": "{name} no longer fits its atlas",
     "LINKED_MATERIAL": "{name} has a linked material, which cannot clip",
-    "EXCLUDED": "{name} is worn but hidden",
+    "EXCLUDED": "{name} is worn, but hidden in the viewport or in renders",
     "BOUNCES": "Cycles needs more transparent bounces",
 }
 
@@ -53,6 +53,7 @@ def bounces_needed(worn: Sequence[Object]) -> int:
 
 
 def compute(character: Character, shapes: Shapes | None = None, known: Known | None = None) -> Status:
+    visibility.note_hidden(character)
     prints = Fingerprints(character, shapes)
     states = {garment.name: prints.state(garment) for garment in character.garments}
     return Status(states, list(_problems(character, prints, states, _follower(character, prints, known))))
@@ -87,7 +88,7 @@ def _problems(
     for garment in character.garments:
         if states[garment.name] == MISSING:
             yield Problem("MISSING", garment.name)
-        if character.wears(garment) and character.body.visible_get() and not garment.visible_get():
+        if visibility.is_hidden(character, garment):
             yield Problem("EXCLUDED", garment.name)
         if stored(garment).misfit and stored(garment).covers and prints.is_projected(garment):
             yield Problem(stored(garment).misfit, garment.name)
