@@ -6,7 +6,7 @@ row. A map is {"width", "height", "bytes"}: RGB, bottom row first, sampled bilin
 
 import json
 import sys
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +15,10 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from digifit_addon.engine import encoding, fit
-from digifit_addon.geometry.mesh import perpendiculars, unit
+from digifit_addon.engine.projection import Projection
+from digifit_addon.geometry.mesh import dot, perpendiculars, unit
 
+UNREAD = {"projection", "feet", "anchors", "anchor_weights", "to_object", "own_normals"}  # by the fit
 TOLERANCE = 2e-5  # metres, or coverage for Classic's clip values
 VERTICES, PROBES, WEBS, TEXELS = 60, 36, 6, 8
 
@@ -25,6 +27,28 @@ class Case(NamedTuple):
     name: str
     settings: fit.Settings
     layers: list[fit.Layer]
+
+
+def first_hits(origins, directions, points, triangles):
+    """Distance along each ray to the first triangle, from either side. Plain and slow: every pair is tried."""
+    a, b, c = points[triangles.T]
+    ab, ac = b - a, c - a
+    normal, result = np.cross(ab, ac), np.full(len(origins), np.inf)
+    for rows in np.array_split(np.arange(len(origins)), 1 + len(origins) * len(triangles) // 1_000_000):
+        origin, direction = origins[rows], directions[rows]
+        moment = np.cross(origin, direction)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scale = -1 / (direction @ normal.T)
+            u = (moment @ ac.T - direction @ np.cross(ac, a).T) * scale
+            v = (direction @ np.cross(ab, a).T - moment @ ab.T) * scale
+            distance = (origin @ normal.T - dot(a, normal)) * scale
+            hit = (u >= 0) & (v >= 0) & (u + v <= 1) & (distance >= 0)
+        result[rows] = np.where(hit, distance, np.inf).min(1, initial=np.inf)
+    return result
+
+
+def expected(case):
+    return fit.fit(case.layers, case.settings, first_hits)
 
 
 def noise(rng, low, high):
@@ -46,8 +70,12 @@ def layer(rng, role, **changes):
     web = np.where(rng.random(VERTICES) < 0.4, rng.integers(len(same) - WEBS, len(same), VERTICES), 0)
     feet = (np.c_[x, y, 0 * x] * 0.03 + rng.normal(0, 0.004, (len(x), 3)) * (1, 1, 0))[twin]
     way = normals + (rng.normal(0, 0.2, (VERTICES, 3)) * (role != "BODY"))[twin]
-    made = fit.Layer(
-        role,
+    projection = Projection(
+        feet=np.zeros((len(same), 3)),
+        anchors=np.zeros((VERTICES, 3), int),
+        anchor_weights=np.zeros((VERTICES, 3)),
+        to_object=np.tile(np.eye(3), (VERTICES, 1, 1)),
+        own_normals=normals,
         uv=rng.uniform(0, 1, (len(same), 2))[same],
         height=height,
         beneath=rng.uniform(0.005, 0.09, len(same))[same],
@@ -60,10 +88,8 @@ def layer(rng, role, **changes):
         web=web[twin] * (role != "BODY"),
         corners=triangles[rng.choice(len(triangles), PROBES)],
         weights=weights,
-        keep=np.zeros(VERTICES),
-        hide=np.zeros(VERTICES),
-        outside=np.zeros(VERTICES),
     )
+    made = fit.Layer(role, projection, *np.zeros((3, VERTICES)))
     if role == "GARMENT":
         made.mask, made.normal_map = noise(rng, (-0.5, -0.2, -0.2), (1.3, 1, 1.1)), noise(rng, 0, 1)
         made.mask[:3, :3, 2] = np.rint(rng.uniform(0.92, 1, (3, 3)) * 255) / 255  # where gaps fade
@@ -117,9 +143,13 @@ def to_json():
             "name": case.name,
             "settings": case.settings._asdict(),
             "layers": [
-                {field.name: plain(getattr(item, field.name)) for field in fields(item)}
+                {
+                    name: plain(value)
+                    for name, value in (vars(item) | vars(item.projection)).items()
+                    if name not in UNREAD
+                }
                 | {"expected": {"offsets": plain(result.offsets), "clip": plain(result.clip)}}
-                for item, result in zip(case.layers, fit.fit(case.layers, case.settings), strict=True)
+                for item, result in zip(case.layers, expected(case), strict=True)
             ],
         }
         for case in cases()

@@ -21,7 +21,15 @@ RANK = {name: rank for rank, names in enumerate(TIERS) for name in names}
 THIN = {
     "ui": {"ui", "demo", "api"},
     "cli": {"cli", "api"},
-    "demo": {"demo", "api", "blender", "engine", "geometry", "store", "progress"},  # it models a mannequin, as an artist would
+    "demo": {
+        "demo",
+        "api",
+        "blender",
+        "engine",
+        "geometry",
+        "store",
+        "progress",
+    },  # it models a mannequin
 }
 # Entry points register the add-on, and load bpy only once they need it.
 ENTRY_POINTS = {("__init__",), ("cli", "__init__"), ("demo", "__main__")}

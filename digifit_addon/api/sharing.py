@@ -1,23 +1,19 @@
 """Work that is shared among processes, each with the same file open."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Iterable, Sequence
 
 from bpy.types import Object
 
-from ..engine.bake.maps import Maps
 from ..errors import DigiFitError
 from ..progress import drain
 from ..store import files, pickling
 from ..wardrobe.bake import baking, writing
 from ..wardrobe.bake.fingerprint import BAKED, Fingerprints
-from ..wardrobe.bake.projection import Projection
+from ..wardrobe.bake.writing import Baked
 from . import given
 
 __all__ = ["Baked", "bake_apart", "load_result", "pending_bakes", "save_result", "take_bakes"]
-
-Baked: TypeAlias = tuple[Projection, Maps | None]
 
 
 def save_result(path: str | os.PathLike[str], value: object) -> None:
@@ -44,8 +40,8 @@ def bake_apart(body: Object, garments: Iterable[Object], maps: bool = True) -> d
     """By name, what a bake would store on each garment, or why it cannot be baked. Nothing is stored."""
     character, made = given.character(body), dict[str, Baked | str]()
 
-    def keep(_: object, __: object, projections: Sequence[Projection], drawn: Mapping[Object, Maps]) -> None:
-        made.update({each.rests[0].obj.name: (each, drawn.get(each.rests[0].obj)) for each in projections})
+    def keep(_: object, __: object, done: Sequence[Baked]) -> None:
+        made.update({each.objects[0].obj.name: each for each in done})
 
     chosen = given.garments(character, garments)
     result = drain(baking.bake(character, chosen, keep, maps=maps, force=True, keep_going=True))
@@ -54,5 +50,4 @@ def bake_apart(body: Object, garments: Iterable[Object], maps: bool = True) -> d
 
 def take_bakes(body: Object, bakes: Sequence[Baked]) -> None:
     """Store what `bake_apart` gave in another process."""
-    drawn = {projected.rests[0].obj: maps for projected, maps in bakes if maps}
-    writing.write(given.character(body), None, [projected for projected, _ in bakes], drawn)
+    writing.write(given.character(body), None, bakes)

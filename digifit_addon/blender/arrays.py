@@ -135,10 +135,10 @@ def fill(mesh: Mesh, points: Array, faces: Array | None = None, edges: Array | N
     return mesh
 
 
-def wired_mesh(name: str, points: Array, triangles: Array, loose: Array) -> Mesh:
-    """A mesh whose edges are the loose ones, then its triangles', in order. Blender would shuffle them."""
+def fill_wired(mesh: Mesh, points: Array, triangles: Array, loose: Array) -> Mesh:
+    """Its edges are the loose ones, then its triangles', in order. Blender would shuffle them."""
     edges, of_corner = edges_of(triangles)
-    mesh = new_mesh(name, points, edges=np.concatenate([loose, edges]))
+    fill(mesh, points, edges=np.concatenate([loose, edges]))
     if len(triangles):
         _add_faces(mesh, triangles)
         put(mesh.attributes[".corner_edge"].data, "value", of_corner + len(loose), np.int32)

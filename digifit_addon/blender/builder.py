@@ -16,7 +16,7 @@ from bpy.types import (
 )
 
 KIND = "digifit_group"  # custom property on every generated group: what it is, and its version
-VERSION = 2  # raise it in a release that changes any recipe: preview/renewing.py then rebuilds users' groups
+VERSION = 3  # raise it in a release that changes any recipe: preview/renewing.py then rebuilds users' groups
 
 _DATA_TYPES = {
     "VALUE": "FLOAT",

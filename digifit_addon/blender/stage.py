@@ -105,6 +105,10 @@ class Stage:
                 self.remove(*(block for each in self._surfaces for block in each.blocks))
                 self._surfaces, self._idle = [], []
 
+    def first_hits(self, origins: Array, directions: Array, points: Array, triangles: Array) -> Array:
+        with self.target(points, triangles) as surface:
+            return surface.cast(origins, directions, 1e3)
+
 
 _open: list[Stage] = []
 

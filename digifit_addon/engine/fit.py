@@ -11,8 +11,9 @@ import numpy as np
 
 from ..geometry.mesh import Array, blend, join, length, unit
 from ..geometry.raster import sample
-from ..geometry.rays import first_hits
+from ..geometry.rays import FirstHits
 from . import encoding as k
+from .projection import Projection
 
 Role = Literal["BODY", "GARMENT", "HAIR"]
 Mesh = tuple[Array, Array]  # points and triangles
@@ -28,21 +29,10 @@ class Settings(NamedTuple):
 
 @dataclass
 class Layer:
-    """The body, or a garment as it is worn. Its points are its V vertices, then its P probes."""
+    """The body, or a garment as it is worn."""
 
     role: Role
-    uv: Array  # (V + P, 2) in the atlas
-    height: Array  # (V + P,) over the skin
-    beneath: Array  # (V + P,): how far under the skin it may go, short of the middle of the limb
-    rest: Array  # (V, 3)
-    triangles: Array  # (T, 3), needed only of garments
-    way: Array  # (V, 3): the move that raises a vertex by 1. The skin's normal, unless the cloth hangs
-    retreat: Array  # (V, 3): how thin skin, such as a toe, withdraws when shrinking is not enough
-    frames: Array  # (V, 3, 3): the skin's tangent, bitangent and normal under each vertex
-    twin: Array  # (V,): the vertex that stands for all those in the same place
-    web: Array  # (V,): the point where a vertex's edge to another limb would lie if pressed flat, or 0
-    corners: Array  # (P, 3): the vertices round each probe
-    weights: Array  # (P, 3): all 0 for the points that `web` names
+    projection: Projection
     keep: Array  # (V,), painted
     hide: Array
     outside: Array
@@ -53,10 +43,6 @@ class Layer:
     sag: float = 0.0
     rigid: bool = False
     firmness: float = 0.0
-
-    def between(self, values: Array) -> Array:
-        """Values per vertex, followed by their blends at the probes."""
-        return np.concatenate([values, blend(self.weights, values[self.corners])])
 
 
 class Fitted(NamedTuple):
@@ -75,13 +61,15 @@ class _Demands(NamedTuple):
     surface: Array  # how high their outsides are
 
 
-def fit(layers: Sequence[Layer], settings: Settings) -> list[Fitted]:
+def fit(layers: Sequence[Layer], settings: Settings, first_hits: FirstHits) -> list[Fitted]:
     """layers holds the body, then what it wears, innermost first. The outermost is fitted first."""
     results: list[Fitted] = []
     moved: list[Mesh] = []
     for place, layer in reversed(list(enumerate(layers))):
         over = [other for other in layers[place + 1 :] if other.mask is not None]
-        offsets, clip = _classic(layer, over) if settings.classic else _adaptive(layers, place, settings, moved)
+        offsets, clip = (
+            _classic(layer, over) if settings.classic else _adaptive(layers, place, settings, moved, first_hits)
+        )
         if over and settings.clip:
             clip = clip + layer.hide * (k.PAINT_REACH - clip)
             whole = np.maximum(layer.keep, layer.outside)
@@ -106,11 +94,11 @@ def _ramp(values: Array, span: tuple[float, float]) -> Array:
 
 def _classic(layer: Layer, over: Sequence[Layer]) -> tuple[Array, Array]:
     """position -= c4 * m * 0.01, where c4 = inverse(M) (c2 * 2 - 1)."""
-    uv = layer.uv[: len(layer.twin)]
+    uv = layer.projection.uv[: layer.projection.count]
     offsets, coverage = np.zeros((len(uv), 3)), np.zeros(len(uv))
     for garment in over:
         m = _texels(garment.mask, uv)[0]
-        c4 = blend(_texels(garment.normal_map, uv).T * 2 - 1, layer.frames)
+        c4 = blend(_texels(garment.normal_map, uv).T * 2 - 1, layer.projection.frames)
         offsets -= c4 * m[:, None] * k.CLASSIC_DEPTH
         coverage = np.maximum(coverage, m)
     return offsets * (1 - layer.outside)[:, None], coverage - k.CLASSIC_THRESHOLD
@@ -128,16 +116,21 @@ def _laid_over(surface: Array, height: Array) -> Array:
 
 def _demands(layers: Sequence[Layer], place: int, gap: float) -> _Demands:
     layer, highest = layers[place], k.CEILING_RANGE[1]
-    floor, surface, own_lift, covered, spacing = np.zeros((5, len(layer.uv)))
-    room, (hidden, inside) = np.full(len(layer.uv), highest), np.full((2, len(layer.uv)), k.CLIP_RANGE[0])
-    loose = np.maximum(_ramp(layer.height, k.LOOSE_RANGE), k.LEAST_LOOSE) * (layer.role == "GARMENT")
+    floor, surface, own_lift, covered, spacing = np.zeros((5, len(layer.projection.uv)))
+    room, (hidden, inside) = (
+        np.full(len(layer.projection.uv), highest),
+        np.full((2, len(layer.projection.uv)), k.CLIP_RANGE[0]),
+    )
+    loose = np.maximum(_ramp(layer.projection.height, k.LOOSE_RANGE), k.LEAST_LOOSE) * (layer.role == "GARMENT")
     for number, garment in enumerate(layers):
         if number == place and layer.role == "HAIR":  # it lies over all that is under it, firm or not
-            own_lift, surface = _laid_over(surface, layer.height), surface * 0
+            own_lift, surface = _laid_over(surface, layer.projection.height), surface * 0
         if garment.mask is None:
             continue
-        coverage, clip, level = _texels(garment.mask, layer.uv)
-        top, base, hem = map(_decode, _texels(garment.drape, layer.uv), (k.TOP_RANGE, k.BASE_RANGE, k.HEM_RANGE))
+        coverage, clip, level = _texels(garment.mask, layer.projection.uv)
+        top, base, hem = map(
+            _decode, _texels(garment.drape, layer.projection.uv), (k.TOP_RANGE, k.BASE_RANGE, k.HEM_RANGE)
+        )
         ceiling, present = _decode(level, k.CEILING_RANGE), np.minimum(2 * coverage, 1)
         base, thickness = np.minimum(base, ceiling), present * (k.LAYER_SPACING + garment.sag)
 
@@ -158,20 +151,22 @@ def _demands(layers: Sequence[Layer], place: int, gap: float) -> _Demands:
     return _Demands(own_lift, room, hidden, covered, inside, surface)
 
 
-def _adaptive(layers: Sequence[Layer], place: int, settings: Settings, moved: list[Mesh]) -> tuple[Array, Array]:
+def _adaptive(
+    layers: Sequence[Layer], place: int, settings: Settings, moved: list[Mesh], first_hits: FirstHits
+) -> tuple[Array, Array]:
     """moved holds the faces over this layer that are not where their maps say. This layer's are added."""
     layer, found = layers[place], _demands(layers, place, settings.gap)
-    count = len(layer.twin)
-    lift, hidden, height = found.lift[:count], found.hidden[:count], layer.height + found.lift
+    count = layer.projection.count
+    lift, hidden, height = found.lift[:count], found.hidden[:count], layer.projection.height + found.lift
     wanted = np.maximum(np.minimum(height, k.CEILING_RANGE[1]) - found.room, 0) * (1 - k.KEPT_EXCESS)
 
     # An edge from one limb to another cannot be pressed under a trouser leg, so it is cut at the hem.
-    torn = (layer.web > 0) & (wanted[layer.web] > k.TEAR)
-    cut = np.where(torn, np.minimum(found.hem[:count], found.hem[layer.web]), k.UNCLIPPED)
+    torn = (layer.projection.web > 0) & (wanted[layer.projection.web] > k.TEAR)
+    cut = np.where(torn, np.minimum(found.hem[:count], found.hem[layer.projection.web]), k.UNCLIPPED)
     clip = np.maximum(hidden - settings.margin, cut)
 
     if moved:
-        wanted = np.maximum(wanted, _under_moved(layer, found, wanted[:count], join(moved), settings.gap))
+        wanted = np.maximum(wanted, _under_moved(layer, found, wanted[:count], join(moved), settings.gap, first_hits))
     depth = _with_probes(layer, wanted)
     if layer.role == "BODY":  # skin sinks further where it is out of sight or under a garment that is pushed
         buried = np.clip(np.maximum(found.covered[:count] - 1, hidden / k.SINK_RAMP), 0, 1)
@@ -182,22 +177,28 @@ def _adaptive(layers: Sequence[Layer], place: int, settings: Settings, moved: li
         inside = np.maximum.reduce([found.hem, found.hidden, -found.room - k.DIVE_ROOM])[:count] + k.DIVE_REACH
         most = np.maximum(height[:count] + k.DIVE_SLOPE * np.maximum(inside, 0), 0)
         depth = np.where(found.hem[:count] > k.NEAR_HEM, np.minimum(depth, most), depth)
-    unmet = np.maximum(depth - np.maximum(height + layer.beneath, 0)[:count], 0)
+    unmet = np.maximum(depth - np.maximum(height + layer.projection.beneath, 0)[:count], 0)
     rise = lift - depth + unmet
 
     if layer.role == "GARMENT" and not layer.rigid:
-        faces = (np.abs(rise) > k.STILL)[layer.triangles].any(1) & (hidden < k.IN_SIGHT)[layer.triangles].any(1)
-        moved.append((layer.rest + layer.way * rise[:, None], layer.triangles[faces]))
-    outside = np.maximum(_laid_over(found.surface, layer.height)[:count], lift)
-    inside = layer.way * rise[:, None] + layer.retreat * _ramp(unmet, k.RETREAT_RANGE)[:, None]
-    return inside + layer.outside[:, None] * (layer.way * outside[:, None] - inside), clip
+        faces = (np.abs(rise) > k.STILL)[layer.projection.triangles].any(1) & (hidden < k.IN_SIGHT)[
+            layer.projection.triangles
+        ].any(1)
+        moved.append((layer.projection.rest + layer.projection.way * rise[:, None], layer.projection.triangles[faces]))
+    outside = np.maximum(_laid_over(found.surface, layer.projection.height)[:count], lift)
+    inside = layer.projection.way * rise[:, None] + layer.projection.retreat * _ramp(unmet, k.RETREAT_RANGE)[:, None]
+    return inside + layer.outside[:, None] * (layer.projection.way * outside[:, None] - inside), clip
 
 
-def _under_moved(layer: Layer, found: _Demands, depth: Array, moved: Mesh, gap: float) -> Array:
+def _under_moved(layer: Layer, found: _Demands, depth: Array, moved: Mesh, gap: float, first_hits: FirstHits) -> Array:
     """How deep each point must go to lie under the moved faces too: 0 where it meets none."""
-    places = layer.between(layer.rest + layer.way * (found.lift[: len(depth)] - depth)[:, None])
-    ways, depth = layer.between(layer.way), layer.between(depth)
-    below = np.maximum(layer.height + found.lift - depth + np.minimum(layer.beneath, k.RAY_START), 0)
+    places = layer.projection.between(
+        layer.projection.rest + layer.projection.way * (found.lift[: len(depth)] - depth)[:, None]
+    )
+    ways, depth = layer.projection.between(layer.projection.way), layer.projection.between(depth)
+    below = np.maximum(
+        layer.projection.height + found.lift - depth + np.minimum(layer.projection.beneath, k.RAY_START), 0
+    )
     rows = np.flatnonzero((found.hidden < k.IN_SIGHT) & (found.hem > k.NEAR_HEM) & (length(ways) > 0.01))
     hits = np.full(len(places), np.inf)
     hits[rows] = first_hits((places - ways * below[:, None])[rows], unit(ways[rows]), *moved) / length(ways[rows])
@@ -207,9 +208,9 @@ def _under_moved(layer: Layer, found: _Demands, depth: Array, moved: Mesh, gap: 
 
 def _with_probes(layer: Layer, wanted: Array) -> Array:
     """From each point's depth, each vertex's: what a probe lacks once its corners have moved goes to them."""
-    count = len(layer.twin)
-    lack = np.maximum(wanted - layer.between(wanted[:count]), 0)[count:]
-    shares = layer.weights / np.maximum((layer.weights**2).sum(1, keepdims=True), 1e-9)
+    count = layer.projection.count
+    lack = np.maximum(wanted - layer.projection.between(wanted[:count]), 0)[count:]
+    shares = layer.projection.weights / np.maximum((layer.projection.weights**2).sum(1, keepdims=True), 1e-9)
     extra = np.zeros(count)
-    np.maximum.at(extra, layer.corners, lack[:, None] * shares)
-    return (wanted[:count] + extra)[layer.twin]
+    np.maximum.at(extra, layer.projection.corners, lack[:, None] * shares)
+    return (wanted[:count] + extra)[layer.projection.twin]

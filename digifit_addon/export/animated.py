@@ -14,6 +14,7 @@ from ..geometry.mesh import Array, blend, length, transform
 from ..preview import modifiers, pushing, stand_ins
 from ..preview.nodes import push
 from ..preview.nodes.layer import KEEP_GROUP, PUSH
+from ..store import proxies
 from ..store.character import Character
 from ..store.records import stored
 from ..wardrobe.read.rig import bone_weights
@@ -108,30 +109,30 @@ def _refit(live: Stage, character: Character, skeleton: _Skeleton, garment: Obje
     role, source, vertex = (arrays.read(proxy, name) for name in ("role", "source", "vertex"))
     scale, weights = (
         arrays.read(proxy, "scale")[0],
-        np.zeros((np.count_nonzero(role <= push.LIMB), len(skeleton.names))),
+        np.zeros((np.count_nonzero(role <= proxies.LIMB), len(skeleton.names))),
     )
-    for number, obj in enumerate((garment, *character.parts), start=push.GARMENT):
+    for number, obj in enumerate((garment, *character.parts), start=proxies.GARMENT):
         rows = np.flatnonzero(source[: len(weights)] == number)
         own = skeleton.weights(live.evaluated(live.copy(stand_ins.of(obj, stand_ins.RIGGED))))
         weights[rows] = own.at(vertex[rows, None], np.ones((len(rows), 1))).dense()
     points = arrays.positions(proxy) * scale
-    nodes = np.flatnonzero((role == push.CLOTH) & (arrays.read(proxy, "along") == 0))
-    cloth, limbs = (Skinning(points[rows], weights[rows]) for rows in (nodes, np.flatnonzero(role == push.LIMB)))
+    nodes = np.flatnonzero((role == proxies.CLOTH) & (arrays.read(proxy, "along") == 0))
+    cloth, limbs = (Skinning(points[rows], weights[rows]) for rows in (nodes, np.flatnonzero(role == proxies.LIMB)))
     edges = arrays.get(proxy.edges, "vertices", 2, np.int32)
     near = length(cloth.points[:, None] - limbs.points) < BONE_REACH
     allowed = (cloth.weights > 0) | (near @ (limbs.weights > 0.5))
-    followed = np.stack([arrays.read(proxy, f"node{k}") for k in range(3)], axis=1)[role == push.VERTEX]
-    shares = arrays.read(proxy, "shares")[role == push.VERTEX]
+    followed = np.stack([arrays.read(proxy, f"node{k}") for k in range(3)], axis=1)[role == proxies.VERTEX]
+    shares = arrays.read(proxy, "shares")[role == proxies.VERTEX]
 
     symmetry, random = skeleton.symmetry(), np.random.default_rng(0)
     matrix = space.rest_matrix(garment) @ np.diag([*(1 / scale), 1])
-    points[role == push.HAND] = 1e3  # where a hand rests belongs to one pose, and would leave a dent in all
+    points[role == proxies.HAND] = 1e3  # where a hand rests belongs to one pose, and would leave a dent in all
     with open_stage() as stage, stage.holding(proxy) as posed:
         moved = stage.add(bpy.data.objects.new("Pushed", stage.adopt(arrays.new_mesh("Pushed", 0 * shares))))
         compat.set_inputs(modifiers.add(moved, PUSH, push.push()), {"Proxy": posed})
 
         def pushes(pose: Array, cloth_points: Array) -> Array:
-            points[nodes], points[role == push.LIMB] = cloth_points, limbs.posed(pose)
+            points[nodes], points[role == proxies.LIMB] = cloth_points, limbs.posed(pose)
             arrays.set_positions(proxy, points / scale)
             proxy.update_tag()
             return arrays.positions(stage.evaluated(moved).data)[vertex[nodes]] * scale

@@ -11,12 +11,12 @@ from mathutils import Matrix
 
 from ..blender import compat, drivers, space
 from ..blender.stage import Stage, open_stage
+from ..engine.bake.projecting import joined
 from ..errors import DigiFitError
 from ..preview import modifiers, stand_ins, upkeep
 from ..store import files, state
 from ..store.character import Character, copy_settings
 from ..store.records import stored
-from ..wardrobe.bake import projection
 from ..wardrobe.garments import follow, thumbnail
 from ..wardrobe.garments.categories import category_of
 from ..wardrobe.hair import hair, hairline
@@ -141,7 +141,7 @@ def is_same_body(standard: Sequence[Object], parts: Sequence[Object]) -> bool:
     if [len(obj.data.vertices) for obj in standard] != [len(obj.data.vertices) for obj in parts]:
         return False
     with open_stage() as stage:
-        old, new = (projection.joined([*map(Reader(stage, body[0]).read, body)])[0] for body in (standard, parts))
+        old, new = (joined([*map(Reader(stage, body[0]).read, body)])[0] for body in (standard, parts))
     return old.shape == new.shape and np.allclose(old, new, atol=_SAME)
 
 

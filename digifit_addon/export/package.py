@@ -13,16 +13,17 @@ from ..blender import arrays, images, space
 from ..blender.bvh import Bvh
 from ..blender.stage import Stage, open_stage
 from ..engine import encoding
+from ..engine.bake.projecting import Projecting
 from ..engine.bake.projector import Projector
+from ..engine.projection import Projection
 from ..geometry import raster
 from ..geometry.mesh import Array, transform
 from ..preview import modifiers
-from ..preview.morphing import Rises
 from ..progress import Progress, Steps
-from ..store import files
+from ..store import bakes, files
 from ..store.character import Character
 from ..store.records import stored
-from ..wardrobe.bake import layout, projection
+from ..wardrobe.bake import layout
 from ..wardrobe.hair import hair, hairline
 from ..wardrobe.read.reading import Reader
 from . import companions, engines, models, packed, plain_masks, points, replacing, vertex_data
@@ -94,7 +95,7 @@ class _Package:
         nodes = [self._names.give(obj.name) for obj in objects]
         self.node_names |= {self.copies[obj]: node for obj, node in zip(objects, nodes, strict=True)}
         table = points.table(pieces, self.character.settings.resolution)
-        rises = Rises.load(stored(objects[0]).projection) if pieces[0].data else None
+        rises = bakes.rises_of(objects[0]) if pieces[0].data else None
         if rises and len(rises.base) == len(pieces[0].mesh.vertices):  # not so after Subdivision
             table["rises"] = np.column_stack([rises.base, *rises.by_key.values()]), points.DEPTH_STEP
         contents, columns = packed.columns(table)
@@ -190,7 +191,7 @@ class _Package:
         for obj in (*self.character.parts, *self.listed, *self.fixed):
             carriers[obj] = obj if obj in self.listed else self.hanging.get(obj)
             if obj in self.fixed:
-                self._piece(obj, {})
+                self._piece(obj, None)
             if extra := self.copier.instances(obj):
                 to_world(extra, self.copier.metres)
                 self.copies[extra], carriers[extra] = extra, carriers[obj]
@@ -201,11 +202,11 @@ class _Package:
             entry["attached"] = list(nodes.values())
 
     def _layer(self, number: int, objects: list[Object]) -> Entry:
-        kept = vertex_data.of(objects[0]) if objects[0] in self.character.members else {}
+        kept = bakes.projection_of(objects[0]) if objects[0] in self.character.members else None
         found = self._projection(number, objects, [self._piece(obj, kept) for obj in objects])
         return {"id": number, "name": objects[0].name, "objects": [obj.name for obj in objects], **found}
 
-    def _piece(self, obj: Object, data: vertex_data.Stored) -> LayerMesh:
+    def _piece(self, obj: Object, data: Projection | None) -> LayerMesh:
         """Copy one of a layer's objects. data is the layer's stored projection."""
         copy = self.copies[obj] = self.copier.mesh(obj, shrunk=False)[0]
         if obj not in self.fixed:
@@ -213,8 +214,8 @@ class _Package:
         first, source = stored(obj).first_point if data else 0, obj if hair.is_fitted(obj) else copy
         if (self.copier.realise(copy) or obj.type != "MESH") and data:  # new vertices need their own projection
             rest = self._reader.read(copy)
-            made = projection.of_garment(self.stage, self._projector, rest, is_skin=stored(obj).is_body)
-            data = vertex_data.completed(made.on_points, made.triangles)
+            with self.stage.target(self._projector.skin.points, self._projector.skin.triangles) as body:
+                data = Projecting(self._projector, self.stage, body).of_garment(rest, is_skin=stored(obj).is_body)
             first, source = 0, copy
         linear = space.rest_matrix(source)[:3, :3] * self.copier.metres
         to_world(copy, self.copier.metres)

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Mesh
 
 from ..blender import arrays
-from ..engine.encoding import DEEPEST
+from ..engine.projection import Projection
 from ..geometry.mesh import Array, length
 from .vertex_data import OUTSIDE, PAINT, Y_UP, LayerMesh
 
@@ -73,49 +73,45 @@ def table(pieces: Sequence[LayerMesh], resolution: int) -> Table:
     if not pieces[0].data:
         return columns
 
-    # LayerMeshs share a projection, unless modifiers gave one new vertices. So its points are numbered anew.
+    # The meshes share a projection, unless modifiers gave one new vertices. So its points are numbered anew.
     sources = {id(piece.data): piece.data for piece in pieces}
-    numbers = {key: np.full(len(data["twin"]), -1) for key, data in sources.items()}
-    count, others, corners = 0, {}, []
+    numbers = {key: np.full(len(data.uv), -1) for key, data in sources.items()}
+    count, others = 0, {}
     for piece in pieces:
         numbers[id(piece.data)][piece.rows] = count + np.arange(len(piece.mesh.vertices))
         count += len(piece.mesh.vertices)
     for key, data in sources.items():
-        around = numbers[key][np.stack([data[f"corner{k}"] for k in range(3)], axis=1)]
-        probes = np.flatnonzero(data["weights"].any(1) & (around >= 0).all(1))
-        others[key] = np.union1d(probes, data["web"][data["web"] > 0])
-        corners.append(around[others[key]].clip(0))
-        numbers[key][others[key]] = count + np.arange(len(others[key]))
+        probes = np.flatnonzero(data.weights.any(1) & (numbers[key][data.corners] >= 0).all(1))
+        others[key] = np.union1d(probes, data.web[data.web > 0] - data.count)
+        numbers[key][data.count + others[key]] = count + np.arange(len(others[key]))
         count += len(others[key])
 
     def of_vertices(read: Callable[[LayerMesh], Array]) -> Array:
         return np.concatenate([read(piece) for piece in pieces])
 
-    def of_others(name: str) -> Array:
-        return np.concatenate([data[name][others[key]] for key, data in sources.items()])
+    def of_others(read: Callable[[Projection], Array]) -> Array:
+        return np.concatenate([read(data)[others[key]] for key, data in sources.items()])
 
-    def of_points(name: str) -> Array:
-        return np.concatenate([of_vertices(lambda piece: piece.own(name)), of_others(name)])
+    def of_points(read: Callable[[Projection], Array]) -> Array:
+        vertices = of_vertices(lambda piece: read(piece.data)[piece.rows])
+        return np.concatenate([vertices, of_others(lambda data: read(data)[data.count :])])
 
-    def directions(name: str) -> Array:
-        return of_vertices(lambda piece: piece.directions(name, Y_UP))
-
-    twin = of_vertices(lambda piece: numbers[id(piece.data)][piece.own("twin")])
-    web = of_vertices(lambda piece: numbers[id(piece.data)][piece.own("web")] * (piece.own("web") > 0))
-    triangles = np.concatenate([numbers[key][data["triangles"]] for key, data in sources.items()])
+    twin = of_vertices(lambda piece: numbers[id(piece.data)][piece.data.twin[piece.rows]])
+    web = of_vertices(lambda piece: (numbers[id(piece.data)][piece.data.web] * (piece.data.web > 0))[piece.rows])
+    triangles = np.concatenate([numbers[key][data.triangles] for key, data in sources.items()])
     keep, hide = of_vertices(lambda piece: arrays.read(piece.mesh, PAINT)).T
     return columns | {
-        "uv": (of_points("uv"), 1 / (_UV_STEPS * resolution)),
-        "height": (of_points("height"), _HEIGHT_STEP),
-        "beneath": (DEEPEST - of_points("thin"), DEPTH_STEP),
-        "way": (directions("body_normal") + directions("lean"), _WAY_STEP),
-        "retreat": (directions("retreat"), DEPTH_STEP),
-        "frames": (of_vertices(lambda piece: np.hstack(piece.frame(Y_UP))), _FRAME_STEP),
+        "uv": (of_points(lambda data: data.uv), 1 / (_UV_STEPS * resolution)),
+        "height": (of_points(lambda data: data.height), _HEIGHT_STEP),
+        "beneath": (of_points(lambda data: data.beneath), DEPTH_STEP),
+        "way": (of_vertices(lambda piece: piece.directions(piece.data.way)), _WAY_STEP),
+        "retreat": (of_vertices(lambda piece: piece.directions(piece.data.retreat)), DEPTH_STEP),
+        "frames": (of_vertices(lambda piece: piece.directions(piece.data.frames).reshape(-1, 9)), _FRAME_STEP),
         "twin": (np.where(twin < 0, np.arange(len(twin)), twin), 1),
         "web": (web, 1),
         "triangles": (np.unique(np.sort(triangles, axis=1), axis=0), 1),  # rays take either side, and order packs well
-        "corners": (np.concatenate(corners), 1),
-        "weights": (of_others("weights"), _WEIGHT_STEP),
+        "corners": (of_others(lambda data: numbers[id(data)][data.corners].clip(0)), 1),
+        "weights": (of_others(lambda data: data.weights), _WEIGHT_STEP),
         "keep": (keep, _PAINT_STEP),
         "hide": (hide, _PAINT_STEP),
         "outside": (of_vertices(lambda piece: arrays.read(piece.mesh, OUTSIDE)), _PAINT_STEP),

@@ -16,13 +16,13 @@ from bpy.types import Object
 
 from ..blender import arrays, shape_keys, space
 from ..blender.stage import Stage
-from ..engine import encoding
+from ..engine import encoding, fit
 from ..errors import DigiFitError
 from ..geometry.mesh import Array, dot, length, transform, twins, unit
+from ..store import bakes
 from ..store.records import stored
-from . import vertex_data
+from ..wardrobe.fitter import Fitter
 from .copies import Copier, named
-from .fitting import fitting_room
 
 SHRINK, GROW, WIDEN = "Shrink_", "Grow_", "Widen_"
 _EASING = 8  # passes
@@ -53,10 +53,11 @@ class _Layer:
     def of(cls, obj: Object, copy: Object, place: int, metres: float) -> "_Layer":
         matrix, data = space.rest_matrix(obj) * metres, stored(obj)
         rows = slice(data.first_point, data.first_point + data.vertices)
-        normals, height, thin = (vertex_data.of(obj)[n][rows] for n in ("body_normal", "height", "thin"))
+        projection = bakes.projection_of(obj)
+        normals, height = projection.in_object(projection.skin_normals)[rows], projection.height[rows]
         shape = shape_keys.mix(shape_keys.deltas(copy), shape_keys.values(copy))
         points, linear = transform(matrix, shape_keys.basis(copy) + shape), matrix[:3, :3].T
-        room = height + encoding.DEEPEST - thin
+        room = height + projection.beneath[rows]
         return cls(
             place,
             linear,
@@ -157,21 +158,22 @@ def add_keys(copier: Copier, copies: Mapping[Object, Object]) -> list[str]:
     character, metres, worn = copier.character, copier.metres, copier.character.worn
     places = dict.fromkeys(character.parts, -1) | {obj: place for place, obj in enumerate(worn) if obj in copies}
     layers = {obj: _Layer.of(obj, copies[obj], place, metres) for obj, place in places.items()}
-    with fitting_room(character) as room:
-        for outfit in _outfits(len(worn)):
-            present = [obj for obj, place in places.items() if place in (-1, *outfit)]
-            # Classic shrinks too little to do without its clip.
-            for obj, (offsets, clip) in zip(present, room.fit(present, [worn[place] for place in outfit]), strict=True):
+    # Always Adaptive: Classic shrinks too little to do without its clip.
+    fitter = Fitter(copier.stage, character)
+    settings = fit.Settings(gap=character.outfit["gap"], margin=character.outfit["margin"])
+    for outfit in _outfits(len(worn)):
+        for obj, (offsets, clip) in fitter.fit([worn[place] for place in outfit], settings).items():
+            if obj in layers:
                 layers[obj].fitted[outfit], layers[obj].shown[outfit] = offsets @ layers[obj].linear, clip <= 0
-        for layer in reversed(layers.values()):
-            above = [other for obj, other in layers.items() if other.place > layer.place and stored(obj).covers]
-            outfits = [outfit for outfit in layer.fitted if layer.others(outfit)]
-            moves = {layer.others(outfit): _with_room(room.stage, layer, outfit, above) for outfit in outfits}
-            layer.keys = _shares(moves)
-            if layer.place >= 0 and moves:
-                _give_back(room.stage, layer, above, np.max([*map(length, moves.values())], axis=0))
-            if layer.place >= 0 and len(above) > 1:
-                _narrow(layer, above)
+    for layer in reversed(layers.values()):
+        above = [other for obj, other in layers.items() if other.place > layer.place and stored(obj).covers]
+        outfits = [outfit for outfit in layer.fitted if layer.others(outfit)]
+        moves = {layer.others(outfit): _with_room(copier.stage, layer, outfit, above) for outfit in outfits}
+        layer.keys = _shares(moves)
+        if layer.place >= 0 and moves:
+            _give_back(copier.stage, layer, above, np.max([*map(length, moves.values())], axis=0))
+        if layer.place >= 0 and len(above) > 1:
+            _narrow(layer, above)
     taken = {key.name for copy in copies.values() for key in shape_keys.blocks(copy)}
 
     @cache

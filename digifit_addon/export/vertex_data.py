@@ -6,14 +6,11 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ..blender import arrays
+from ..engine.projection import Projection
 from ..geometry.mesh import Array
 from ..preview.nodes import layer as layer_nodes
-from ..store.records import stored
 
-Stored = dict[str, Array]
 Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]], float)
-_NAMES = ("uv", "height", "body_normal", "tangent", "bitangent", "twin", "weights", "corner0", "corner1", "corner2")
-_LATER = {"thin": (), "web": (), "lean": (3,), "retreat": (3,)}  # with the shapes of their rows
 PAINT, OUTSIDE = "_DIGIFIT_PAINT", "digifit_outside"
 
 
@@ -22,7 +19,7 @@ class LayerMesh(NamedTuple):
 
     name: str
     mesh: Mesh
-    data: Stored  # empty for hair that is not in the wardrobe
+    data: Projection | None  # None for hair that is not in the wardrobe
     first: int  # where its vertices start in the data
     linear: Array  # takes the stored directions to the mesh's present space
 
@@ -30,29 +27,9 @@ class LayerMesh(NamedTuple):
     def rows(self) -> slice:
         return slice(self.first, self.first + len(self.mesh.vertices))
 
-    def own(self, name: str) -> Array:
-        return self.data[name][self.rows]
-
-    def directions(self, name: str, axes: Array) -> Array:
-        return self.own(name) @ (axes @ self.linear).T
-
-    def frame(self, axes: Array) -> list[Array]:
-        """The skin's tangent, bitangent and normal under each vertex."""
-        return [self.directions(name, axes) for name in ("tangent", "bitangent", "body_normal")]
-
-
-def of(layer: Object) -> Stored:
-    mesh = stored(layer).projection.data
-    held = (name for name in (*_NAMES, *_LATER) if name in mesh.attributes)
-    return completed({name: arrays.read(mesh, name) for name in held}, arrays.triangles(mesh))
-
-
-def completed(on_points: Stored, triangles: Array) -> Stored:
-    """With zeros for what an older bake, or any garment, lacks. All but the triangles have a row for each point."""
-    count = len(on_points["twin"])
-    return (
-        {name: np.zeros((count, *shape), int) for name, shape in _LATER.items()} | on_points | {"triangles": triangles}
-    )
+    def directions(self, vectors: Array) -> Array:
+        """From the projection's, one for each of its vertices, to this mesh's in the model's axes."""
+        return self.data.in_object(vectors)[self.rows] @ (Y_UP @ self.linear).T
 
 
 def paint(original: Object, copy: Object) -> None:

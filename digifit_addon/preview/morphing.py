@@ -4,43 +4,23 @@ A hidden object stands between the fit and the garment's shrink. Its own shape k
 hold how far each lifts the cloth off the skin. Blender runs it only when one of them or the outfit changes.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from bpy.types import Object
 
 from ..blender import arrays, compat, drivers, shape_keys
-from ..geometry.mesh import Array
+from ..store import bakes
+from ..store.helpers import new_helper
 from ..store.records import stored
 from . import modifiers
-from .helpers import new_helper
 from .nodes import morph
 
-_BY_KEY, _BASE = "digifit_rises", "digifit_base_rise"  # on a garment's projection object
 _ALONG_X = (1.0, 0.0, 0.0)
-
-
-class Rises(NamedTuple):
-    """Per vertex, in metres, against the shape that was baked."""
-
-    by_key: dict[str, Array]
-    base: Array  # with every key at 0
-
-    @classmethod
-    def load(cls, projection: Object) -> "Rises | None":
-        if _BY_KEY not in projection:
-            return None
-        return cls({name: np.array(rise) for name, rise in projection[_BY_KEY].items()}, np.array(projection[_BASE]))
-
-    def store(self, projection: Object) -> None:
-        projection[_BY_KEY] = {name: rise.astype(np.float32) for name, rise in self.by_key.items()}
-        projection[_BASE] = self.base.astype(np.float32)
 
 
 def fit_for(garment: Object, fit: Object, row: int, now: Object | None) -> Object:
     """What the garment's shrink should read, which reads `now`: the fit itself, or the object that amends it."""
     projection = stored(garment).projection
-    if _BY_KEY not in projection or not shape_keys.blocks(garment):
+    if not bakes.has_rises(garment) or not shape_keys.blocks(garment):
         return fit
     helper = now if now and _is_current(now, garment) else _new_helper(garment)
     compat.set_inputs(helper.modifiers[0], {"Fit": fit, "Row": row, "Projection": projection})
@@ -57,10 +37,10 @@ def _is_current(helper: Object, garment: Object) -> bool:
 
 
 def _new_helper(garment: Object) -> Object:
-    projection, name = stored(garment).projection, f".{garment.name} Morphs"
-    helper = new_helper(name, arrays.new_mesh(name, np.outer(projection[_BASE], _ALONG_X)))
+    rises, name = bakes.rises_of(garment), f".{garment.name} Morphs"
+    helper = new_helper(name, arrays.new_mesh(name, np.outer(rises.base, _ALONG_X)))
     for key in shape_keys.blocks(garment):
-        if key.name in projection[_BY_KEY]:
-            shape_keys.tie(shape_keys.add(helper, key.name, np.outer(projection[_BY_KEY][key.name], _ALONG_X)), key)
+        if key.name in rises.by_key:
+            shape_keys.tie(shape_keys.add(helper, key.name, np.outer(rises.by_key[key.name], _ALONG_X)), key)
     modifiers.add(helper, morph.MORPH, morph.morph())
     return helper

@@ -3,23 +3,17 @@
 from collections.abc import Sequence
 
 import numpy as np
-from bpy.types import Mesh, Object
+from bpy.types import Object
 
 from ..blender import arrays, compat, drivers, shape_keys
+from ..store import proxies
+from ..store.bakes import proxy_of
 from ..store.character import Character, worn_key
+from ..store.helpers import new_helper
 from ..store.records import stored
 from . import modifiers, stand_ins
-from .helpers import new_helper
 from .nodes import push
 from .nodes.layer import PUSH
-
-PROXY = "digifit_proxy"  # on a garment's projection object: the mesh of its proxy, if it has loose cloth
-NEEDED = "digifit_needed"  # on that mesh: whether the bake advises the push
-
-
-def proxy_of(garment: Object) -> Mesh | None:
-    projection = stored(garment).projection
-    return (projection and projection.get(PROXY)) or None
 
 
 def is_possible(garment: Object) -> bool:
@@ -29,7 +23,7 @@ def is_possible(garment: Object) -> bool:
 
 def is_wanted(garment: Object) -> bool:
     choice, proxy = stored(garment).push_choice, proxy_of(garment)
-    return choice > 0 if choice else bool(proxy and proxy[NEEDED])
+    return choice > 0 if choice else bool(proxy and proxy[proxies.NEEDED])
 
 
 def is_on(garment: Object) -> bool:
@@ -51,7 +45,7 @@ def wire(character: Character, garment: Object, row: int) -> None:
     posed = compat.get_input(modifier, "Proxy")
     if not _is_current(posed, character, garment, sources):
         posed = _new_posed(character, garment, len(sources))
-    for number, (gather, source) in enumerate(zip(posed.modifiers[1:], sources, strict=True), start=push.GARMENT):
+    for number, (gather, source) in enumerate(zip(posed.modifiers[1:], sources, strict=True), start=proxies.GARMENT):
         compat.set_inputs(gather, {"Source": source, "Number": number})
     inputs = {"Fit": character.settings.switches, "Row": row, "Vertices": stored(garment).vertices}
     compat.set_inputs(_settled(posed).modifiers[0], inputs)

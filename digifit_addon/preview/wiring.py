@@ -11,9 +11,9 @@ from ..blender import arrays, builder, compat, drivers, shape_keys
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
 from ..store.digest import digest
+from ..store.helpers import new_helper
 from ..store.records import OutfitRecord, stored
 from . import cache, materials, modifiers, morphing, pushing, stand_ins, visibility
-from .helpers import new_helper
 from .nodes import fit, memory, seen
 from .nodes.layer import SHRINK
 
@@ -132,5 +132,3 @@ def _wire_fit(layer: Object, settings: OutfitRecord, row: int) -> None:
     shrink = modifiers.find(layer, SHRINK)
     fitted = morphing.fit_for(layer, settings.switches, row, compat.get_input(shrink, "Fit"))
     compat.set_inputs(shrink, {"Fit": fitted, "Row": row})
-    if (projection := stored(layer).projection).modifiers:  # format 1 ran the fit here
-        projection.modifiers.clear()

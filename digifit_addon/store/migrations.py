@@ -1,4 +1,4 @@
-"""Brings stored data up to today's format, one step for each format. Bakes are left as they are.
+"""Brings stored data up to today's format, one step for each format. Maps are left as they are.
 
 Linked data cannot be rewritten. It keeps its format and its own node groups, and shows as it did.
 """
@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import arrays, compat
-from . import marks, state
+from . import bakes, marks, state
 from .character import Character, all_layers, all_outfits
 from .digest import digest
 from .records import settings_of, stored
@@ -56,6 +56,7 @@ def migrate() -> None:
             step.outfit(outfit)
             settings_of(outfit).version += 1
     for layer in all_layers():
+        bakes.upgrade(layer)
         # A mesh in Edit Mode would lose what is written to it, so it waits.
         if state.is_local(layer) and state.is_local(layer.data) and layer.mode != "EDIT":
             compat.drop_old_copy(layer, "digifit")

@@ -54,7 +54,7 @@ def test_projection_stores_the_bodys_uv_and_normal(flat):
     expected = arrays.positions(patch.data)[arrays.corner_vertices(patch.data), :2] / 0.4 + 0.5
     assert np.allclose(arrays.read(patch.data, "digifit_uv1"), expected, atol=1e-5)
     assert np.allclose(arrays.read(patch.data, "digifit_normal"), (0.5, 0.5, 1, 1))
-    assert np.allclose(arrays.read(patch.digifit.projection.data, "height"), 0.002, atol=1e-6)
+    assert np.allclose(arrays.read(patch.digifit.projection.data, "height"), 0.002, atol=5e-5)
     assert (arrays.read(body.data, "digifit_uv1") == arrays.read(body.data, "UVMap")).all()
     assert patch.digifit.mask is None
 

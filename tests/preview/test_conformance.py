@@ -1,5 +1,6 @@
 """The node groups against the reference fit."""
 
+import bpy
 import conformance
 import numpy as np
 import pytest
@@ -7,41 +8,20 @@ from mathutils.bvhtree import BVHTree
 from support import clip_values, moves, new_object
 
 from digifit_addon.blender import arrays, builder, compat, images
-from digifit_addon.engine import encoding, fit
-from digifit_addon.engine.bake.probes import Probes
+from digifit_addon.engine import encoding
 from digifit_addon.geometry import png, raster
 from digifit_addon.preview import modifiers, wiring
 from digifit_addon.preview.nodes import fit as fit_nodes
 from digifit_addon.preview.nodes import layer as layer_nodes
-from digifit_addon.wardrobe.bake.projection import Projection
+from digifit_addon.store import projections
 
 CASES = list(conformance.cases())
 
 
 def projection_of(layer):
-    count, total = len(layer.twin), len(layer.uv)
-    corners = np.concatenate([np.zeros((count, 3), int), layer.corners])
-    on_points = {
-        "uv": layer.uv,
-        "height": layer.height,
-        "thin": encoding.DEEPEST - layer.beneath,
-        "lean": layer.way - layer.frames[:, 2],
-        "retreat": layer.retreat,
-        "place": layer.rest,
-        "way": layer.between(layer.way),
-        **dict(zip(("tangent", "bitangent", "body_normal"), layer.frames.transpose(1, 0, 2), strict=True)),
-        "twin": layer.twin,
-        "web": layer.web,
-        "weights": np.concatenate([np.zeros((count, 3)), layer.weights]),
-        **{f"corner{k}": corners[:, k] for k in range(3)},
-    }
-    on_points = {name: np.resize(values, (total, *values.shape[1:])) for name, values in on_points.items()}
-    vertex, probe, share = Probes(None, layer.weights, layer.corners).links()
-    edges = np.c_[vertex, probe + count]
-    mesh = Projection([], np.zeros((total, 3)), {}, edges, share, layer.triangles, None, 0).to_mesh("Points")
-    for name, values in on_points.items():  # not rounded
-        arrays.write(mesh, name, values)
-    return wiring.new_helper("Projection", mesh)
+    return wiring.new_helper(
+        "Projection", projections.write(bpy.data.meshes.new("Points"), layer.projection, exact=True)
+    )
 
 
 def image(pixels):
@@ -56,7 +36,7 @@ def by_nodes(case):
     switches = wiring.new_helper("Switches", arrays.new_mesh("Switches", points))
     numbers = [fit_nodes.Numbers()] * count
     for row, layer in enumerate(layers):
-        numbers[row] = fit_nodes.Numbers(len(layer.twin), rigid=layer.rigid)
+        numbers[row] = fit_nodes.Numbers(layer.projection.count, rigid=layer.rigid)
         if layer.mask is not None:
             firmness = 1 if layer.rigid else layer.firmness
             numbers[row] = numbers[row]._replace(
@@ -68,17 +48,17 @@ def by_nodes(case):
     assert fit_nodes.is_built_from(group, rows)
     modifiers.add(switches, "Fit", group)
     for row, layer in enumerate(layers):
-        obj = new_object("Layer", arrays.new_mesh("Layer", layer.rest))
+        obj = new_object("Layer", arrays.new_mesh("Layer", layer.projection.rest))
         painted = layer_nodes.KEEP_GROUP, layer_nodes.HIDE_GROUP, layer_nodes.OUTSIDE_GROUP
         for name, weights in zip(painted, (layer.keep, layer.hide, layer.outside), strict=True):
             arrays.add_group(obj, name, weights)
         shrink = modifiers.add(obj, layer_nodes.SHRINK, layer_nodes.shrink())
-        compat.set_inputs(shrink, {"Fit": switches, "Row": row, "Vertices": len(layer.twin)})
+        compat.set_inputs(shrink, {"Fit": switches, "Row": row, "Vertices": layer.projection.count})
         yield moves(obj), clip_values(obj)
 
 
 def error(case, results):
-    expected = fit.fit(case.layers, case.settings)
+    expected = conformance.expected(case)
     return max(np.abs(a - b).max() for pair in zip(expected, results, strict=True) for a, b in zip(*pair, strict=True))
 
 
@@ -95,7 +75,7 @@ def terms():
 @pytest.mark.slow
 @pytest.mark.parametrize("term", terms())
 def test_the_vectors_depend_on_every_constant(monkeypatch, term):
-    right, value = [fit.fit(case.layers, case.settings) for case in CASES], getattr(encoding, term)
+    right, value = [conformance.expected(case) for case in CASES], getattr(encoding, term)
     monkeypatch.setattr(encoding, term, np.multiply(value, -1 if term == "STILL" else 1.5).tolist())
     assert any(error(*pair) > 5 * conformance.TOLERANCE for pair in zip(CASES, right, strict=True))
 
@@ -107,4 +87,4 @@ def test_the_references_rays_agree_with_blenders():
     tree = BVHTree.FromPolygons(points.tolist(), triangles.tolist())
     expected = [tree.ray_cast(*ray)[3] or np.inf for ray in zip(origins, directions, strict=True)]
     assert 10 < np.isfinite(expected).sum() < 90
-    assert np.allclose(fit.first_hits(origins, directions, points, triangles), expected, atol=1e-4)
+    assert np.allclose(conformance.first_hits(origins, directions, points, triangles), expected, atol=1e-4)

@@ -7,45 +7,25 @@ from support import ASSETS, OUTFIT, ROOT, Scene, clip_values, moves, needs_asset
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, images, shape_keys
-from digifit_addon.engine import encoding, fit
+from digifit_addon.blender.stage import open_stage
+from digifit_addon.engine import fit
 from digifit_addon.geometry.mesh import length
 from digifit_addon.preview.nodes.layer import OUTSIDE_GROUP
+from digifit_addon.store import bakes
+from digifit_addon.store.character import Character
+from digifit_addon.wardrobe.fitter import Fitter
 
 
 def far(obj):
     return length(moves(obj))
 
 
-def as_stored(obj):
-    data, mesh = obj.digifit, obj.digifit.projection.data
-    own, count = {name: arrays.read(mesh, name) for name in mesh.attributes.keys() if name[0] != "."}, data.vertices  # noqa: SIM118
-    unpainted = np.zeros(count)
-    return fit.Layer(
-        "BODY" if data.is_body else "GARMENT",
-        **{name: own[name] for name in ("uv", "height")},
-        **{name: own[name][:count] for name in ("way", "twin", "web")},
-        beneath=encoding.DEEPEST - own["thin"],
-        rest=own["place"][:count],
-        triangles=arrays.triangles(mesh),
-        retreat=own.get("retreat", own["way"] * 0)[:count],
-        frames=np.stack([own[name][:count] for name in ("tangent", "bitangent", "body_normal")], axis=1),
-        corners=np.stack([own[f"corner{k}"][count:] for k in range(3)], axis=1),
-        weights=own["weights"][count:],
-        keep=unpainted,
-        hide=unpainted,
-        outside=unpainted,
-        mask=data.mask and images.pixels(data.mask)[..., :3],
-        drape=data.drape_map and images.pixels(data.drape_map)[..., :3],
-        sag=data.sag,
-        firmness=data.firmness,
-    )
-
-
 def test_a_baked_outfit_is_what_the_reference_says(baked):
     api.configure_garment(baked.body, baked["Boots"], firmness=0.7)
     api.wear(baked.body, worn := baked.all("Boots", "Sweater", "Trousers", "T-Shirt"))
-    layers = [baked.body, *worn]
-    for obj, expected in zip(layers, fit.fit([*map(as_stored, layers)], fit.Settings()), strict=True):
+    with open_stage() as stage:
+        fitted = Fitter(stage, Character.find(baked.body)).fit(worn, fit.Settings())
+    for obj, expected in fitted.items():
         assert expected.offsets.any() or obj == worn[-1]
         assert np.mean(length(moves(obj) - expected.offsets) > 1e-4) < 0.002, obj.name  # a ray may graze an edge
         assert np.allclose(clip_values(obj), expected.clip, atol=1e-4)
@@ -169,9 +149,9 @@ def test_the_known_causes_of_poke_through_in_any_order():
 
 
 def test_cloth_leaves_the_skin_of_a_thin_limb_room_to_go_further(baked):
-    stored = [as_stored(obj) for obj in (baked.body, baked["Sweater"])]
+    stored = [bakes.projection_of(obj) for obj in (baked.body, baked["Sweater"])]
     skin, cloth = (layer.beneath[: len(layer.twin)] for layer in stored)
-    under = skin[arrays.read(baked["Sweater"].digifit.projection.data, "anchor0")[: len(cloth)]]
+    under = skin[stored[1].anchors[:, 0]]
     thin = under < 0.04
     assert thin.sum() > 20
     assert np.median(under[thin] - cloth[thin]) > 0.008

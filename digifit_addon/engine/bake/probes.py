@@ -34,7 +34,8 @@ class Probes:
         first = np.sort(cells(np.sort(names, axis=1), 1)[0])
         return cls(triangle[first], weights[first], triangles[triangle[first]])
 
-    def links(self) -> tuple[Array, Array, Array]:
-        """(vertex, probe, share): the least each corner can move so that the probe moves by 1."""
-        probe, corner = np.nonzero(self.weights)
-        return self.corners[probe, corner], probe, self.weights[probe, corner] / (self.weights**2).sum(1)[probe]
+
+def links(corners: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """(vertex, probe, share): the least each corner can move so that the probe moves by 1."""
+    probe, corner = np.nonzero(weights)
+    return corners[probe, corner], probe, weights[probe, corner] / (weights**2).sum(1)[probe]

@@ -3,6 +3,7 @@
 It is all that the push looks at in each frame. Arrays in, arrays out; docs/motion.md has the method.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from ...geometry.mesh import (
     edges_of,
     expand,
     is_inside_out,
+    join,
     length,
     smoothstep,
     spiral,
@@ -74,6 +76,9 @@ class Proxy:
     hands: Array  # (H,): the body vertices that press cloth inwards
     followed: Array  # (V, 3): the nodes that move each garment vertex...
     shares: Array  # (V, 3): ...and by how much
+    cloth_rest: Array  # (N, 3)
+    skin_rest: Array  # (C + H, 3)
+    part_sizes: Array  # the vertices of each of the body's objects
 
 
 def _thinned(points: Array, group: Array) -> Array:
@@ -96,10 +101,16 @@ def _nearest(points: Array, among: Array, count: int = 1) -> tuple[Array, Array]
 
 
 class Planner:
-    """Holds what the proxies of one body's garments share. `carried` is for the vertices of `target`, the skin."""
+    """Holds what the proxies of one body's garments share. `target` holds the skin, whose points are `skin`."""
 
-    def __init__(self, body: Skinned, target: Target, carried: Array, caster: Caster, joints: Array, up: Array) -> None:
-        self.body, self.target, self.carried = body, target, carried
+    def __init__(
+        self, parts: Sequence[Skinned], skin: Array, target: Target, caster: Caster, joints: Array, up: Array
+    ) -> None:
+        carried = np.concatenate([part.carried for part in parts])
+        body = self.body = Skinned(*join([(part.points, part.triangles) for part in parts]), carried)
+        with caster.target(body.points, body.triangles) as posable:
+            self.carried = carried[posable.nearest_vertex(skin)]
+        self.target, self.sizes = target, np.array([len(part.points) for part in parts])
         self.caster, self.joints, self.up = caster, joints, up
         welded = body.twin[body.triangles]
         self.used, triangles = np.unique(welded, return_inverse=True)
@@ -173,6 +184,9 @@ class Planner:
             np.stack(anchors, axis=1),
             hands,
             *_followed(garment, nodes, free[garment.twin]),
+            garment.points[nodes],
+            self.body.points[np.r_[self.vertices[kept], hands]],
+            self.sizes,
         )
 
     def _beside(self, rows: Array, rise: float, among: Array) -> Array:

@@ -38,6 +38,12 @@ def texel(t: Tree, image: Value) -> Node:
     return t.node("GeometryNodeImageTexture", image, t.vector("uv"), extension="EXTEND")
 
 
+def in_object(t: Tree, vector: Value) -> Value:
+    """From character space to that of a projection point's own object."""
+    x, y, z = vector.xyz()
+    return t.vector("to_object0").scale_add(x, t.vector("to_object1").scale_add(y, t.vector("to_object2") * z))
+
+
 def _decode(channel: Value, span: tuple[float, float]) -> Value:
     return channel.scale_add(span[1] - span[0], span[0])
 
@@ -99,9 +105,10 @@ def _between(t: Tree, value: Value) -> Value:
 
 def _under_moved(t: Tree, points: Value, moved: Value, gap: Value, asking: Value) -> Value:
     lift, wanted, way = t.attribute("lift"), t.attribute("wanted"), t.vector("way")
-    points = t.store(points, "now", way.scale_add(lift - wanted, t.vector("place")))
+    points = t.store(points, "now", way.scale_add(lift - wanted, t.vector("rest")))
+    way = _between(t, way)
     depth, size = _between(t, wanted), t.node("ShaderNodeVectorMath", way, operation="LENGTH")[0]
-    below = (t.attribute("height") + lift - depth + (k.DEEPEST - t.attribute("thin")).min(k.RAY_START)).max(0.0)
+    below = (t.attribute("height") + lift - depth + t.attribute("beneath").min(k.RAY_START)).max(0.0)
     origin = _between(t, t.vector("now")) - way * below
     reach = below + gap
     hit = t.node("GeometryNodeRaycast", moved, Source_Position=origin, Ray_Direction=way, Ray_Length=reach * size)
@@ -151,10 +158,10 @@ def result(t: Tree) -> None:
     most = t.switch("FLOAT", is_hair, inside.scale_add(k.DIVE_SLOPE, height + lift), hidden.max(0.0) + clearance)
     depth = t.switch("FLOAT", (hem > k.NEAR_HEM).max(is_hair) > is_body, depth, depth.min(most.max(0.0)))
     points, depth = t.store(points, "depth", depth), t.attribute("depth")
-    unmet = (depth - (height + lift + k.DEEPEST - t.attribute("thin")).max(0.0)).max(0.0)
+    unmet = (depth - (height + lift + t.attribute("beneath")).max(0.0)).max(0.0)
     points = t.store(points, "rise", lift - depth + unmet)
 
-    rise, way = t.attribute("rise"), t.vector("body_normal") + t.vector("lean")
+    rise, way = t.attribute("rise"), t.vector("way")
     t.output("Geometry", "Geometry", points)
     t.output("Offset", "Vector", t.vector("retreat").scale_add(unmet.ramp(*k.RETREAT_RANGE), way * rise))
     t.output("Outside", "Vector", way * _laid_over(state.surface, height).max(lift))
@@ -168,5 +175,5 @@ def result(t: Tree) -> None:
     t.output(
         "Moved",
         "Geometry",
-        t.node("GeometryNodeSetPosition", faces, Position=t.vector("way").scale_add(rise, t.vector("place")))[0],
+        t.node("GeometryNodeSetPosition", faces, Position=t.vector("way").scale_add(rise, t.vector("rest")))[0],
     )

@@ -12,7 +12,7 @@ from bpy.types import Image, NodeTree, Object
 from ...blender.builder import Operand, Tree, Value, build, shared
 from ...engine import encoding
 from . import adaptive
-from .adaptive import texel
+from .adaptive import in_object, texel
 
 OUTFIT_GROUP = "DigiFit Outfit"
 SETTINGS = ("shrink", "clip", "classic", "gap", "margin")
@@ -48,7 +48,8 @@ def classic_step(t: Tree) -> None:
     points = t.input("Geometry", "Geometry")
     m = texel(t, t.input("Mask", "Image"))[0].xyz()[0]
     x, y, z = (channel.scale_add(2.0, -1.0) for channel in texel(t, t.input("Normal Map", "Image"))[0].xyz())
-    c4 = t.vector("tangent") * x + t.vector("bitangent") * y + t.vector("body_normal") * z
+    tangent, normal = t.vector("tangent"), t.vector("normal")
+    c4 = tangent * x + normal.cross(tangent) * (t.attribute("handedness") * y) + normal * z
     offset, coverage = t.vector("offset") - c4 * (m * encoding.CLASSIC_DEPTH), t.attribute("coverage").max(m)
     t.output("Geometry", "Geometry", t.store_together(points, offset=offset, coverage=coverage))
 
@@ -126,8 +127,8 @@ class Outfit:
             "FLOAT", self.classic, t.attribute("clip"), t.attribute("coverage") - encoding.CLASSIC_THRESHOLD
         )
         values = {
-            "offset": t.switch("VECTOR", self.classic, found["Offset"], t.vector("offset")) * movable,
-            "outside": t.switch("VECTOR", self.classic, found["Outside"], 0.0) * movable,
+            "offset": in_object(t, t.switch("VECTOR", self.classic, found["Offset"], t.vector("offset")) * movable),
+            "outside": in_object(t, t.switch("VECTOR", self.classic, found["Outside"], 0.0) * movable),
             "clip": t.switch("FLOAT", self.clip * covered, encoding.UNCLIPPED, clip),
             "headroom": t.switch("FLOAT", movable * (1.0 - self.classic), 1.0, found["Headroom"]),
             "hem": t.attribute("hem"),
@@ -146,7 +147,7 @@ class Outfit:
 
         in_sight = t.attribute("clip") < encoding.IN_SIGHT
         seen = t.node("GeometryNodeSeparateGeometry", found["Geometry"], in_sight, domain="FACE")[0]
-        dressed = t.vector("way").scale_add(t.attribute("rise") * movable, t.vector("place"))
+        dressed = t.vector("way").scale_add(t.attribute("rise") * movable, t.vector("rest"))
         seen = t.store(t.node("GeometryNodeSetPosition", seen, Position=dressed)[0], "order", place)
         beneath = t.switch("GEOMETRY", covers * (place < self.last_pushed), beneath, t.join(beneath, seen))
         return [t.store(table, "order", place, is_own), results, moved, beneath]

@@ -1,6 +1,7 @@
 """The fit, amended for one garment that shape keys have lifted off the skin."""
 
 from ...blender.builder import Tree, shared
+from .adaptive import in_object
 
 MORPH = "DigiFit Morph"
 
@@ -15,7 +16,7 @@ def morph(t: Tree) -> None:
     vertex = t.index() - start
     # Other layers' points sample nothing, and so keep their offsets.
     excess = (t.sample(rises, t.position().xyz()[0], vertex) - t.attribute("headroom").max(0.0)).max(0.0)
-    way = t.sample(projection, t.vector("body_normal") + t.vector("lean"), vertex)
+    way = t.sample(projection, in_object(t, t.vector("way")), vertex)
     lifted = t.node("GeometryNodeAttributeStatistic", rises, None, t.position().xyz()[0] > 0.0)["Sum"]
     amended = t.store(fit, "offset", t.vector("offset") - way * excess)
     t.output("Geometry", "Geometry", t.switch("GEOMETRY", lifted, fit, amended))

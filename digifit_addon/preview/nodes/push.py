@@ -8,11 +8,10 @@ import math
 from typing import NamedTuple
 
 from ...blender.builder import Operand, Tree, Value, shared
+from ...store.proxies import CLOTH, HAND, LIMB
 from .layer import KEEP_GROUP, PUSH
 
 SETTLE, FETCH, GATHER = "DigiFit Settle", "DigiFit Fetch", "DigiFit Gather"
-ROLES = CLOTH, LIMB, HAND, VERTEX = 0, 1, 2, 3  # of a proxy's points
-GARMENT = 1  # the source of the cloth's points; the body's parts follow
 
 ROUNDS = 4
 CLEARANCE = 0.008  # over the skin, or over the layers beneath

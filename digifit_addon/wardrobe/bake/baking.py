@@ -1,26 +1,33 @@
 """Project and bake: read everything, compute everything, and only then write."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from bpy.types import Object
 
 from ...blender import space
-from ...blender.stage import open_stage
+from ...blender.bvh import Bvh
+from ...blender.stage import Stage, open_stage
+from ...engine.bake.baker import Baker, Rig
+from ...engine.bake.projecting import joined
+from ...engine.bake.projector import Projector
+from ...engine.skin import Skin
+from ...engine.survey import surveyed
 from ...errors import DigiFitError
-from ...preview import pushing, upkeep
+from ...geometry.mesh import Array
+from ...preview import upkeep
 from ...progress import Progress, Steps
-from ...store import migrations
+from ...store import bakes, migrations, proxies
 from ...store.character import Character
 from ...store.records import stored
 from ..read import validate
-from ..read.reading import Reader, nearest_to_body
-from ..read.rig import Drifts, Joints
-from . import layout, projection, writing
-from .computing import Inputs, Piece, compute
+from ..read.reading import Reader, Rest, nearest_to_body
+from ..read.rig import Joints
+from . import layout, skinning, writing
 from .fingerprint import BAKE_FORMAT, BAKED, Fingerprints, bake_format
-from .loose import Finder
 from .morphs import Morphs
+from .writing import Baked
 
 
 @dataclass
@@ -79,7 +86,7 @@ def bake(
         with open_stage() as stage:
             reader = Reader(stage, character.body)
             parts = [reader.read(part, as_body=True) for part in character.parts]
-            points, rests = projection.joined(parts)[0], []
+            points, rests = joined(parts)[0], []
             for garment in todo:
                 try:
                     rest = reader.read(garment)
@@ -93,28 +100,19 @@ def bake(
             if new_atlas:  # an appended garment may have been baked for just this one
                 prints = Fingerprints(character, prints.shapes, uvs)
                 rests = [rest for rest in rests if not is_current(rest.obj, prints)]
-            drifts = Drifts(Joints.of(parts, reader.from_world), rests)
-            inputs = Inputs(
-                parts,
-                layout.triangle_uvs(parts, uvs),
+            done = []
+            with _baker(stage, character, parts, layout.triangle_uvs(parts, uvs), reader) as (baker, joints):
                 # An older projection of the body cannot be tucked under new cloth.
-                not body_current or bake_format(character.body) < BAKE_FORMAT,
-                [
-                    Piece(rest.obj.name, rest, stored(rest.obj).covers, maps and stored(rest.obj).covers)
-                    for rest in rests
-                ],
-                drifts,
-                Finder(stage, parts, rests, drifts, reader.up),
-                character.settings.resolution,
-                character.settings.slope,
-            )
-            done = yield from compute(stage, inputs, "Baking" if maps else "Projecting")
-            morphs = Morphs(parts)
-            for projected, _ in done[len(done) - len(rests) :]:
-                projected.rises = morphs.rises(stage, projected)
+                if not body_current or bake_format(character.body) < BAKE_FORMAT:
+                    done.append(Baked(parts, baker.body(parts)))
+                morphs = Morphs(parts)
+                for number, rest in enumerate(rests, start=1):
+                    yield Progress(number / (len(rests) + 1), "Baking" if maps else "Projecting", rest.obj.name)
+                    made = baker.garment(skinning.garment(stage, joints, rest), maps)
+                    made.rises = morphs.rises(stage, rest, made.projection)
+                    done.append(Baked([rest], made))
 
-        drawn = {projected.rests[0].obj: made for projected, made in done if made}
-        write(character, uvs if new_atlas else None, [projected for projected, _ in done], drawn)
+        write(character, uvs if new_atlas else None, done)
         if not body_current:
             character.settings.atlas_faults = faults
         if _find_loose_cloth(character, [garment for garment in garments if garment.name in result.unchanged]):
@@ -123,18 +121,28 @@ def bake(
     return result
 
 
+@contextmanager
+def _baker(
+    stage: Stage, character: Character, parts: Sequence[Rest], uv: Array, reader: Reader
+) -> Iterator[tuple[Baker, Joints | None]]:
+    skin, joints, settings = Skin.of(*joined(parts), uv), Joints.of(parts, reader.from_world), character.settings
+    rig = Rig(joints.heads, joints.body, reader.up, lambda: skinning.body(stage, joints, parts)) if joints else None
+    with surveyed(stage, skin.points, skin.triangles) as survey:
+        yield Baker(Projector(skin, Bvh), stage, survey, rig, settings.resolution, settings.slope), joints
+
+
 def _find_loose_cloth(character: Character, unchanged: Sequence[Object]) -> bool:
     """Bakes of format 1 stay good, but have no proxy. The next bake adds it. False if there are none."""
-    older = [g for g in unchanged if bake_format(g) == 1 and pushing.PROXY not in stored(g).projection]
+    older = [g for g in unchanged if bake_format(g) == 1 and bakes.PROXY not in stored(g).projection]
     if not older:
         return False
     with open_stage() as stage:
         reader = Reader(stage, character.body)
-        parts, rests = [reader.read(part, as_body=True) for part in character.parts], [*map(reader.read, older)]
-        finder = Finder(stage, parts, rests, Drifts(Joints.of(parts, reader.from_world), rests), reader.up)
-        skin = layout.stored_skin(parts)
-        with stage.target(skin.points, skin.triangles) as body:
-            proxies = [finder.proxy(number, skin, body) for number in range(len(rests))]
-    for garment, proxy in zip(older, proxies, strict=True):
-        stored(garment).projection[pushing.PROXY] = proxy.to_mesh() if proxy else 0
+        parts = [reader.read(part, as_body=True) for part in character.parts]
+        uv = layout.triangle_uvs(parts, layout.stored_atlas(parts, False)[0])
+        with _baker(stage, character, parts, uv, reader) as (baker, joints):
+            for rest in map(reader.read, older):
+                skinned = skinning.garment(stage, joints, rest).skinned
+                proxy = skinned and baker.planner.plan(skinned)
+                stored(rest.obj).projection[bakes.PROXY] = proxies.to_mesh(proxy, rest.matrix) if proxy else 0
     return True

@@ -6,6 +6,7 @@ import numpy as np
 from bpy.types import Mesh
 
 from ...blender import arrays
+from ...engine.bake.projecting import joined
 from ...engine.skin import Skin
 from ...errors import DigiFitError
 from ...geometry import atlas
@@ -14,13 +15,12 @@ from ...store import state
 from ...store.character import Character
 from ...store.records import stored
 from ..read.reading import Rest
-from . import projection
 
 UNIQUE_ENOUGH = 0.004  # the share of skin that may lack its own place in the artist's UVs
 
 
 def stored_skin(parts: Sequence[Rest]) -> Skin:
-    return Skin.of(*projection.joined(parts), triangle_uvs(parts, stored_atlas(parts, False)[0]))
+    return Skin.of(*joined(parts), triangle_uvs(parts, stored_atlas(parts, False)[0]))
 
 
 def has_atlas(character: Character) -> bool:
@@ -44,7 +44,7 @@ def _modelled(parts: Sequence[Rest]) -> Array:
 
 
 def _faults(parts: Sequence[Rest], layout: Sequence[Array]) -> float:
-    points, triangles = projection.joined(parts)
+    points, triangles = joined(parts)
     rows = _modelled(parts)
     return atlas.faulty_share(points, triangles[rows], triangle_uvs(parts, layout)[rows])
 
@@ -61,7 +61,7 @@ def new_atlas(parts: Sequence[Rest]) -> tuple[list[Array], float]:
         layout = [arrays.read(part.obj.data, name) for part, name in zip(parts, own, strict=True)]
         if (faults := _faults(parts, layout)) <= UNIQUE_ENOUGH:
             return layout, faults
-    points, triangles = projection.joined(parts)
+    points, triangles = joined(parts)
     rows = _modelled(parts)
     starts = np.cumsum([0, *(len(part.obj.data.loops) for part in parts)])
     faces = np.concatenate([part.faces + start for part, start in zip(parts, starts, strict=False)])

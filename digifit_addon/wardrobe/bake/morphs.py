@@ -6,10 +6,10 @@ import numpy as np
 
 from ...blender import resting, shape_keys
 from ...blender.stage import Stage
+from ...engine.bake.record import Rises
+from ...engine.projection import Projection
 from ...geometry.mesh import Array, blend, dot
-from ...preview.morphing import Rises
 from ..read.reading import Rest
-from .projection import Projection
 
 LEAST_RISE = 0.002  # the gap between layers takes up this much
 
@@ -28,14 +28,14 @@ class Morphs:
                 move[: part.count] = deltas[name] @ part.matrix[:3, :3].T
         return np.concatenate(moves)
 
-    def rises(self, stage: Stage, projected: Projection) -> Rises | None:
+    def rises(self, stage: Stage, rest: Rest, projection: Projection) -> Rises | None:
         """For the keys that a garment shares with the body, if any matters."""
-        (rest,), found = projected.rests, {}
-        anchors, weights = (values[: rest.count] for values in projected.anchors())
+        found = {}
+        anchors, weights = projection.anchors[: rest.count], projection.anchor_weights[: rest.count]
         for name, delta in shape_keys.deltas(rest.obj).items():
             if any(name in deltas for deltas in self.deltas):
                 gained = delta @ rest.matrix[:3, :3].T - blend(weights, self._skin(name)[anchors])
-                rise = dot(gained, projected.normals[: rest.count])
+                rise = dot(gained, projection.skin_normals[: rest.count])
                 if np.abs(rise).max() > LEAST_RISE:
                     found[name] = rise
         if not found:

@@ -1,33 +1,32 @@
 """The last step of a bake: projections and maps, stored on the artist's objects."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
 from bpy.types import Image, Object
 
-from ...blender import images
+from ...blender import arrays
 from ...engine.bake.maps import Maps
-from ...geometry.mesh import Array, unit
-from ...preview import pushing, upkeep
-from ...preview.helpers import new_helper
-from ...store import marks, state
+from ...engine.bake.record import Bake
+from ...geometry.mesh import Array, rounded, unit
+from ...preview import upkeep
+from ...store import bakes, marks, state
 from ...store.character import Character, all_layers
 from ...store.digest import digest
 from ...store.records import stored
-from . import marking
+from ..read.reading import Rest
 from .fingerprint import BAKED, Fingerprints
-from .projection import Projection
 
-_Packed = tuple[Image, Image, Image, Sequence[float]]
+
+class Baked(NamedTuple):
+    objects: Sequence[Rest]  # a garment, or the body's parts
+    bake: Bake
 
 
 def kept_maps() -> dict[str, Maps]:
     """Every garment's maps in the open file, by fingerprint."""
-    return {
-        data.baked: Maps(mask, normal, drape, tuple(data.bounds))
-        for data in map(stored, all_layers())
-        if all(map(images.is_present, held := (data.mask, data.normal_map, data.drape_map)))
-        for mask, normal, drape in [map(images.contents, held)]
-    }
+    return {stored(layer).baked: maps for layer in all_layers() if (maps := bakes.maps_of(layer))}
 
 
 def reuse_maps(character: Character, garments: Sequence[Object], kept: dict[str, Maps]) -> None:
@@ -35,59 +34,50 @@ def reuse_maps(character: Character, garments: Sequence[Object], kept: dict[str,
     prints = Fingerprints(character)
     for garment in garments:
         if prints.is_projected(garment) and prints.state(garment) != BAKED and prints.maps(garment) in kept:
-            _give_maps(garment, _pack(kept[prints.maps(garment)]), prints)
+            maps = kept[prints.maps(garment)]
+            _give_maps(garment, bakes.new_images(maps), maps, prints)
     upkeep.tidy()
 
 
-def _pack(maps: Maps) -> _Packed:
-    return _image(maps.mask), _image(maps.normal), _image(maps.drape), maps.bounds
-
-
-def _image(png: bytes) -> Image:
-    image = images.pack(state.UNNAMED, png)
-    image[state.HELPER] = True
-    return image
-
-
-def _give_maps(garment: Object, packed: _Packed, prints: Fingerprints) -> None:
+def _give_maps(garment: Object, images: Sequence[Image], maps: Maps, prints: Fingerprints) -> None:
     data = stored(garment)
-    data.mask, data.normal_map, data.drape_map, data.bounds = packed
-    data.baked = prints.maps(garment)
+    data.mask, data.normal_map, data.drape_map = images
+    data.bounds, data.baked = maps.bounds, prints.maps(garment)
 
 
-def write(
-    character: Character, layout: Sequence[Array] | None, projections: list[Projection], drawn: dict[Object, Maps]
-) -> None:
+def _mark(rest: Rest, bake: Bake) -> None:
+    """What a projection leaves on the garment itself: the body's UVs, and its normals as colours."""
+    mesh, count = rest.obj.data, len(rest.obj.data.vertices)
+    normals = unit(bake.projection.skin_normals[:count] @ rest.matrix[:3, :3])
+    marks.write_uv(mesh, rounded(bake.projection.uv, 16)[arrays.corner_vertices(mesh)])
+    arrays.write(mesh, state.NORMAL_ATTRIBUTE, np.c_[rounded(normals, 9) * 0.5 + 0.5, np.ones(count)])
+
+
+def write(character: Character, layout: Sequence[Array] | None, done: Sequence[Baked]) -> None:
     # New data first: if any of it cannot be made, the old bake is still in place.
     try:
-        holders = [new_helper(state.UNNAMED, projected.to_mesh(state.UNNAMED)) for projected in projections]
-        for projected, holder in zip(projections, holders, strict=True):
-            if projected.proxy:
-                holder[pushing.PROXY] = projected.proxy.to_mesh()
-            if projected.rises:
-                projected.rises.store(holder)
-        packed = {garment: _pack(maps) for garment, maps in drawn.items()}
+        holders = [bakes.new_holder(bake, objects[0].matrix) for objects, bake in done]
+        images = [bakes.new_images(bake.maps) if bake.maps else [] for _, bake in done]
 
         if layout:
             for part, uv in zip(character.parts, layout, strict=True):
                 marks.write_uv(part.data, uv)
                 stored(part).atlas = digest(layout)
         prints = Fingerprints(character)
-        for projected, holder in zip(projections, holders, strict=True):
+        for (objects, bake), holder, its_images in zip(done, holders, images, strict=True):
             first = 0
-            for rest in projected.rests:
+            for rest in objects:
                 data = stored(rest.obj)
                 if not data.is_body:
                     if rest.obj.type == "MESH":
-                        normals = unit(projected.normals[: rest.count] @ rest.matrix[:3, :3])
-                        marking.mark(rest.obj.data, projected.on_points["uv"], normals)
+                        _mark(rest, bake)
                     if data.atlas != stored(character.body).atlas:
                         upkeep.forget_maps(rest.obj)
-                    data.atlas, data.misfit = stored(character.body).atlas, projected.misfit
+                    data.atlas, data.misfit = stored(character.body).atlas, bake.misfit
                 data.projection, data.first_point, data.vertices = holder, first, rest.count
-                data.version, data.sag, data.projected = state.FORMAT, projected.sag, prints.projection(rest.obj)
+                data.version, data.sag, data.projected = state.FORMAT, bake.sag, prints.projection(rest.obj)
                 first += len(rest.points)
-        for garment, pair in packed.items():
-            _give_maps(garment, pair, prints)
+            if bake.maps:
+                _give_maps(objects[0].obj, its_images, bake.maps, prints)
     finally:
         upkeep.tidy()

@@ -16,6 +16,7 @@ from ...geometry.mesh import Array, blend, length, transform, unit
 from ...preview import modifiers
 from ...preview.nodes.hair import HAIR
 from ...preview.nodes.layer import SHRINK
+from ...store import bakes
 from ...store.character import Character
 from ...store.records import stored
 from ..read.rig import bone_weights
@@ -156,21 +157,19 @@ class Follower(Donor):
         super().__init__(character.parts, firsts, len(stored(character.body).projection.data.vertices))
 
     @staticmethod
-    def _projected(garment: Object, name: str) -> Array:
-        return arrays.read(stored(garment).projection.data, name)[: stored(garment).vertices]
-
-    def _anchors(self, garment: Object) -> tuple[Array, Array]:
-        anchors = np.stack([self._projected(garment, f"anchor{k}") for k in range(3)], axis=1)
-        return anchors, self._projected(garment, "anchor_weights")
+    def _anchors(garment: Object) -> tuple[Array, Array]:
+        projection, count = bakes.projection_of(garment), stored(garment).vertices
+        return projection.anchors[:count], projection.anchor_weights[:count]
 
     def _ties(self, stage: Stage, garment: Object) -> Ties:
         matrix, triangles = self.matrix(garment), arrays.triangles(garment.data)
         shape = shape_keys.mix(shape_keys.deltas(garment), resting.key_values(stage, garment))
         points = transform(matrix, shape_keys.basis(garment) + shape)
-        normals = unit(self._projected(garment, "body_normal") @ matrix[:3, :3].T)
+        projection, count = bakes.projection_of(garment), stored(garment).vertices
+        normals = unit(projection.in_object(projection.skin_normals)[:count] @ matrix[:3, :3].T)
         stiff = materials.metal_vertices(garment) | stored(garment).rigid
         rigid = rigid_parts(points, triangles, normals, stiff)
-        return Ties(points, triangles, *self._anchors(garment), self._projected(garment, "height"), rigid, stiff)
+        return Ties(points, triangles, *self._anchors(garment), projection.height[:count], rigid, stiff)
 
     def _moves_by_itself(self, garment: Object) -> bool:
         bound = (m.type in {"SURFACE_DEFORM", "MESH_DEFORM"} and m.is_bound for m in garment.modifiers)

@@ -7,11 +7,11 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender.stage import Stage
+from ...engine.bake.projecting import joined
 from ...engine.kinds import Figure, Kind, Lie
 from ...engine.survey import surveyed
 from ...errors import DigiFitError
 from ...store.records import stored
-from ..bake import projection
 from ..hair import hair
 from ..read.reading import Reader, Rest, nearest_to_body
 
@@ -36,7 +36,7 @@ def plan(
 ) -> Plan:
     """The wardrobe's garments keep their order among themselves. With covers=None, all but hair covers."""
     reader = Reader(stage, parts[0])
-    points, triangles = projection.joined([reader.read(part, as_body=True) for part in parts])
+    points, triangles = joined([reader.read(part, as_body=True) for part in parts])
     result = Plan(list(wardrobe), {garment: stored(garment).looseness for garment in wardrobe}, {})
     lies: dict[Object, Lie] = {}
     with stage.only_reading(), surveyed(stage, points, triangles, _SPOTS) as survey:

@@ -15,9 +15,9 @@ from ...engine.hair import head as heads
 from ...errors import DigiFitError
 from ...geometry.mesh import Array, cells, length, transform
 from ...preview import modifiers, stand_ins, upkeep
-from ...preview.helpers import new_helper
 from ...preview.nodes import hair as hair_nodes
 from ...store import state
+from ...store.helpers import new_helper
 from ..match import matching, origins
 from ..read import validate
 from . import hairline, roots

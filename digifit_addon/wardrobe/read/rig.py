@@ -8,7 +8,7 @@ from bpy.types import Object
 from ...blender import space, vertex_groups
 from ...blender.vertex_groups import Weights
 from ...engine import motion
-from ...geometry.mesh import Array, blend, transform
+from ...geometry.mesh import Array, transform
 from ...preview import modifiers
 from .reading import Rest
 
@@ -56,19 +56,3 @@ class Joints:
         weights = np.zeros((count, len(self.number)), np.float32)
         np.add.at(weights, read[:2], read[2])
         return motion.subtree_weights(weights, self.parents)
-
-
-class Drifts:
-    """The weights of some garments, read at once, from which their drift can be worked out later."""
-
-    def __init__(self, joints: Joints | None, rests: Sequence[Rest]) -> None:
-        self.joints, self.points = joints, [rest.points for rest in rests]
-        self.weights = [joints.read(rest) for rest in rests] if joints else []
-
-    def of(self, number: int, anchors: Array, weights: Array) -> Array:
-        """anchors and weights (V, 3) are where on the body that garment's vertices project."""
-        joints, points = self.joints, self.points[number]
-        if joints is None:
-            return np.zeros(len(points))
-        own = joints.carry(len(points), self.weights[number])
-        return motion.drift(points, own, blend(weights, joints.body[anchors]), joints.heads)

@@ -3,7 +3,7 @@
 import bpy
 from bpy.types import Mesh, Object
 
-from ..store import state
+from . import state
 
 
 def new_helper(name: str, mesh: Mesh) -> Object:

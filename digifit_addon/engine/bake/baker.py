@@ -1,0 +1,84 @@
+"""Bakes the layers of one body, one at a time."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...geometry.mesh import Array, blend
+from ...geometry.rays import Caster
+from .. import motion
+from ..check import misfit
+from ..projection import Projection
+from ..survey import Survey
+from .fields import Cloth, FineSkin
+from .maps import Painter
+from .projecting import Projecting, RestMesh, sag
+from .projector import Projector
+from .proxy import Planner, Skinned
+from .record import Bake
+
+# Close cloth whose weights lag the skin's rises in poses, as at an armpit. It is tucked under as if it had.
+DRIFT_SHARE, MOST_DRIFT, CLOSE = 0.3, 0.008, 0.03  # share, m, m
+
+
+class Rig(NamedTuple):
+    joints: Array  # (J, 3)
+    carried: Array  # (the body's vertices, J): subtree weights
+    up: Array
+    parts: Callable[[], Sequence[Skinned]]  # the body's objects, as their Armature modifiers see them
+
+
+class Garment(NamedTuple):
+    mesh: RestMesh
+    covers: bool
+    carried: Array | None  # (V, J), if the body has a rig
+    skinned: Skinned | None  # if it could be pushed
+
+
+class Baker:
+    def __init__(
+        self, projector: Projector, caster: Caster, survey: Survey, rig: Rig | None, resolution: int, slope: float
+    ) -> None:
+        self.skin, self.caster, self.survey, self.rig = projector.skin, caster, survey, rig
+        self.projecting, self.resolution, self.slope = Projecting(projector, caster, survey.body), resolution, slope
+
+    @cached_property
+    def _painter(self) -> Painter:
+        return Painter(FineSkin(self.skin, self.caster, self.survey.body), self.resolution)
+
+    @cached_property
+    def planner(self) -> Planner:
+        assert self.rig
+        return Planner(self.rig.parts(), self.skin.points, self.survey.body, self.caster, self.rig.joints, self.rig.up)
+
+    def body(self, parts: Sequence[RestMesh]) -> Bake:
+        return Bake(self.projecting.of_body(parts))
+
+    def garment(self, garment: Garment, with_maps: bool) -> Bake:
+        mesh, projection = garment.mesh, self.projecting.of_garment(garment.mesh, garment.covers)
+        bake, drift = Bake(projection, sag(projection)), np.zeros(projection.count)
+        if found := misfit.of(self.survey, self.caster, *(mesh.shown or (mesh.points, mesh.triangles))):
+            bake.misfit = found.kind
+        if garment.skinned:
+            bake.proxy = self.planner.plan(garment.skinned)
+        if self.rig and garment.carried is not None:
+            under = blend(projection.anchor_weights, self.rig.carried[projection.anchors])
+            drift = motion.drift(mesh.points, garment.carried, under, self.rig.joints)
+        if with_maps and garment.covers:
+            bake.maps = self._painter.paint(
+                self._painter.fine.measure(self._cloth(mesh, projection, drift), self.slope)
+            )
+        height = projection.height[: projection.count]
+        height += np.minimum(drift * DRIFT_SHARE, MOST_DRIFT) * (height < CLOSE)
+        return bake
+
+    def _cloth(self, mesh: RestMesh, projection: Projection, drift: Array) -> Cloth:
+        on_cloth = np.r_[np.ones(projection.count, bool), projection.weights.any(1)]  # webs are not
+        under = projection.feet[on_cloth], projection.height[on_cloth]
+        if mesh.shown is None:
+            return Cloth(mesh.points, mesh.triangles, mesh.opaque, projection.skin_normals, drift, *under)
+        with self.caster.target(mesh.points, mesh.triangles) as cage:
+            vertex = cage.nearest_vertex(mesh.shown[0])
+        return Cloth(*mesh.shown, mesh.opaque, projection.skin_normals[vertex], drift[vertex], *under)

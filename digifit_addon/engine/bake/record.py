@@ -1,0 +1,30 @@
+"""All that a bake makes of one layer. None of it depends on another garment.
+
+Each encoding has one place: store/bakes.py for .blend files, export/points.py for packages, and store/pickling.py
+for workers.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...geometry.mesh import Array
+from ..projection import Projection
+from .maps import Maps
+from .proxy import Proxy
+
+
+class Rises(NamedTuple):
+    """How far shape keys lift a garment off the skin: per vertex, in metres, against the shape that was baked."""
+
+    by_key: dict[str, Array]
+    base: Array  # with every key at 0
+
+
+@dataclass
+class Bake:
+    projection: Projection
+    sag: float = 0.0  # how far its faces dip below its vertices when it is pressed to the skin
+    maps: Maps | None = None  # of a garment that covers
+    proxy: Proxy | None = None  # of one with loose cloth
+    rises: Rises | None = None  # of one with the body's shape keys
+    misfit: str = ""  # why it is not where the body is
