@@ -2,9 +2,9 @@
 
 
 def register() -> None:
-    from . import registration
+    from . import cli, registration
 
-    registration.register()
+    registration.register(cli.main)
 
 
 def unregister() -> None:

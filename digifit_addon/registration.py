@@ -2,10 +2,11 @@
 
 import atexit
 import sys
+from collections.abc import Callable
 
 import bpy
 
-from . import cli, handlers, properties
+from . import handlers, properties
 from .ui import (
     assets,
     browser,
@@ -52,7 +53,7 @@ _HANDLERS = [item for module in (handlers, views, browser, thumbnails) for item 
 _commands: list[object] = []
 
 
-def register() -> None:
+def register(command_line: Callable[[list[str]], int]) -> None:
     """Calling it again does nothing, so a script may call it whether or not the add-on is enabled."""
     if _commands:
         return
@@ -67,7 +68,7 @@ def register() -> None:
     assets.register()
     browser.subscribe()
     translations.register()
-    _commands.append(bpy.utils.register_cli_command("digifit", cli.main))
+    _commands.append(bpy.utils.register_cli_command("digifit", command_line))
     if not bpy.app.binary_path:
         atexit.unregister(_let_go)
         atexit.register(_let_go)

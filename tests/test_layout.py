@@ -10,8 +10,9 @@ PACKAGE = ROOT / "digifit_addon"
 # A part may import from its own line and those under it.
 TIERS = [
     {"__init__", "run"},
+    {"cli"},
     {"registration"},
-    {"ui", "cli", "demo"},
+    {"ui", "demo"},
     {"api"},
     {"properties", "handlers"},
     *({name} for name in "export wardrobe preview store blender engine geometry".split()),  # noqa: SIM905
@@ -20,7 +21,7 @@ TIERS = [
 RANK = {name: rank for rank, names in enumerate(TIERS) for name in names}
 THIN = {
     "ui": {"ui", "demo", "api"},
-    "cli": {"cli", "api"},
+    "cli": {"cli", "registration", "api"},
     "demo": {
         "demo",
         "api",
@@ -54,13 +55,13 @@ def test_imports_point_down():
         for module in TREES
         for target in imported(module)
         if (RANK[target[0]] < RANK[module[0]] or target[0] not in THIN.get(module[0], RANK))
-        and not (module in ENTRY_POINTS and target == ("__init__",))
+        and not (module == ("demo", "__main__") and target == ("__init__",))
     ]
     assert not wrong
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    graph = {module: set(imported(module)) for module in TREES if module != ("__init__",)}
+    graph = {module: set(imported(module)) for module in TREES}
     assert set(TopologicalSorter(graph).static_order()) >= set(graph)
 
 

@@ -11,15 +11,15 @@ from ..engine.kinds import Kind
 from ..errors import DigiFitError
 from ..export import assets
 from ..progress import Progress, Steps, drain
-from ..store import state
+from ..store import identity, origins, state
 from ..store.character import copy_settings
 from ..store.records import stored
+from ..wardrobe.garments import refitting
 from ..wardrobe.read import validate
 from . import given
 from .baking import bake, bake_steps
 from .hairs import fit_hair, has_hairline
 from .queries import has_garments
-from .refits import refit_steps
 from .wardrobe import add_body_parts, add_garment, body_parts, configure, remove, tidy
 from .wearing import set_worn
 
@@ -68,6 +68,9 @@ def wear_asset_steps(body: Object, asset: Asset, name: str | None = None) -> Ste
                 configure(body, **{key: source[assets.RECORD][key] for key in ("resolution", "slope")})
             worn.pop(assets.RECORD, None)
             worn.asset_clear()
+            identity.give(worn)
+            if origins.kind_of(worn):
+                worn[origins.RECORD]["source"] = ""  # which is used up
             add_garment(body, worn, stored(source).covers)
             copy_settings(source, worn)
             set_worn(body, worn, True)
@@ -91,13 +94,14 @@ def _blocks() -> set[ID]:
 
 
 def _fitted(source: Object, standard: list[Object], body: Object) -> Steps[Object]:
-    if source.type == "MESH" and assets.is_same_body(standard, body_parts(body)):
-        return assets.placed_copy(source, standard, body_parts(body))
     head = max(standard, key=_top)
-    if source.type != "MESH" or (Kind.of(stored(source).looseness) is Kind.HAIR and has_hairline(head)):
+    was_live = has_hairline(head) and not stored(source).projection  # only fitted hair is saved with no bake
+    if source.type == "MESH" and not was_live and assets.is_same_body(standard, body_parts(body)):
+        return assets.placed_copy(source, standard, body_parts(body))
+    if source.type != "MESH" or was_live or (Kind.of(stored(source).looseness) is Kind.HAIR and has_hairline(head)):
         return fit_hair(source, head, max(body_parts(body), key=_top))
     add_body_parts(standard[0], standard[1:])
-    return (yield from refit_steps([source], standard[0], body))[0]
+    return (yield from refitting.fit_all([source], standard[0], body))[0]
 
 
 def _top(obj: Object) -> float:

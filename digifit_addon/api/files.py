@@ -4,14 +4,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-import bpy
 from bpy.types import Object
 
 from ..errors import DigiFitError
-from ..store import blend_files
-from ..store.character import Character
+from ..store import blend_files, origins
 from ..store.records import stored
-from ..wardrobe.garments import importing
+from ..wardrobe.garments import importing, replacing
 from ..wardrobe.garments.importing import ENDINGS as GARMENT_ENDINGS
 from . import given
 from .baking import project
@@ -32,7 +30,8 @@ __all__ = [
 def import_garment(body: Object, file: str | os.PathLike[str], covers: bool | None = True) -> Object:
     """Add a glTF, FBX or OBJ file as one garment. It replaces an earlier import of that file."""
     path = given.path(file)
-    earlier = [garment for garment in garments(body) if importing.came_from(garment, path)]
+    given.find(body)
+    earlier = origins.earlier(body, path, origins.IMPORT, origins.FIT)
 
     def add(garment: Object) -> None:
         try:
@@ -40,18 +39,16 @@ def import_garment(body: Object, file: str | os.PathLike[str], covers: bool | No
         except DigiFitError as error:
             raise DigiFitError('"{}": {}', path, error) from None
 
-    garment = importing.load(path, body, add)
-    for old in earlier:
-        Character(stored(old).outfit).hand_over(old, garment)
-        bpy.data.objects.remove(old)
-    importing.name_after(garment, path)
+    garment = replacing.replace(earlier if earlier in garments(body) else None, importing.load(path, body, add))
+    if covers is not None:
+        stored(garment).covers = covers
     return garment
 
 
 def import_garments(body: Object, files: Iterable[str | os.PathLike[str]]) -> tuple[list[Object], list[DigiFitError]]:
     """Add files as garments or hair that follow the body. Also returns what was wrong or odd, unless all failed."""
     added, errors = [], []
-    for file in files:
+    for file in dict.fromkeys(files):
         try:
             added.append(import_garment(body, file, covers=None))
             errors += import_warnings(added[-1])
@@ -66,8 +63,8 @@ def import_garments(body: Object, files: Iterable[str | os.PathLike[str]]) -> tu
 
 
 def import_warnings(garment: Object) -> list[DigiFitError]:
-    """What was odd about the file that a garment came from."""
-    return importing.warnings(garment)
+    """What was odd about the file that a garment came from, and whether an earlier import was kept."""
+    return importing.warnings(garment) + replacing.warnings(garment)
 
 
 def garment_files(source: str | os.PathLike[str]) -> list[Path]:
@@ -79,6 +76,6 @@ def open_blend(file: str | os.PathLike[str]) -> None:
     blend_files.open_file(given.path(file))
 
 
-def save_blend(file: str | os.PathLike[str]) -> None:
-    """Save a copy of the open file. A failure leaves the old one whole."""
-    blend_files.save(given.path(file))
+def save_blend(file: str | os.PathLike[str], backup: bool = True) -> None:
+    """Save a copy of the open file. The old one becomes a backup, as in Blender, and a failure leaves it whole."""
+    blend_files.save(given.path(file), backup)

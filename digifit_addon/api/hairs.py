@@ -11,11 +11,12 @@ from ..errors import DigiFitError
 from ..geometry.mesh import Array
 from ..preview import modifiers
 from ..preview.nodes.hair import HAIR
+from ..store import origins
+from ..wardrobe.garments import replacing
 from ..wardrobe.hair import hair as _hair
 from ..wardrobe.hair import hairline
 from ..wardrobe.read import validate
 from . import given
-from .refits import succeed
 from .wardrobe import body_parts
 
 __all__ = [
@@ -61,13 +62,8 @@ def fit_hair(hair: Object, standard: Object, character: Object, mode: str = "CON
 def refit_hair(hair: Object, standard: Object, character: Object, mode: str = "CONFORM") -> Object:
     """As fit_hair, but the result replaces any earlier fit of this hair on this character."""
     fitted = fit_hair(hair, standard, character, mode)
-    for old in _hair.fits_of(hair, character):
-        if old != fitted:
-            name = old.name
-            succeed(old, fitted)
-            remove_hair(old)
-            fitted.name = name
-    return fitted
+    old = origins.earlier(character, hair, origins.HAIR, besides=fitted)
+    return replacing.replace(old if old and _hair.is_fitted(old) else None, fitted, _hair.remove)
 
 
 def remove_hair(fitted: Object) -> None:

@@ -7,21 +7,21 @@ from operator import index as as_index
 import numpy as np
 from bpy.types import Object
 
-from ..blender import arrays, space
+from ..blender import arrays, space, unkeyed
 from ..blender.stage import open_stage
 from ..errors import DigiFitError
 from ..geometry.mesh import Array
 from ..progress import Steps, drain
+from ..store import origins, state
 from ..store.character import Character
-from ..store.records import stored
 from ..wardrobe.check.explaining import Painted
-from ..wardrobe.garments import importing, refitting
+from ..wardrobe.garments import importing, refitting, replacing
 from ..wardrobe.garments.tailoring import Cut
 from ..wardrobe.match import matching, record, showing
 from ..wardrobe.match.bodies import Body
 from ..wardrobe.read import validate
 from . import given
-from .wardrobe import add_garment, body_of, remove_garment, tidy
+from .wardrobe import remove_garment
 
 __all__ = [
     "Cut",
@@ -37,6 +37,7 @@ __all__ = [
     "refit_garment",
     "refit_garment_file",
     "refit_steps",
+    "refit_warnings",
 ]
 
 
@@ -51,6 +52,7 @@ def fit_garment(garment: Object, standard: Object | None, character: Object) -> 
 def refit_garment(garment: Object, standard: Object | None, character: Object) -> Object:
     """As fit_garment, but the result replaces any earlier fit of this garment on this character.
 
+    It keeps what the artist added to that. One whose mesh was edited is kept too: see refit_warnings.
     Given that earlier fit, it starts from the source again. A source in the character's wardrobe gives up its
     place there, and is hidden.
     """
@@ -65,16 +67,29 @@ def refit_steps(
     cuts are results of garment_cuts, by source garment, that need not be worked out again.
     """
     validate.an_object(character, "character")
-    sources = {old: source or old for old, source in refitting.fitted_on(character).items()}
-    chosen = list(dict.fromkeys(sources.get(garment, garment) for garment in given.listed(garments)))
-    made = yield from refitting.fit_all(chosen, standard, character, cuts)
-    for garment, fitted in zip(chosen, made, strict=True):
-        if garment not in sources and body_of(garment) and body_of(garment) == body_of(character):
-            succeed(garment, fitted)
-            remove_garment(body_of(character), garment)
-            garment.hide_viewport = garment.hide_render = True
-        _replace([old for old, source in sources.items() if source == garment], fitted)
+    fits, jobs = fitted_garments(character), list[tuple[Object, Object | None]]()
+    for garment in given.listed(garments):
+        if garment in fits:
+            job = origins.source_of(garment) or garment, garment if state.is_local(garment) else None
+        else:
+            job = garment, origins.earlier(character, garment, origins.FIT)
+        jobs += [] if job in jobs else [job]
+    made = yield from refitting.fit_all([source for source, _ in jobs], standard, character, cuts)
+    for number, (source, old) in enumerate(jobs):
+        wearer = None if source in fits else Character.find(source)
+        made[number] = replacing.replace(old, made[number])
+        if wearer and character in wearer.parts:
+            if not state.is_layer(made[number]):
+                Character(wearer.outfit).hand_over(source, made[number])
+            remove_garment(wearer.body, source)
+            source.hide_viewport = source.hide_render = True
+            unkeyed.settle(wearer.outfit)
     return made
+
+
+def refit_warnings(fitted: Object) -> list[DigiFitError]:
+    """Names the earlier fit of a garment or hair, if that was kept because it had been edited."""
+    return replacing.warnings(fitted)
 
 
 def garment_cuts(garments: Iterable[Object], standard: Object | None, character: Object) -> list[Cut]:
@@ -85,32 +100,13 @@ def garment_cuts(garments: Iterable[Object], standard: Object | None, character:
 def refit_garment_file(file: str | os.PathLike[str], standard: Object | None, character: Object) -> Object:
     """refit_garment for a glTF, FBX or OBJ file. Only the fitted copy is kept."""
     path = given.path(file)
-    earlier = [old for old in fitted_garments(character) if importing.came_from(old, path)]
     fitted = importing.load(path, character, remake=lambda garment: fit_garment(garment, standard, character))
-    _replace(earlier, fitted)
-    return fitted
-
-
-def _replace(earlier: list[Object], fitted: Object) -> None:
-    for old in earlier:
-        name = old.name
-        succeed(old, fitted)
-        with space.object_mode():
-            refitting.delete(old)
-        fitted.name = fitted.data.name = name
-        tidy()
-
-
-def succeed(old: Object, new: Object) -> None:
-    """Give new the place in a wardrobe, if any, of one that is about to leave it."""
-    if wearer := Character.find(old):
-        add_garment(wearer.body, new, covers=stored(old).covers)
-        wearer.hand_over(old, new)
+    return replacing.replace(origins.earlier(character, path, origins.FIT, besides=fitted), fitted)
 
 
 def fitted_garments(character: Object) -> list[Object]:
     validate.an_object(character, "character")
-    return list(refitting.fitted_on(character))
+    return origins.made_for(character, origins.FIT)
 
 
 def _bodies(standard: Object, character: Object) -> tuple[Body, Body]:

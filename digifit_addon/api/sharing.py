@@ -2,27 +2,30 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from bpy.types import Object
 
 from ..errors import DigiFitError
 from ..progress import drain
 from ..store import files, pickling
+from ..store.files import scratch
 from ..wardrobe.bake import baking, writing
 from ..wardrobe.bake.fingerprint import BAKED, Fingerprints
 from ..wardrobe.bake.writing import Baked
 from . import given
 
-__all__ = ["Baked", "bake_apart", "load_result", "pending_bakes", "save_result", "take_bakes"]
+__all__ = ["Baked", "bake_apart", "load_result", "pending_bakes", "save_result", "scratch", "take_bakes"]
 
 
 def save_result(path: str | os.PathLike[str], value: object) -> None:
     files.write(given.path(path), pickling.pack(value))
 
 
-def load_result(path: str | os.PathLike[str]) -> object:
+def load_result(path: Path, contents: bytes) -> object:
+    """From the contents of that file, which may have been read on another machine."""
     try:
-        return pickling.unpack(given.path(path).read_bytes())
+        return pickling.unpack(contents)
     except Exception as error:
         raise DigiFitError('"{}" cannot be read ({}). Delete it.', path, error) from None
 

@@ -35,10 +35,10 @@ def _chatter_to_stderr() -> Iterator[None]:
 
 
 def _run(args: Namespace) -> Outcome:
-    from .. import register  # these bring in bpy, which --help does not need
+    from .. import registration  # these bring in bpy, which --help does not need
     from .common import locate, noting
 
-    register()
+    registration.register(main)
     failed: dict[str, str] = {}
     with noting(failed, args.verb):
         locate(args)

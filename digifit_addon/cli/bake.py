@@ -21,7 +21,7 @@ _MADE_FROM = "digifit_made_from"  # custom property of the scene
 
 def _add_sources(body: Object, args: Namespace, failed: dict[str, str]) -> list[Object]:
     """Add the garments and hair. Returns those that came from files."""
-    imported: dict[str, Object] = {}
+    imported: dict[Path, Object] = {}
     refit, standard = args.standard is not None, named(args.standard) if args.standard else None
     for names, covers in ((args.garments, True), (args.hair, False)):
         if not refit and (objects := [*filter(None, map(find, names))]):
@@ -33,12 +33,10 @@ def _add_sources(body: Object, args: Namespace, failed: dict[str, str]) -> list[
                 if not isinstance(source, Path):
                     api.add_garment(body, api.refit_garment(source, standard, body) if refit else source, covers)
                     continue
-                if source.name in imported:
-                    raise DigiFitError('"{}" has the same name as another garment file. Rename one.', source)
                 report(Progress(0, "Importing", name))
                 if refit:
                     api.add_garment(body, garment := api.refit_garment_file(source, standard, body), covers)
-                imported[source.name] = garment if refit else api.import_garment(body, source, covers)
+                imported[source.resolve()] = garment if refit else api.import_garment(body, source, covers)
     return list(imported.values())
 
 
@@ -78,11 +76,14 @@ def _stamp(inputs: str, time: float) -> str:
 def _run(args: Namespace, farm: Farm | None) -> Outcome:
     kept: dict[str, api.Maps] = {}
     inputs = _inputs(args) if args.file.is_file() else ""
-    if args.output.is_file() and not args.force:
-        with suppress(DigiFitError):  # then it has nothing to offer, and is replaced
+    is_ours = False  # and unchanged, so that it needs no backup
+    if args.output.is_file():
+        with suppress(DigiFitError):  # then it has nothing to offer
             api.open_blend(args.output)
-            if bpy.context.scene.get(_MADE_FROM) == _stamp(inputs, args.output.stat().st_mtime):
-                return _finish(args, body_named(args.body), farm, {}, inputs)  # its bakes notice a changed texture
+            stamp, saved = bpy.context.scene.get(_MADE_FROM, ""), args.output.stat().st_mtime
+            is_ours = stamp.endswith(_stamp("", saved)) and not (inputs and args.output.samefile(args.file))
+            if stamp == _stamp(inputs, saved) and not args.force:  # its bakes notice a changed texture
+                return _finish(args, body_named(args.body), farm, {}, inputs, backup=False)
             kept = api.kept_maps()
     body = open_character(args)
     kept |= api.kept_maps()
@@ -101,17 +102,19 @@ def _run(args: Namespace, farm: Farm | None) -> Outcome:
             api.follow_body(body, garment)
     if kept and not args.force:
         api.reuse_maps(body, kept)
-    return _finish(args, body, farm, failed, inputs)
+    return _finish(args, body, farm, failed, inputs, backup=not is_ours)
 
 
-def _finish(args: Namespace, body: Object, farm: Farm | None, failed: dict[str, str], inputs: str) -> Outcome:
+def _finish(
+    args: Namespace, body: Object, farm: Farm | None, failed: dict[str, str], inputs: str, backup: bool
+) -> Outcome:
     result = _bake(body, farm, force=args.force)
     failed |= result.failed
     warnings = [str(warning) for garment in api.garments(body) for warning in api.import_warnings(garment)]
     warnings += map(str, api.status(body).warnings)
     now = time.time() // 2 * 2 - 2  # some disks count in twos
-    bpy.context.scene[_MADE_FROM] = "" if failed else _stamp(inputs, now)
-    api.save_blend(args.output)
+    bpy.context.scene[_MADE_FROM] = _stamp("" if failed else inputs, now)
+    api.save_blend(args.output, backup)
     with suppress(OSError):
         os.utime(args.output, (now, now))
     data = {"baked": result.baked, "unchanged": result.unchanged, "failed": failed, "warnings": warnings}

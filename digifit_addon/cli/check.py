@@ -1,8 +1,10 @@
 """`digifit check`."""
 
+import hashlib
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
-from itertools import chain
+from itertools import chain, count
+from pathlib import Path
 
 from bpy.types import Object
 
@@ -13,8 +15,23 @@ from .farm import Farm, open_farm, state_of
 from .outcome import BAD_INPUT, FAILED_CHECK, SUCCESS, Outcome
 
 
+def _seal(page: bytes) -> bytes:
+    return f"<!-- {hashlib.sha256(page).hexdigest()} -->\n".encode()
+
+
+def _default_sheet(file: Path) -> Path:
+    """Nobody named it, so it replaces only a sheet that is still as it was written."""
+
+    def is_free(path: Path) -> bool:
+        page, size = path.read_bytes() if path.is_file() else b"", len(_seal(b""))
+        return not path.exists() or page[-size:] == _seal(page[:-size])
+
+    endings = chain([""], (f"-{number}" for number in count(2)))
+    return next(filter(is_free, (file.with_name(f"{file.stem}-check{ending}.html") for ending in endings)))
+
+
 def run(args: Namespace) -> Outcome:
-    sheet = args.output or (args.file.with_name(f"{args.file.stem}-check.html") if args.all else None)
+    sheet = args.output or (_default_sheet(args.file) if args.all else None)
     if sheet and sheet.suffix.lower() not in (".html", ".htm"):
         raise DigiFitError('The contact sheet "{}" must be an .html file.', sheet)
     body = open_character(args)
@@ -33,6 +50,8 @@ def run(args: Namespace) -> Outcome:
     lines = [line for title, result in ranked for line in _lines(title, result)]
     if sheet and results:
         api.write_contact_sheet(body, results, sheet)
+        with sheet.open("ab") as file:
+            file.write(_seal(sheet.read_bytes()))
         lines.append(f"Wrote {sheet}")
     passed = not failed and all(result.passed for result in results.values())
     checks = [{"title": title, **result.to_json()} for title, result in ranked]
@@ -60,8 +79,8 @@ def _check(
             options = {"body": body.name, "action": args.action, "threshold": threshold, "step": step}
             options["spans"] = [(span[0], span[-1] + 1) for span in spans or ()]
             options["outfit"] = [garment.name for garment in outfit] if named else None
-            count, state = 2 * farm.workers, state_of(args)
-            blocks = {f"{title}, part {k + 1}": ((k, count), state) for k in range(count)}
+            parts, state = 2 * farm.workers, state_of(args)
+            blocks = {f"{title}, part {k + 1}": ((k, parts), state) for k in range(parts)}
             for frames in farm.run("frames", options, blocks, failed).values():
                 found |= frames
             if failed:

@@ -29,9 +29,10 @@ def run(args: Namespace) -> Outcome:
 
 def saved(args: Namespace, fitted: list[str], failed: dict[str, str]) -> Outcome:
     """Write the file, if anything was fitted."""
-    lines = [f"Fitted {name}" for name in fitted]
+    warnings = [str(warning) for name in fitted for warning in api.refit_warnings(named(name))]
+    lines = [*(f"Fitted {name}" for name in fitted), *(f"Warning: {warning}" for warning in warnings)]
     if fitted:
         api.save_blend(args.output)
         lines.append(f"Wrote {args.output}")
-    data = {"fitted": fitted, "failed": failed, "output": str(args.output) if fitted else None}
+    data = {"fitted": fitted, "failed": failed, "warnings": warnings, "output": str(args.output) if fitted else None}
     return Outcome(BAD_INPUT if failed else SUCCESS, lines, data, list(dict.fromkeys(failed.values())))

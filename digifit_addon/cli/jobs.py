@@ -6,6 +6,7 @@ crash costs only what was under way. Nothing here needs bpy, and a Dask worker n
 
 import hashlib
 import json
+import platform
 import subprocess
 import sys
 from dataclasses import asdict, dataclass
@@ -35,6 +36,7 @@ def digest_of(path: Path) -> str:
 @dataclass
 class Job:
     kind: str  # a key of work.KINDS
+    digifit: str
     blender: str
     file: str  # in the job's folder
     options: dict[str, Any]
@@ -58,13 +60,18 @@ def tries_of(folder: Path, key: str) -> Path:
     return folder / f"{key}.tries"
 
 
-def supervise(file: str, blender: str = "") -> str:
-    """Run Blenders until every item has a result or has used up its tries. Returns why not, if the job cannot run."""
+def supervise(file: str, blender: str = "") -> dict[str, bytes] | str:
+    """Run Blenders until every item has a result or has used up its tries. Returns the results, or why it cannot run.
+
+    They are handed over, since a network disk may deny for a minute that another machine's new file exists.
+    """
     path, script = Path(file), str(PACKAGE / "run.py")
     try:
         job = Job.load(path)
     except OSError as error:
         return f'A worker cannot read "{path}": {error.strerror}. It needs the folder under the same name.'
+    if job.digifit != version():
+        return f"The worker on {platform.node()} does not have this version of DigiFit."
     wheel = [sys.executable, "-c", f"from {PACKAGE.name}.cli import script; script()"]
     command = [*([blender, "-b", "--factory-startup", "-Y", "-P", script, "--"] if blender else wheel), VERB, file]
     idle = 0
@@ -77,4 +84,4 @@ def supervise(file: str, blender: str = "") -> str:
             said = ended.stderr.strip().splitlines() or [f"exit code {ended.returncode}"]
             ours = [line.removeprefix("digifit: ") for line in said if line.startswith("digifit: ")]
             return f"A worker cannot do its work: {(ours or said)[-1]}"
-    return ""
+    return {key: (path.parent / key).read_bytes() for key in job.items if key not in before}

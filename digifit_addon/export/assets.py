@@ -13,8 +13,9 @@ from ..blender import compat, drivers, space
 from ..blender.stage import Stage, open_stage
 from ..engine.bake.projecting import joined
 from ..errors import DigiFitError
+from ..geometry.mesh import Array
 from ..preview import modifiers, stand_ins, upkeep
-from ..store import files, state
+from ..store import blend_files, files, identity, origins, state
 from ..store.character import Character, copy_settings
 from ..store.records import stored
 from ..wardrobe.garments import follow, thumbnail
@@ -24,23 +25,29 @@ from ..wardrobe.read.reading import Reader
 from .copies import Copier
 
 RECORD, VERSION = "digifit_asset", 1  # custom property: the standard's objects, and the settings of the bake
+_STANDARD = " Standard"
 _PICTURE = 256
 _SAME = 0.0005  # metres
 
 
 def save(character: Character, garment: Object, path: Path) -> None:
-    with space.object_mode(), open_stage() as stage, files.replacing(path) as draft:
+    if path.is_file() and not _is_asset_file(path):
+        raise DigiFitError('"{}" holds other work than a DigiFit asset. Choose another file name.', path)
+    with space.object_mode(), open_stage() as stage, files.replacing(path, blend_files.backups()) as draft:
         rigs = [*filter(None, map(modifiers.rig_of, (*character.parts, garment)))]
         copies = {obj: _plain_copy(stage, obj) for obj in dict.fromkeys((*rigs, *character.parts))}
         for original, copy in copies.items():
             compat.unset(copy, "digifit")
-            copy.name, copy.hide_viewport, copy.hide_render = f"{original.name} Standard", True, True
+            copy.name = original.name.encode()[:48].decode(errors="ignore") + _STANDARD  # 4.2 cuts at 63 bytes
+            copy.hide_viewport = copy.hide_render = True
             if copy.type == "MESH":
                 copy.data.materials.clear()
         asset = copies[garment] = _garment_copy(stage, character, garment)
         if hair.is_fitted(garment) and garment.parent in copies:
             hairline.mark(copies[garment.parent], garment[hair.RECORD]["hairline"])
         for copy in copies.values():
+            copy.pop(origins.RECORD, None)
+            identity.give(copy)  # two assets may be saved from one garment, in two colours
             if copy.parent and copy.parent not in copies:
                 copy.matrix_basis, copy.parent = Matrix(space.rest_matrix(copy)), None
             _point_at(copy, copies)
@@ -62,6 +69,15 @@ def save(character: Character, garment: Object, path: Path) -> None:
             except RuntimeError as error:
                 raise DigiFitError('"{}" cannot be written: {}', path, str(error).strip()) from None
     upkeep.tidy()
+
+
+def _is_asset_file(path: Path) -> bool:
+    """Ours have a standard body, and no scene until someone has opened and saved them."""
+    try:
+        with bpy.data.temp_data() as data, data.libraries.load(str(path)) as (found, _):  # type: ignore[var-annotated]
+            return not found.scenes and any(_STANDARD in name for name in found.objects)
+    except OSError:
+        return False
 
 
 def _plain_copy(stage: Stage, obj: Object) -> Object:
@@ -159,7 +175,28 @@ def placed_copy(asset: Object, standard: Sequence[Object], parts: Sequence[Objec
     copy.matrix_parent_inverse = copy.matrix_basis = Matrix()
     copy.matrix_basis = Matrix(np.linalg.inv(space.rest_matrix(copy)) @ place)
     next(filter(state.is_local, parts[0].users_collection), bpy.context.scene.collection).objects.link(copy)
+    _bring_along(copy, move, rig or parts[0], {*parts, rig})
     return copy
+
+
+def _bring_along(garment: Object, move: Array, holder: Object, placed: set[Object | None]) -> None:
+    """The lattices, hooks and other objects that its modifiers read go to the new character too."""
+
+    def brought(obj: Object) -> Object:
+        if obj not in placed:
+            placed.add(obj)
+            place, bone = move @ space.rest_matrix(obj), obj.parent_bone if obj.parent_type == "BONE" else ""
+            on_bone = holder.type == "ARMATURE" and bone in holder.data.bones
+            obj.parent, obj.parent_type, obj.parent_bone = holder, "BONE" if on_bone else "OBJECT", bone * on_bone
+            obj.matrix_parent_inverse = obj.matrix_basis = Matrix()
+            obj.matrix_basis = Matrix(np.linalg.inv(space.rest_matrix(obj)) @ place)
+            if not obj.users_collection:
+                garment.users_collection[0].objects.link(obj)
+        return obj
+
+    for modifier in garment.modifiers:
+        if modifier.type != "ARMATURE":
+            compat.replace_objects(modifier, brought)
 
 
 def delete(objects: Sequence[Object]) -> None:

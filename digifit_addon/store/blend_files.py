@@ -20,8 +20,13 @@ def open_file(path: Path) -> None:
         raise DigiFitError('"{}" cannot be opened as a .blend file: {}', path, str(error).strip()) from None
 
 
-def save(path: Path) -> None:
-    with files.replacing(path.absolute()) as draft:
+def backups() -> int:
+    """How many Blender keeps of a file that it replaces."""
+    return bpy.context.preferences.filepaths.save_version
+
+
+def save(path: Path, backup: bool) -> None:
+    with files.replacing(path.absolute(), backups() if backup else 0) as draft:
         try:
             bpy.ops.wm.save_as_mainfile(filepath=str(draft), copy=True, compress=True)
         except RuntimeError as error:

@@ -152,8 +152,11 @@ class Character:
                 self.outfit.keyframe_insert(drivers.custom(layer_key(obj)), frame=frame, group=obj.name)
 
     def hand_over(self, old: Object, new: Object) -> None:
-        """Give a garment the place, keyframes and settings of one that is about to be deleted."""
+        """Give an object that is no garment yet the place, keyframes and settings of one, which is taken off."""
+        self.add_garments({new: False}, over=old)
         stored(old).slot, stored(new).slot = stored(new).slot, stored(old).slot
+        for setting in ("was_hidden", "looseness", "covers"):
+            setattr(stored(new), setting, getattr(stored(old), setting))
         copy_settings(old, new)
 
     def set_order(self, garments: Sequence[Object]) -> None:

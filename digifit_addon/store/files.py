@@ -13,6 +13,7 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
@@ -22,9 +23,11 @@ _PREFIX, _LOCK = ".digifit-", ".lock"
 _SPARE_BYTES = 1 << 16
 
 if sys.platform == "win32":
+    import msvcrt
 
     def _lock(file: IO[bytes], wait: bool) -> None:
-        """Being open is the lock: Windows refuses to delete such a file."""
+        file.seek(0)
+        msvcrt.locking(file.fileno(), msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
 
 else:
     import fcntl
@@ -102,21 +105,46 @@ def _settle(draft: Path) -> None:
         os.fsync(file.fileno())
 
 
-def _put(draft: Path, target: Path) -> None:
+def _put(draft: Path, target: Path, backups: int = 0) -> None:
     with suppress(OSError):  # there is none yet, or the file system has no permissions
         shutil.copymode(target, draft)
+    if backups and target.exists():
+        names = [target, *(target.with_name(f"{target.name}{number + 1}") for number in range(backups))]
+        for newer, older in reversed([*pairwise(names)]):
+            with suppress(FileNotFoundError):
+                newer.replace(older)
     draft.replace(target)
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A name beside `path` to write to, which takes its place if all goes well."""
+def replacing(path: Path, backups: int = 0) -> Iterator[Path]:
+    """A name beside `path` to write to, which takes its place if all goes well. Backups are numbered as Blender's."""
     with _naming(path):
         target = _target(path)
         with _draft(_target(target.parent, folder=True), path.suffix.lower()) as draft:
             yield draft
             _settle(draft)
-            _put(draft, target)
+            _put(draft, target, backups)
+
+
+@contextmanager
+def scratch(folder: Path) -> Iterator[Path]:
+    """A folder for this run alone: this one, with what an interrupted run left in it, unless a live run has it."""
+    with _naming(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = (folder / _LOCK).open("ab")
+    try:
+        try:
+            _lock(lock, wait=False)
+        except OSError:
+            folder = folder.with_name(f"{folder.name}-{secrets.token_hex(8)}")
+            folder.mkdir()
+        yield folder
+    finally:
+        lock.close()
+        with suppress(OSError):  # unless work is left in it
+            if {path.name for path in folder.iterdir()} <= {_LOCK}:
+                shutil.rmtree(folder)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import arrays, compat
-from . import bakes, marks, state
+from . import bakes, identity, marks, origins, state
 from .character import Character, all_layers, all_outfits
 from .digest import digest
 from .records import settings_of, stored
@@ -50,6 +50,8 @@ STEPS = (Step(_add_switches, _free_the_first_uv_map), Step(_add_switches, _free_
 
 
 def migrate() -> None:
+    identity.separate()
+    origins.migrate()
     for outfit in filter(state.is_local, all_outfits()):
         compat.drop_old_copy(outfit, "digifit_outfit")
         for step in STEPS[settings_of(outfit).version - 1 :]:

@@ -1,5 +1,6 @@
 """Hairlines and fitted hair."""
 
+from bpy.app.translations import pgettext_tip
 from bpy.props import StringProperty
 from bpy.types import Context, Object, UILayout
 from bpy_extras.io_utils import ExportHelper, ImportHelper
@@ -100,6 +101,8 @@ class DIGIFIT_OT_fit_hair(Action):
         head = next(filter(api.has_hairline, api.body_parts(settings.body)), settings.body)
         fitted = api.refit_hair(settings.hair, settings.standard, head, settings.hair_mode)
         self.say('Made "{name}"', name=fitted.name)
+        for warning in api.refit_warnings(fitted):
+            self.report({"WARNING"}, warning.translated(pgettext_tip))
 
 
 class DIGIFIT_OT_tuck_hair(Action):

@@ -1,5 +1,6 @@
 """Fitting garments to the body, and seeing and mending its match with the one they were made on."""
 
+from bpy.app.translations import pgettext_tip
 from bpy.props import StringProperty
 from bpy.types import Context, Object
 
@@ -35,6 +36,8 @@ class DIGIFIT_OT_fit_garment(Job):
         fitted = yield from api.refit_steps(chosen, picks(context).made_on, body)
         api.add_garments(body, [garment for garment in fitted if not api.is_layer(garment)], covers=None)
         self.say("Fitted {count} garments. Bake them next", count=len(fitted))
+        for warning in (warning for garment in fitted for warning in api.refit_warnings(garment)):
+            self.report({"WARNING"}, warning.translated(pgettext_tip))
 
 
 class DIGIFIT_OT_show_match(Action):

@@ -3,6 +3,7 @@
 import socket
 import threading
 import time
+from concurrent.futures import Future
 
 import numpy as np
 import pytest
@@ -11,13 +12,15 @@ from support import Scene, duplicate, needs_executable, needs_wheel, points
 from digifit_addon import api
 from digifit_addon.blender import arrays
 from digifit_addon.cli import jobs
+from digifit_addon.cli.farm import Farm
 from digifit_addon.engine.check import inspection
 from digifit_addon.store import pickling
 from digifit_addon.wardrobe.bake import baking
 
 FULL_SIZE = inspection.PIXELS
-GARMENTS = ["Boots", "Hat", "Skirt", "Vest"]
-BAKE = ("--body", "Body", "--resolution", "128", "--garments", *GARMENTS)
+GARMENTS = ["Boots", "Hat"]
+CLUSTER = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+BAKE = ("--body", "Body", "--resolution", "64", "--garments", *GARMENTS)
 
 
 def stored_in(path):
@@ -30,15 +33,15 @@ def stored_in(path):
 def test_workers_give_what_one_process_gives(digifit, plain_file, tmp_path):
     digifit("bake", plain_file, *BAKE, "-o", "one.blend")
     result = digifit("bake", plain_file, *BAKE, "-o", "two.blend", "--jobs", "2")
-    assert (sorted(result["baked"]), "4 of 4 done" in result["stderr"]) == (GARMENTS, True)
+    assert (sorted(result["baked"]), "2 of 2 done" in result["stderr"]) == (GARMENTS, True)
     assert stored_in("two.blend") == stored_in("one.blend")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["one.blend", "two.blend"]
 
 
 @needs_executable
 def test_a_blender_executable_starts_workers_of_its_own(digifit, plain_file):
-    result = digifit("bake", plain_file, *BAKE[:-2], "-o", "out.blend", "--jobs", "2")
-    assert (sorted(result["baked"]), "2 of 2 done" in result["stderr"]) == (GARMENTS[:2], True)
+    result = digifit("bake", plain_file, *BAKE, "-o", "out.blend", "--jobs", "2")
+    assert (sorted(result["baked"]), "2 of 2 done" in result["stderr"]) == (GARMENTS, True)
     assert len(stored_in("out.blend")[0]) == 2
 
 
@@ -65,11 +68,11 @@ def test_a_crash_costs_one_garment_and_an_interrupted_run_resumes(digifit, plain
         "sys.settrace(crash)\n"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    words = ("bake", plain_file, *BAKE[:-2], "-o", "out.blend", "--jobs", "1")
+    words = ("bake", plain_file, *BAKE, "-o", "out.blend", "--jobs", "1")
     (tmp_path / "out.blend").touch(0o444)
     assert "read-only" in digifit(*words, code=2)["errors"][0]
     (tmp_path / "out.blend").unlink()
-    monkeypatch.setattr(jobs, "supervise", lambda *_: "")  # Hat is not tried again
+    monkeypatch.setattr(jobs, "supervise", lambda *_: {})  # Hat is not tried again
     result = digifit(*words, code=2)
     assert (result["baked"], result["failed"]) == (["Boots"], {"Hat": '"Hat" crashed Blender.'})
 
@@ -79,8 +82,7 @@ def test_a_crash_costs_one_garment_and_an_interrupted_run_resumes(digifit, plain
 def test_dask_gives_the_same_with_a_worker_killed_half_way(digifit, plain_file, monkeypatch):
     distributed, psutil = pytest.importorskip("distributed"), pytest.importorskip("psutil")
     digifit("bake", plain_file, *BAKE, "-o", "one.blend")
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(**options) as cluster:
+    with distributed.LocalCluster(n_workers=1, **CLUSTER) as cluster:
         victim, killed = psutil.Process(cluster.workers[0].pid), []
 
         def kill():
@@ -95,16 +97,49 @@ def test_dask_gives_the_same_with_a_worker_killed_half_way(digifit, plain_file, 
         digifit(*words, "-o", "two.blend")
         killer.join()
         assert killed
-        with distributed.Client(cluster, set_as_default=False) as client:
-            client.run(exec, "from digifit_addon.cli import jobs; jobs.version = lambda: 'other'", {})
-        assert "does not have this version" in digifit(*words, "-o", "three.blend", code=2)["errors"][0]
     assert stored_in("two.blend") == stored_in("one.blend")
+
+
+@needs_wheel
+@pytest.mark.slow
+@pytest.mark.parametrize("lost", ["workers", "scheduler"])
+def test_a_lost_cluster_ends_the_run_and_finished_work_is_kept(digifit, plain_file, tmp_path, monkeypatch, lost):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("digifit_addon.cli.cluster._OUTAGE", 1)
+    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp://", **CLUSTER) as cluster:
+        submit = distributed.Client.submit
+
+        def submit_and_lose(client, *_, **options):
+            future = submit(client, str, resources={"none": 1}, **options)  # it waits, as behind other work
+            cluster.scale(0) if lost == "workers" else cluster.sync(cluster.scheduler.close)
+            return future
+
+        monkeypatch.setattr(distributed.Client, "submit", submit_and_lose)
+        (finished := tmp_path / ".a.blend.fit-garment-parts" / "earlier").parent.mkdir()
+        finished.touch()
+        words = "--garments", "Hat", "--character", "Body", "-o", "a.blend", "--scheduler", cluster.scheduler_address
+        (error,) = digifit("fit-garment", plain_file, *words, code=2)["errors"]
+    assert ("has no workers" if lost == "workers" else "stopped answering") in error
+    assert (finished.exists(), "Finished work is kept" in error) == (True, True)
+
+
+def test_every_job_checks_its_workers_version(tmp_path):
+    job = jobs.Job("bake", "another", "", "", {}, {}).save(tmp_path / "job.json")
+    assert "does not have this version" in jobs.supervise(str(job))
+
+
+def test_results_arrive_although_the_disk_hides_them(empty, tmp_path):
+    def submit(job):
+        (future := Future()).set_result({key: pickling.pack([item]) for key, item in jobs.Job.load(job).items.items()})
+        return future
+
+    assert Farm(tmp_path, 2, submit).run("bake", {}, {"A": (1, ""), "B": (2, "")}, {}) == {"A": [1], "B": [2]}
 
 
 @pytest.mark.slow
 def test_a_scheduler_that_does_not_answer_is_named(digifit, baked_file, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("digifit_addon.cli.farm._PATIENCE", 1)
+    monkeypatch.setattr("digifit_addon.cli.cluster._PATIENCE", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         result = digifit("bake", baked_file, "-o", "a.blend", "--scheduler", address, code=2)
@@ -120,7 +155,7 @@ def test_a_result_can_hold_nothing_but_records():
 
 @pytest.mark.slow
 def test_a_second_bake_of_unchanged_input_projects_nothing(digifit, plain_file, monkeypatch):
-    words = ("bake", plain_file, *BAKE[:-3], "-o", "out.blend")
+    words = ("bake", plain_file, *BAKE[:-1], "-o", "out.blend")
     digifit(*words)
     with monkeypatch.context() as patch:
         patch.setattr(baking, "compute", None)

@@ -67,6 +67,45 @@ def test_links_are_written_through_and_permissions_kept(empty, tmp_path):
     assert (link.is_symlink(), real.read_text()) == (True, "new")
 
 
+@pytest.mark.versions
+def test_a_replaced_blend_file_is_backed_up_unless_it_is_our_own_output(digifit, plain_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(bpy.context.preferences.filepaths, "save_version", 2)
+    (tmp_path / "a.blend").write_text("newer")
+    (tmp_path / "a.blend1").write_text("older")
+    for gap in ("0.002", "0.003"):
+        digifit(
+            "bake", plain_file, "--body", "Body", "--garments", "Hat", "--resolution", 64, "--gap", gap, "-o", "a.blend"
+        )
+    assert [(tmp_path / f"a.blend{number}").read_text() for number in (1, 2)] == ["newer", "older"]
+
+
+@pytest.mark.slow
+def test_a_sheet_that_nobody_named_replaces_only_an_unchanged_one(digifit, baked, tmp_path):
+    api.wear(baked.body, [baked["Hat"]])
+    api.save_outfit(baked.body, "Hat")
+    baked.save("in.blend")
+    words = "check", "in.blend", "--all", "outfits", "--threshold", "1e6"
+    assert [Path(digifit(*words)["output"]).name for _ in range(2)] == ["in-check.html"] * 2
+    (sheet := tmp_path / "in-check.html").write_text(notes := "My notes" + sheet.read_text())
+    assert (Path(digifit(*words)["output"]).name, sheet.read_text()) == ("in-check-2.html", notes)
+
+
+def test_a_hairline_replaces_no_file_of_another_kind(plain, tmp_path):
+    api.mark_hairline(plain["Standard"], plain.hairline)
+    (tmp_path / "work.blend").write_text("mine")
+    with pytest.raises(api.DigiFitError, match=r"work\.blend"):
+        api.save_hairline(plain["Standard"], tmp_path / "work.blend")
+    assert (tmp_path / "work.blend").read_text() == "mine"
+
+
+def test_a_scratch_folder_is_for_one_run_at_a_time(tmp_path):
+    with files.scratch(tmp_path / "parts") as first, files.scratch(tmp_path / "parts") as second:
+        assert first != second
+        (first / "result").touch()
+    with files.scratch(tmp_path / "parts") as resumed:
+        assert ((resumed / "result").exists(), second.exists()) == (True, False)
+
+
 def test_new_files_and_folders_take_ordinary_permissions(tmp_path):
     (tmp_path / "usual").mkdir()
     (tmp_path / "usual" / "a").touch()
@@ -100,7 +139,7 @@ def test_two_runs_with_one_process_id_do_not_collide(tmp_path):
 def test_the_next_run_clears_a_killed_runs_drafts(tmp_path):
     script = """
 import os, pathlib
-from digifit_addon.core import files
+from digifit_addon.store import files
 with files.replacing(pathlib.Path(os.environ["OUT"], "a")) as one, files.filling(one.parent / "b", "c") as two:
     one.write_text("half")
     (two / "c").write_text("half")

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from support import Scene, faces, points, select, snapshot
+from support import Scene, faces, new_object, points, select, snapshot
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, shape_keys
@@ -88,6 +88,32 @@ def test_fitted_hair_as_an_asset(plain, plain_file, tmp_path, widened):
     assert (api.worn(scene.body), api.category_of(worn), worn.digifit.covers) == ([worn], "Hair", False)
     assert np.abs(points(worn)[:, 2] - height).max() < (0.01 if widened else 1e-4)
     assert np.allclose(points(worn).mean(0)[:2], (2, 1), atol=0.05)
+    assert api.fitted_hair(scene.body) == [worn]
+
+
+@pytest.mark.versions
+def test_an_asset_replaces_only_an_asset_and_keeps_its_backup(baked, vest_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(bpy.context.preferences.filepaths, "save_version", 1)
+    old, work = vest_file.read_bytes(), baked.save(tmp_path / "work.blend")
+    api.save_asset(baked.body, baked["Hat"], vest_file)
+    assert (tmp_path / "vest.blend1").read_bytes() == old
+    with pytest.raises(api.DigiFitError, match="other work"):
+        api.save_asset(baked.body, baked["Hat"], work)
+
+
+def test_a_lattice_goes_along_and_a_second_asset_is_a_second_garment(plain, plain_file, tmp_path):
+    cage = new_object("Cage", bpy.data.lattices.new("Cage"))
+    cage.location.z, cage.parent = 1.7, plain["Rig"]
+    cage.data.points[7].co_deform.z += 0.05
+    plain["Hat"].modifiers.new("Lattice", "LATTICE").object = cage
+    plain.dress("Hat", resolution=64)
+    height, path = points(plain["Hat"])[:, 2], api.save_asset(plain.body, plain["Hat"], tmp_path / "hat.blend")
+    scene = bare(plain_file)
+    for count in (1, 2):
+        worn = api.wear_asset(scene.body, path)
+        api.wear(scene.body, [worn])
+        assert np.allclose(points(worn)[:, 2], height, atol=1e-4)
+        assert (len(api.garments(scene.body)), worn.modifiers["Lattice"].object.parent) == (count, scene["Rig"])
 
 
 def test_what_is_no_asset_is_refused(baked, plain_file, tmp_path):

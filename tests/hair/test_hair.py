@@ -259,17 +259,35 @@ def test_scalp_leaves_no_crease_at_the_nape(plain):
     assert slopes[nape[a] & nape[b]].max() < 0.55
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 3])
 def test_refitting_replaces_the_fit_of_a_renamed_source(plain, version):
     twin = duplicate(plain["Bob"], "Twin")
     old, _ = plain.hair(), plain.hair(source="Twin")
     if version == 1:
         old["digifit_hair"] = {"version": 1, "mode": "CONFORM", "source": "Bob", "hairline": plain.hairline.tolist()}
+        del old["digifit_origin"]
+        api.tidy()
     source, source.name = plain["Bob"], "Page"
     twin.name = "Yet Another"
-    api.refit_hair(source, plain["Standard"], plain.body, "OFFSET")
-    modes = {obj.name: obj["digifit_hair"]["mode"] for obj in api.fitted_hair(plain.body)}
-    assert modes == {"Bob on Body": "OFFSET", "Twin on Body": "CONFORM"}
+    api.refit_hair(source, plain["Standard"], plain.body)
+    assert sorted(obj.name for obj in api.fitted_hair(plain.body)) == ["Bob on Body", "Twin on Body"]
+    assert (plain["Bob on Body"]["digifit_hair"]["version"], "parts" in plain["Bob on Body"]["digifit_origin"]) == (
+        3,
+        True,
+    )
+
+
+@pytest.mark.parametrize("weights", ["empty", "half", "whole", "switched off"])
+def test_hair_goes_with_the_head_whatever_its_own_weights_are(plain, weights):
+    bob, rig = plain["Bob"], plain["Rig"]
+    rig.animation_data_clear()
+    left = arrays.positions(bob.data)[:, 0] > 0
+    arrays.add_group(bob, "Neck", {"empty": 0 * left, "half": 1.0 * left}.get(weights, np.ones(len(left))))
+    bob.modifiers.new("Armature", "ARMATURE").show_viewport = weights != "switched off"
+    fitted = plain.hair()
+    rest, rig.pose.bones["Chest"].rotation_euler.x = points(fitted), 0.6
+    assert length(points(fitted) - rest).min() > 0.1
+    assert ("Armature" in fitted.modifiers) == (weights in {"whole", "switched off"})
 
 
 def test_hair_made_elsewhere_is_placed_by_its_own_hairline(plain):

@@ -44,6 +44,7 @@ def bend(scene, bone, angle=0.6):
 def test_a_fitted_garment_sits_moves_and_morphs_with_the_body(pair):
     source, body = describe(pair["Sweater"]), pair["Other"]
     fitted = fit(pair, "Sweater")
+    del pair["Sweater"]["digifit_id"]
     assert describe(pair["Sweater"]) == source
     assert (fitted.name, fitted.parent) == ("Sweater on Other", pair["Other Rig"])
     assert all(describe(fitted)[part] == source[part] for part in ("corners", "uv", "materials"))
@@ -136,8 +137,23 @@ def test_a_mirrored_garment_from_a_wardrobe_goes_whole_onto_a_body_with_no_rig(p
     assert heights(fitted, body).mean() == pytest.approx(0.013, abs=0.004)
 
 
+def test_a_character_with_a_mirror_modifier_gives_both_halves_weights_and_keys(plain):
+    half = duplicate(plain.body, "Half")
+    keep_only(half, lambda centre: centre.x > 0)
+    half.modifiers.new("Mirror", "MIRROR")
+    half.modifiers.move(1, 0)
+    plain["T-Shirt"].shape_key_clear()
+    fitted = api.fit_garment(plain["T-Shirt"], None, half)
+    whole = api.fit_garment(plain["T-Shirt"], None, plain.body)
+    for key in (obj.data.shape_keys.key_blocks["Heavier"] for obj in (half, plain.body)):
+        key.value = 1
+    plain["Rig"].animation_data_clear()
+    plain["Rig"].pose.bones["Arm.R"].rotation_euler.x = 1
+    assert np.percentile(length(points(fitted) - points(whole)), 99) < 0.01
+
+
 @pytest.mark.parametrize(
-    "names", ["other", pytest.param("same", marks=pytest.mark.slow), pytest.param("none", marks=pytest.mark.once)]
+    "names", ["other", pytest.param("same", marks=pytest.mark.slow), pytest.param("none", marks=pytest.mark.slow)]
 )
 def test_an_outfit_with_only_its_armature_is_posed_and_eased_out_in_order(pair, names):
     shirt, vest, body = pair.all("T-Shirt", "Vest", "Other")
@@ -196,7 +212,6 @@ def test_a_cut_that_was_worked_out_elsewhere_gives_the_same_fit(pair):
 
 def test_a_refused_or_cancelled_fit_changes_nothing(pair):
     pair["Hat"].location.x = 9
-    duplicate(pair["Other"], "Half").modifiers.new("Mirror", "MIRROR")
     pair.hair()
     before = snapshot()
     steps = api.refit_steps(pair.all("Vest", "Boots"), pair.body, pair["Other"])
@@ -206,7 +221,6 @@ def test_a_refused_or_cancelled_fit_changes_nothing(pair):
         (["Vest", "Hat"], "Other", '"Hat" does not sit on "Body"'),
         (["Body"], "Other", "both the garment and a body"),
         (["Bob on Body"], "Other", "is fitted hair"),
-        (["Vest"], "Half", "Mirror modifier"),
         (["Vest"], "Rig", "not a mesh"),
     ):
         with pytest.raises(api.DigiFitError, match=cause):

@@ -41,4 +41,5 @@ TEXTS = {
     '"{}" shares its mesh with another part of the body. Make it single-user.': "“{}”与身体的另一部分共用网格。请将其设为单用户。",
     '"{}" would have over {} garments, the limit.': "“{}”的服装将超过 {} 件的上限。",
     'There is no object "{}".': "不存在物体“{}”。",
+    '"{}" holds other work than a DigiFit asset. Choose another file name.': "“{}”中含有 DigiFit 资产以外的内容。请另选一个文件名。",
 }

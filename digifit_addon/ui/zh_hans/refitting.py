@@ -22,8 +22,9 @@ TEXTS = {
     'The armature "{}" has no arms and legs to pose it by. Pick the body that the garment was made on.': "骨架“{}”没有可用于摆姿势的手臂和腿。请选择制作该服装时所用的身体。",
     '"{}" does not sit on "{}". Move and scale it there, or pick the body that it was made on.': "“{}”没有穿在“{}”上。请将它移动并缩放到位，或选择制作它时所用的身体。",
     '"{}" cannot be both the garment and a body.': "“{}”不能既是服装又是身体。",
-    '"{}" has a Mirror modifier, so only half of it has weights. Apply it.': "“{}”带有镜像修改器，只有一半具有权重。请先应用它。",
     'A pin on "{}" must be a whole vertex number, not {}.': "“{}”上的钉点必须是整数顶点编号，而不是 {}。",
     '"{}" has no vertex {} in any face.': "“{}”的任何面中都没有顶点 {}。",
     'Select one vertex of "{}" in Edit Mode, not {}.': "请在编辑模式下选中“{}”的一个顶点，而不是 {} 个。",
+    '"{}" may have been edited by hand, so it was kept. "{}" takes its place.': "“{}”可能经过手动编辑，因此予以保留。“{}”已取代它的位置。",
+    '"{}" was already fitted to "{}". Pick that body as Made On, or fit its source.': "“{}”已经适配到“{}”。请将该身体选为制作所用的身体，或改为适配它的源对象。",
 }

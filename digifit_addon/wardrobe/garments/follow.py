@@ -1,11 +1,13 @@
 """Follow Body: the body's rig, weights and shape keys, carried to a garment."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeAlias
 
+import bpy
 import numpy as np
-from bpy.types import Object, ShapeKey
+from bpy.types import Modifier, Object, ShapeKey
 from mathutils import Matrix
 
 from ...blender import arrays, bones, materials, resting, shape_keys, space, vertex_groups
@@ -19,7 +21,9 @@ from ...preview.nodes.layer import SHRINK
 from ...store import bakes
 from ...store.character import Character
 from ...store.records import stored
+from ..read.reading import as_modelled
 from ..read.rig import bone_weights
+from . import edits
 from .weighting import Ties
 
 OFFSET_KEY = "DigiFit Modelled Shape"
@@ -71,12 +75,27 @@ def _carrier(obj: Object) -> Object | None:
     return obj.parent if obj.parent and obj.parent_type in {"BONE", "ARMATURE"} else None
 
 
+def _mirrors(part: Object) -> list[Modifier]:
+    return [modifier for modifier in part.modifiers if modifier.type == "MIRROR" and modifier.show_render]
+
+
+def _whole_weights(part: Object, rig: Object) -> Weights:
+    """With those of the halves that Mirror modifiers make, numbered as `Reader` numbers them."""
+    weights = vertex_groups.read(part)
+    for mirror in _mirrors(part):
+        flipped = map(bpy.utils.flip_name if mirror.use_mirror_vertex_groups else str, weights.names)
+        names = [other if other in weights.names else name for name, other in zip(weights.names, flipped, strict=True)]
+        for _ in range(sum(mirror.use_axis)):
+            weights = Weights.joined([weights, replace(weights, names=names)], [0, weights.count], 2 * weights.count)
+    return weights.only({bone.name for bone in rig.data.bones if bone.use_deform})
+
+
 class Donor:
     """What a body has to give. Its objects' vertices are numbered on, from firsts, up to count."""
 
     def __init__(self, parts: Sequence[Object], firsts: Sequence[int] = (0,), count: int | None = None) -> None:
         self.parts, self.firsts = parts, firsts
-        self.count = len(parts[0].data.vertices) if count is None else count
+        self.count = count or len(parts[0].data.vertices) << sum(sum(m.use_axis) for m in _mirrors(parts[0]))
         self.rig = next(filter(None, map(modifiers.rig_of, parts)), None)
         self.from_world = space.from_world(parts[0], space.rest_matrix(parts[0]))
 
@@ -86,13 +105,16 @@ class Donor:
 
     @cached_property
     def weights(self) -> Weights:
-        return Weights.joined([bone_weights(part, self.rig) for part in self.parts], self.firsts, self.count)
+        return Weights.joined([_whole_weights(part, self.rig) for part in self.parts], self.firsts, self.count)
 
     @cached_property
     def deltas(self) -> dict[str, Array]:
         joined: dict[str, Array] = {}
         for part, first in zip(self.parts, self.firsts, strict=True):
+            mirrors, basis = _mirrors(part), shape_keys.basis(part)
             for name, delta in shape_keys.deltas(part).items():
+                if mirrors:
+                    delta = as_modelled(part, basis + delta, mirrors).points - as_modelled(part, basis, mirrors).points
                 rows = joined.setdefault(name, np.zeros((self.count, 3), np.float32))
                 rows[first : first + len(delta)] = delta @ self.matrix(part)[:3, :3].T
         return joined
@@ -223,6 +245,7 @@ class Follower(Donor):
         if self._moves_by_itself(garment):
             return
         ties = self._ties(stage, garment)
-        if self.lacks_weights(garment):
-            self.give_weights(garment, ties)
-        self.give_keys(stage, garment, ties)
+        with edits.by_digifit(garment):
+            if self.lacks_weights(garment):
+                self.give_weights(garment, ties)
+            self.give_keys(stage, garment, ties)

@@ -18,7 +18,8 @@ from ...blender.addons import cause, enable
 from ...errors import DigiFitError
 from ...geometry.mesh import extent, transform
 from ...preview import modifiers
-from ...store import files, state
+from ...store import files, origins, state
+from . import edits
 from .follow import put_on_rig
 
 ENDINGS = (".glb", ".gltf", ".fbx", ".obj")
@@ -34,10 +35,6 @@ def files_in(path: Path) -> list[Path]:
     if not found:
         raise DigiFitError('The folder "{}" has no glTF, FBX or OBJ files.', path)
     return found
-
-
-def came_from(garment: Object, path: Path) -> bool:
-    return bool(garment.get(SOURCE) == files.as_text(path.name))
 
 
 def name_after(garment: Object, path: Path) -> None:
@@ -122,6 +119,8 @@ def load(
             garment[_UNUSED] = unused
         accept(garment := remake(garment))
         _move_to_rig(garment, modifiers.rig_of(body))
+        origins.write(garment, origins.kind_of(garment) or origins.IMPORT, origins.of_file(path), body)
+        edits.record(garment)
         before.add(garment)
     finally:
         scene.render.fps, scene.render.fps_base = timing
@@ -152,6 +151,8 @@ def _garment(path: Path, body: Object, objects: list[Object]) -> Object:
             root.matrix_basis = scale @ root.matrix_basis
     garment = _joined(meshes)
     name_after(garment, path)
+    for key in [key for key in garment.keys() if key.startswith("digifit_")]:  # noqa: SIM118
+        del garment[key]  # exported with the file
     garment[SOURCE] = files.as_text(path.name)
     return garment
 

@@ -19,25 +19,25 @@ from ...geometry import neighbours
 from ...geometry.mesh import Array, extent, length, transform, twins, unit
 from ...preview import modifiers, upkeep
 from ...progress import Progress, Steps
-from ...store import state
+from ...store import identity, origins, state
 from ...store.character import Character
 from ...store.records import stored
 from ..hair.hair import is_fitted
-from ..match import matching, origins
+from ..match import matching
 from ..match.bodies import Body
 from ..match.skeletons import Skeleton
 from ..read import validate
-from . import tailoring
+from . import edits, tailoring
 from .follow import OFFSET_KEY, Donor, put_on_rig
+from .replacing import delete
 from .tailoring import Cut, Piece
-
-RECORD, VERSION = "digifit_fit", 1  # custom property of a fitted garment: its source, and the body it is for
 
 
 class _Tailor:
     """The two bodies, read once for any number of garments."""
 
     def __init__(self, garments: Sequence[Object], standard: Object | None, character: Object) -> None:
+        identity.separate()
         for garment in garments:
             _validate(garment, standard, character)
         with open_stage() as stage:
@@ -87,15 +87,12 @@ def fit_all(
                 donor.give_keys(stage, fitted, worn.ties)
             _rig(fitted, piece, worn, own, donor)
             fitted.name = fitted.data.name = f"{piece.source.name} on {character.name}"
-            fitted[RECORD] = {"version": VERSION, "garment": origins.of(piece.source), "body": origins.of(body.obj)}
+            origins.write(fitted, origins.FIT, identity.of(piece.source), body.obj)
+            edits.record(fitted)
             next(filter(state.is_local, character.users_collection), bpy.context.scene.collection).objects.link(fitted)
         if tailor.match:
             matching.keep(body, tailor.match)
     return [fitted for fitted, _, _ in made]
-
-
-def delete(fitted: Object) -> None:
-    bpy.data.batch_remove([fitted, fitted.data] if fitted.data.users == 1 else [fitted])
 
 
 def _validate(garment: Object, standard: Object | None, character: Object) -> None:
@@ -103,26 +100,32 @@ def _validate(garment: Object, standard: Object | None, character: Object) -> No
     validate.surface(character, "character")
     if standard is not None:
         validate.surface(standard, "standard body")
-    wearer = Character.find(character)
-    parts = wearer.parts if wearer and stored(character).is_body else [character]
-    if garment in (standard, *parts):
+    if garment in (standard, *_parts_of(character)):
         raise DigiFitError('"{}" cannot be both the garment and a body.', garment.name)
     if is_fitted(garment):
         raise DigiFitError('"{}" is fitted hair. Fit its source instead.', garment.name)
     if character.library:
         raise DigiFitError('"{}" is linked. Make a library override of its collection first.', character.name)
-    for part in parts:
-        if any(modifier.type == "MIRROR" for modifier in part.modifiers):
-            raise DigiFitError('"{}" has a Mirror modifier, so only half of it has weights. Apply it.', part.name)
+    own = origins.body_of(garment) if origins.kind_of(garment) == origins.FIT else None
+    if standard and own and own not in _parts_of(standard):  # it would change by their difference a second time
+        raise DigiFitError(
+            '"{}" was already fitted to "{}". Pick that body as Made On, or fit its source.', garment.name, own.name
+        )
+
+
+def _parts_of(body: Object) -> list[Object]:
+    character = Character.find(body)
+    return character.parts if character and stored(body).is_body else [body]
 
 
 def _outfit(garment: Object, body: Body) -> list[Object]:
     """What was made with it: all on its own armature. On the character's rig, only what is worn or was fitted."""
     rig, parts = tailoring.armature_of(garment), [part.obj for part in body.parts]
-    found = [obj for obj in _meshes() if obj not in parts and RECORD not in obj and obj.data.polygons]
+    found = [obj for obj in identity.objects() if obj.type == "MESH" and obj not in parts and obj.data.polygons]
+    found = [obj for obj in found if origins.kind_of(obj) != origins.FIT]
     found = [obj for obj in found if rig and tailoring.armature_of(obj) == rig and obj.users_collection]
     if rig in map(modifiers.rig_of, parts):
-        sources = set(fitted_on(body.obj).values())
+        sources = set(map(origins.source_of, origins.made_for(body.obj, origins.FIT)))
         found = [
             obj
             for obj in found
@@ -243,20 +246,3 @@ def _adopt(piece: Piece, cut: Cut, own: Object, donor: Donor) -> dict[str, str]:
             apart = length(target.heads[skinning] - move(source.heads[[parent]]))
             same[source.names[parent]] = target.names[skinning[apart.argmin()]]
     return bones.adopt(donor.rig, own, cut.extra, move, same)
-
-
-def _meshes() -> list[Object]:
-    return [obj for obj in bpy.data.objects if obj.type == "MESH" and state.HELPER not in obj and obj.name[0] != "."]
-
-
-def fitted_on(body: Object) -> dict[Object, Object | None]:
-    """The garments that were fitted to this body, each with its source if that is still there."""
-    holder = modifiers.rig_of(body) or body
-    bodies = [obj for obj in _meshes() if RECORD not in obj and (modifiers.rig_of(obj) or obj) == holder]
-    fits = [obj for obj in holder.children if RECORD in obj]
-    for obj in fits:
-        state.require_readable(obj.name, obj[RECORD]["version"], VERSION)
-    wearers = origins.find([obj[RECORD]["body"] for obj in fits], bodies)
-    fits = [obj for obj, wearer in zip(fits, wearers, strict=True) if wearer == body]
-    sources = origins.find([obj[RECORD]["garment"] for obj in fits], (obj for obj in _meshes() if obj not in fits))
-    return dict(zip(fits, sources, strict=True))

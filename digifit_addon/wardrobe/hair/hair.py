@@ -16,17 +16,19 @@ from ...errors import DigiFitError
 from ...geometry.mesh import Array, cells, length, transform
 from ...preview import modifiers, stand_ins, upkeep
 from ...preview.nodes import hair as hair_nodes
-from ...store import state
+from ...store import identity, origins, state
 from ...store.helpers import new_helper
-from ..match import matching, origins
+from ..garments import edits
+from ..garments.follow import Donor
+from ..match import matching
 from ..read import validate
 from . import hairline, roots
 from .heads import Anchors, Pair, Shape
 
 MODES = ("CONFORM", "OFFSET", "SCALP")
 SCALP_KEY = "DigiFit Scalp"
-RECORD = "digifit_hair"  # custom property of a fitted object: version, mode, origin, the character's hairline
-VERSION = 2
+RECORD = "digifit_hair"  # custom property of a fitted object: version, mode, the first Offset, the character's hairline
+VERSION = 3
 
 
 def is_fitted(obj: Object) -> bool:
@@ -37,23 +39,11 @@ def fitted_on(character: Object) -> list[Object]:
     return [obj for obj in character.children if is_fitted(obj)]
 
 
-def fits_of(hair: Object, character: Object) -> list[Object]:
-    sources = [obj for obj in bpy.data.objects if obj.type in hairline.KINDS and RECORD not in obj]
-    fits = fitted_on(character)
-    found = origins.find([_origin(fitted) for fitted in fits], sources)
-    return [fitted for fitted, source in zip(fits, found, strict=True) if source == hair]
-
-
-def _origin(fitted: Object) -> origins.Origin:
-    """Version 1 kept only the name, but the fit's own points and faces are still the source's."""
-    state.require_readable(fitted.name, fitted[RECORD]["version"], VERSION)
-    return {**origins.of(fitted), "data": "", **fitted[RECORD].to_dict()}
-
-
 def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
     mode = validate.choice("mode", mode, MODES)
     with space.object_mode():
         _validate(hair, standard, character, mode)
+        identity.separate()
         with open_stage() as stage, _without_scalp_key(character) if mode == "SCALP" else nullcontext():
             source = Shape(stage, hair, is_head=False)
             match = Pair(stage, Shape(stage, standard), Shape(stage, character))
@@ -74,7 +64,7 @@ def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
         fitted[RECORD] = {
             "version": VERSION,
             "mode": mode,
-            **origins.of(hair),
+            "offset": inputs["Offset"],
             "hairline": match.character.marks.tolist(),
         }
         rest = stand_ins.of(character, stand_ins.REST)
@@ -86,6 +76,8 @@ def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
             modifier, {**inputs, "Points": source.count, "Binding": binding, "Head": posed, "Head at Rest": rest}
         )
         modifier.show_expanded = True
+        origins.write(fitted, origins.HAIR, identity.of(hair), character)
+        edits.record(fitted)
         if scalp is not None:
             _set_scalp_key(character, scalp)
         if match.found:
@@ -251,10 +243,14 @@ def _copy(hair: Object, standard: Object, character: Object) -> Object:
     hairline.clear(fitted)
     fitted.parent, fitted.parent_type, fitted.matrix_basis = character, "OBJECT", Matrix()
     fitted.hide_viewport = fitted.hide_render = fitted.use_fake_user = False
-    rig = modifiers.rig_of(character)
+    # Its weights are of use only if the rig moves all of it by them. Otherwise it follows the posed skin.
+    rig, weighted = modifiers.rig_of(character), False
+    if rig and fitted.type == "MESH" and fitted.vertex_groups:
+        weighted = bool(Donor([character]).good_weights(fitted).totals()[arrays.corner_vertices(fitted.data)].all())
     for modifier in list(fitted.modifiers):
-        if modifier.type == "ARMATURE" and rig and any(group.name in rig.data.bones for group in fitted.vertex_groups):
-            modifier.object = rig
+        if modifier.type == "ARMATURE" and weighted:
+            modifier.show_viewport = modifier.show_render = modifier.use_vertex_groups = True
+            modifier.object, weighted = rig, False  # a second one would pose it twice
         elif _attaches(modifier):
             fitted.modifiers.remove(modifier)
     if fitted.type == "CURVES" and fitted.data.surface == standard:

@@ -125,6 +125,8 @@ def describe(obj: Object) -> hairline_file.Hairline:
 
 
 def save(obj: Object, path: Path) -> None:
+    if path.suffix.lower() != ".json" and path.is_file():
+        hairline_file.read(path)  # refuses a file of another kind
     files.write(path, json.dumps(describe(obj).to_json(), indent=1).encode())
 
 
