@@ -3,7 +3,7 @@ BPY ?= 4.5
 ENV := .venv/bpy-$(BPY)
 PYTHON := $(ENV)/bin/python
 ARGS ?=
-THREE := runtimes/web/three.min.js
+THREE := runtimes/web/three.bundle.js
 
 .PHONY: demo test test-blender build wheel lint bench env engines clean
 

@@ -9,6 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+# The extension platform takes no code that connects without the permission, so only pip installs the cluster.
+LEFT_OUT = ("__pycache__", "cluster.py")
 
 
 def builder() -> Path:
@@ -28,7 +30,7 @@ def build(folder: Path) -> Path:
     with tempfile.TemporaryDirectory() as staged:
         # An extension has its __init__.py beside the manifest.
         shutil.copytree(
-            ROOT / "digifit_addon", staged, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__")
+            ROOT / "digifit_addon", staged, dirs_exist_ok=True, ignore=shutil.ignore_patterns(*LEFT_OUT)
         )
         shutil.copytree(ROOT / "runtimes", Path(staged, "runtimes"))
         for name in ("blender_manifest.toml", "LICENSE"):

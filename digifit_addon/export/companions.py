@@ -24,10 +24,10 @@ _WITH_FACES = {"MESH", "CURVES", "CURVE", "SURFACE", "FONT", "META"}
 _WITHOUT_FACES = {"GPENCIL", "GREASEPENCIL", "POINTCLOUD", "VOLUME"}
 _DEFORMING = {"ARMATURE", "SURFACE_DEFORM", "MESH_DEFORM", "SHRINKWRAP", "HOOK", "CURVE", "LATTICE"}
 _CARRYING = {"CHILD_OF", "COPY_TRANSFORMS", "COPY_LOCATION", "ARMATURE", "FOLLOW_PATH", "SHRINKWRAP"}
-# Clothes lie this near to more of the skin than eyes and teeth do. All the hair on a head is no pile.
-_NEAR = 0.05  # metres
-_CLOTHED, _PILE = 0.015, 0.12  # shares of the skin
-_SPOTS = 4000
+_NEAR = (-0.02, 0.07)  # metres over the skin, where clothes lie
+# Shares of the skin: the least that clothes cover, or more if a bone carries them as it does a sword or a shield.
+_CLOTHED, _CLOTHED_ON_A_BONE = 0.008, 0.05
+_PILE = 0.12  # all the hair on a head is no pile
 
 
 class Companions(NamedTuple):
@@ -93,14 +93,15 @@ def _clothes(character: Character, riders: dict[Object, Object | None]) -> dict[
 
     if not meshes:
         return {}
-    with stage.open_stage() as scratch, surveyed(scratch, *join([*map(surface, character.parts)]), _SPOTS) as survey:
+    with stage.open_stage() as scratch, surveyed(scratch, *join([*map(surface, character.parts)])) as survey:
         figure = Figure(survey, from_world[:3, 2] / np.linalg.norm(from_world[:3, 2]))
         for obj in meshes:
             with scratch.target(*(shape := surface(obj))) as cloth:
                 lie = figure.lie(cloth)
-            # What lies deep under the skin is inside the body, as teeth are.
-            covered = np.abs(np.nan_to_num(lie.inner, nan=1.0) - _NEAR / 3) < _NEAR * 2 / 3
-            if covered.mean() > _CLOTHED and not figure.is_hair(lie, *shape):
+            # Eyes, teeth and beards cover only the face.
+            covered = (lie.inner > _NEAR[0]) & (lie.inner < _NEAR[1]) & (figure.scalp | ~figure.head)
+            carried = any(hold.part for hold in holds(obj)) and lie.share(figure.crown) < 0.5
+            if covered.mean() > (_CLOTHED_ON_A_BONE if carried else _CLOTHED) and not figure.is_hair(lie, *shape):
                 found[obj] = covered
     return found
 

@@ -16,7 +16,7 @@ GODOT_PROJECT = "project.godot"
 STARTERS = (GODOT_PROJECT, "wardrobe_example.gd", "wardrobe_example.tscn")  # for the user to build on
 
 _WEB, _UNITY_PACKAGE = RUNTIME / "web", "com.digifit.runtime"
-THREE = _WEB / "three.min.js"  # put there by `make build` and `make wheel`
+THREE = _WEB / "three.bundle.js"  # put there by `make build` and `make wheel`
 _OWN_IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.*)";\n', re.MULTILINE)
 _THREE_IMPORT = re.compile(r'^import (\{[^}]*\}) from "three[^"]*";', re.MULTILINE)
 _EXPORT = re.compile(r"^export (\{.*\n)?", re.MULTILINE)

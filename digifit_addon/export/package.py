@@ -12,13 +12,13 @@ from bpy.types import Image, Object
 from ..blender import arrays, images, space
 from ..blender.bvh import Bvh
 from ..blender.stage import Stage, open_stage
-from ..engine import encoding
+from ..engine import encoding, raising
 from ..engine.bake.projecting import Projecting
 from ..engine.bake.projector import Projector
 from ..engine.projection import Projection
 from ..geometry import raster
-from ..geometry.mesh import Array, transform
-from ..preview import modifiers
+from ..geometry.mesh import Array, join, transform
+from ..preview import modifiers, sliding
 from ..progress import Progress, Steps
 from ..store import bakes, files
 from ..store.character import Character
@@ -31,13 +31,14 @@ from .copies import Copier, require_fresh, to_world
 from .replacing import MANIFEST
 from .vertex_data import LayerMesh
 
-KIND, VERSION = "digifit-wardrobe", 2
+KIND, VERSION = "digifit-wardrobe", 3
 # How much smaller each map is, and its channels' steps. Only masks hold anything finer than a centimetre.
 _COARSENESS = {
     "mask": (1, (2, 4, 1)),  # moves the clip line, which is out of sight, by up to 1 mm
     "normal": (2, (4, 4, 4)),  # 0.16 mm in Classic's centimetre
     "drape": (2, (1, 1, 4)),  # 1 mm in the distance to a hem
 }
+_SLIDE_STEP = 2**-11
 
 Entry = dict[str, object]
 
@@ -98,10 +99,20 @@ class _Package:
         rises = bakes.rises_of(objects[0]) if pieces[0].data else None
         if rises and len(rises.base) == len(pieces[0].mesh.vertices):  # not so after Subdivision
             table["rises"] = np.column_stack([rises.base, *rises.by_key.values()]), points.DEPTH_STEP
+        if number and not (objects[0] in self.character.members and stored(objects[0]).covers):
+            table["slides"] = self._slides(self.copies[objects[0]]), _SLIDE_STEP
         contents, columns = packed.columns(table)
         path = self._data_file(f"{files.stem(number, objects[0].name)}-points", ".bin", contents)
         keys = list(rises.by_key) if "rises" in table else []
         return {"meshes": points.meshes(pieces, nodes), "points": path, "columns": columns, "risingKeys": keys}
+
+    def _slides(self, hair: Object) -> Array:
+        def surface(copy: Object) -> tuple[Array, Array]:
+            points, triangles = sliding.at_rest(self.stage, copy, set())
+            return points @ vertex_data.Y_UP.T, triangles
+
+        skin = join([surface(self.copies[part]) for part in self.character.parts])
+        return np.hstack(raising.measure(self.stage, surface(hair), skin, np.array([0.0, 1, 0])))
 
     def _maps(self, stem: str, garment: Object) -> Entry:
         def write(name: str, image: Image) -> str:

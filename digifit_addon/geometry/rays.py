@@ -20,6 +20,9 @@ class Target(Protocol):
     def nearest_vertex(self, points: Array) -> Array:
         """The index of the nearest vertex."""
 
+    def nearest_triangle(self, points: Array) -> Array:
+        """The index of the nearest triangle."""
+
     def distance(self, points: Array) -> Array:
         """Distance to the nearest point of the surface."""
 

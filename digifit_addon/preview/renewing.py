@@ -7,7 +7,8 @@ from ..blender import builder, compat
 from ..store import state
 from ..store.character import all_outfits
 from ..store.records import settings_of
-from .nodes import fit
+from . import modifiers, sliding
+from .nodes import fit, hair
 
 
 def renew_groups() -> None:
@@ -32,6 +33,9 @@ def renew_groups() -> None:
         for node in material.node_tree.nodes if material.node_tree else ():
             if node.type == "GROUP" and _is_due(node.node_tree):
                 node.node_tree = _rebuilt(node.node_tree)
+    for obj in [obj for obj in bpy.data.objects if modifiers.find(obj, hair.HAIR) and obj.parent]:
+        if state.is_local(obj) and state.is_local(obj.data) and hair.STOPS not in obj.data.attributes:
+            sliding.measure(obj)
 
 
 def _is_due(group: NodeTree | None) -> bool:

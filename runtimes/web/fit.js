@@ -3,6 +3,7 @@ import { Faces } from "./faces.js";
 
 export const UNCLIPPED = -1;
 const HAIR_ROOM = 0.5; // the share of its headroom that hair may rise by: rising also slides it under the hat
+const STRAIGHT = [0, -1, 0, Infinity, 0, 1, 0, Infinity]; // the slides of what has none
 export const saturate = (x) => Math.min(Math.max(x, 0), 1);
 export const decode = (x, range) => range[0] + x * (range[1] - range[0]);
 const squaredLength = (v) => v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
@@ -215,7 +216,8 @@ export function raise(layer, over, settings, k, offsets) {
       const open = 1 - Math.min((1 - mask[2]) * k.gapFade, 1);
       rise = Math.min(rise, Math.max(room, 0) * HAIR_ROOM + open * Math.abs(layer.lift));
     }
-    offsets[3 * i + 1] += rise;
+    const slide = layer.slides?.slice(8 * i, 8 * i + 8) ?? STRAIGHT, at = layer.lift < 0 ? 0 : 4;
+    for (let c = 0; c < 3; c++) offsets[3 * i + c] += slide[at + c] * Math.min(Math.abs(rise), slide[at + 3]);
   }
 }
 

@@ -1,6 +1,6 @@
 // Reading a package's files. SPDX-License-Identifier: MIT
 
-const VERSION = 2;
+const VERSION = 3;
 
 export class DigiFitError extends Error {
   constructor(message, cause) {

@@ -34,7 +34,7 @@ def test_the_package_is_whole_and_the_file_untouched(baked, tmp_path):
     assert snapshot() == before
     assert [path.name for path in (tmp_path / "deep").iterdir()] == ["out"]
     folder, garments = tmp_path / "deep" / "out", {entry["id"]: entry for entry in manifest["garments"]}
-    assert (manifest["format"], manifest["version"]) == ("digifit-wardrobe", 2)
+    assert (manifest["format"], manifest["version"]) == ("digifit-wardrobe", 3)
     assert [entry["name"] for entry in garments.values()] == [
         *(g.name for g in api.garments(baked.body)),
         "Bob on Body",
@@ -161,7 +161,7 @@ def test_a_package_has_a_plain_model_and_its_points_beside_it(plain, tmp_path, s
     before = snapshot()
     manifest = export(plain, tmp_path, engine="web")
     assert snapshot() == before
-    assert (manifest["version"], manifest["engine"]) == (2, "WEB")
+    assert (manifest["version"], manifest["engine"]) == (3, "WEB")
     assert [(entry["name"], entry["firmness"]) for entry in manifest["garments"]] == [("Vest", 0.5)]
     assert {name: (tmp_path / name).stat().st_size for name in manifest["files"]} == manifest["files"]
     tree, _ = read_glb(tmp_path / "wardrobe.glb")

@@ -9,7 +9,7 @@ from unittest import mock
 import conformance
 import numpy as np
 import pytest
-from runtime import needs
+from runtime import hair_and_keys, needs
 
 from digifit_addon.engine import encoding
 from digifit_addon.engine import fit as reference
@@ -21,7 +21,7 @@ HLSL = engines.RUNTIME / "unity" / "Shaders" / "DigiFit.hlsl"
 BREAKABLE = re.compile(
     r"(?P<other>(?://|#|/\*\*).*|\[(?:[^\[\]\n]|\[[^\]]*\])*\]|\bfor \(.*?;.*?;.*?\)"
     r"|\b(?:slice|Skip)\(.*?\)|\bin range\(.*"
-    r"|\b(?:var|let|int) at :?=.*)|(?:Math\.)?\b(?P<choice>[Mm]in|[Mm]ax)f?\(|(?P<term> [+-]=? )"
+    r"|\b(?:var|let|int) (?:at|width) :?=.*)|(?:Math\.)?\b(?P<choice>[Mm]in|[Mm]ax)f?\(|(?P<term> [+-]=? )"
 )
 
 
@@ -30,10 +30,10 @@ class Breakable(NamedTuple):
     places: list[str]
 
 
-def breakable(path, first, last):
-    """The formulas are between the first of these words and the last."""
+def breakable(path, first, last=None):
+    """The formulas are between the first of these words and the last, or the end."""
     text, places = path.read_text(encoding="utf-8"), []
-    start, end = text.index(first), text.index(last)
+    start, end = text.index(first), text.index(last) if last else len(text)
 
     def switched(found):
         if found["other"]:
@@ -49,14 +49,14 @@ def breakable(path, first, last):
 
 def javascript(folder, job):
     shutil.copytree(engines.RUNTIME / "web", folder, dirs_exist_ok=True)
-    fit = breakable(folder / "fit.js", "export function fit(", "export function raise(")
+    fit = breakable(folder / "fit.js", "export function fit(")
     (folder / "fit.js").write_text(fit.source)
     return fit, engines.ask(engines.node("conformance.mjs"), job | {"fit": folder / "fit.js", "terms": len(fit.places)})
 
 
 def csharp(folder, job):
     original = next(path for path in engines.CORE_SOURCES if path.name == "Fit.cs")
-    fit = breakable(original, "static float Decode(", "public void Raise(")
+    fit = breakable(original, "static float Decode(")
     (folder / "Fit.cs").write_text("using static Conformance;\n" + fit.source)
     sources = [*set(engines.CORE_SOURCES) - {original}, folder / "Fit.cs", engines.HARNESS / "dotnet/Conformance.cs"]
     return fit, engines.ask(engines.dotnet(folder, sources), job | {"terms": len(fit.places)})
@@ -64,7 +64,7 @@ def csharp(folder, job):
 
 def gdscript(folder, job):
     shutil.copytree(engines.RUNTIME / "godot", folder, dirs_exist_ok=True)
-    fit = breakable(folder / "addons/digifit/fit.gd", "func solve(", "func raise(")
+    fit = breakable(folder / "addons/digifit/fit.gd", "func solve(")
     (folder / "addons/digifit/fit.gd").write_text(fit.source + (engines.HARNESS / "godot/breaking.txt").read_text())
     return fit, engines.ask(engines.godot(folder, "conformance.gd"), job | {"terms": len(fit.places)})
 
@@ -81,7 +81,11 @@ def extras(case):
 
 
 def hlsl(folder, job):
-    for case, listed in zip(conformance.cases(), job["cases"], strict=True):
+    more = [
+        conformance.Case("", reference.Settings(**case["settings"]), layers)
+        for layers, case in hair_and_keys.cases(True)
+    ]
+    for case, listed in zip((*conformance.cases(), *more), job["cases"], strict=True):
         for layer, extra in zip(listed["layers"], extras(case), strict=True):
             layer["extra"] = extra
     fit, harness = breakable(HLSL, "DigiFitState DigiFitBegin(", "float3 DigiFitHairOffset("), engines.HARNESS / "hlsl"
@@ -105,6 +109,7 @@ def hlsl(folder, job):
 def errors(request, tmp_path_factory):
     """The worst error in each case: with nothing broken, then by the place that was."""
     vectors = conformance.to_json()
+    vectors["cases"] += [case for _, case in hair_and_keys.cases(for_a_shader=request.param is hlsl)]
     fit, (whole, *broken) = request.param(tmp_path_factory.mktemp("conformance"), vectors)
     names = [case["name"] for case in vectors["cases"]]
     return dict(zip(names, whole, strict=True)), dict(zip(fit.places, broken, strict=True))

@@ -10,7 +10,7 @@ import pytest
 from mathutils.kdtree import KDTree
 from runtime import needs, packages
 from runtime.packages import HAIR, HAT, LOOSE_HAIR, SOFT
-from support import Scene, clip_values, moves, muted, points
+from support import Scene, clip_values, moves, muted, new_object, points
 
 from digifit_addon import api
 from digifit_addon.blender import arrays
@@ -38,6 +38,7 @@ STEPS = [
 def package(baked_file, tmp_path_factory):
     scene = Scene(packages.mannequin(baked_file))
     packages.add_loose_hair(scene)
+    new_object("Button", arrays.new_mesh("Button", np.eye(3) / 50, np.array([[0, 1, 2]]))).parent = scene["Sweater"]
     return api.export_wardrobe(scene.body, tmp_path_factory.mktemp("package"), engine="GODOT").parent
 
 
@@ -96,9 +97,9 @@ def imported(surfaces, matrix):
 @cache
 def layer_names(package):
     manifest = json.loads((package / "wardrobe.json").read_bytes())
-    return {
-        mesh["node"]: layer["name"] for layer in (manifest["body"], *manifest["garments"]) for mesh in layer["meshes"]
-    }
+    layers = manifest["body"], *manifest["garments"]
+    attached = {node: layer["name"] for layer in layers for node in layer.get("attached", ())}
+    return attached | {mesh["node"]: layer["name"] for layer in layers for mesh in layer["meshes"]}
 
 
 def nearest(among, places):
@@ -128,7 +129,7 @@ def test_it_fits_as_blender_does_after_any_importer(language, dress, package, in
         assert state["error"] is None
         for (node, positions, triangles), found in zip(given, state["surfaces"], strict=True):
             assert found["visible"] == (layer_names(package)[node] in expected), node
-            if found["visible"]:
+            if found["visible"] and node != "Button":
                 rest, moved, clip = expected[layer_names(package)[node]]
                 vertex, result = nearest(rest, positions @ back), np.reshape(found["positions"], (-1, 3)) @ back
                 errors = length(result[: len(vertex)] - positions @ back - moved[vertex])
@@ -160,20 +161,19 @@ def test_hair_moves_by_its_offset_but_not_through_a_hat(dress, package):
     ]
     states = dress((package, given, steps, False))[0][1:]
 
-    def rise(name, step):
+    def moved(name, step):
+        """Its vertices with no offset, and their moves."""
         number, count = next((n, len(surface[1])) for n, surface in enumerate(given) if surface[0] == name)
         before, after = (np.reshape(states[n]["surfaces"][number]["positions"], (-1, 3)) for n in (step // 3 * 3, step))
-        assert np.allclose(after[:count, ::2], before[:count, ::2], atol=1e-6)
-        return after[:count, 1] - before[:count, 1], before[:count, 1]
+        return before[:count], after[:count] - before[:count]
 
-    for name, step, offset in ((HAIR, 1, 0.03), (HAIR, 2, -0.01), (HAIR, 5, -0.01), (LOOSE_HAIR, 7, 0.03)):
-        assert np.allclose(rise(name, step)[0], offset, atol=1e-6)
-    (under, heights), hat = (
-        rise(HAIR, 4),
-        next(surface[1] for surface in given if layer_names(package)[surface[0]] == HAT),
-    )
-    assert (heights + 0.03).max() > hat[:, 1].max() > (heights + under).max()
-    assert under.max() == pytest.approx(0.03, abs=1e-3)
+    for name, step, offset in ((HAIR, 1, 0.03), (HAIR, 2, -0.01), (LOOSE_HAIR, 7, 0.03), (LOOSE_HAIR, 8, -0.01)):
+        rest, move = moved(name, step)
+        assert np.abs(move[:, 1]).max() == pytest.approx(abs(offset), rel=0.1)
+        assert move[rest[:, 1].argmax(), 1] == pytest.approx(max(offset, 0), abs=1e-3)  # the crown stays on the head
+    (rest, under), hat = moved(HAIR, 4), next(s[1] for s in given if layer_names(package)[s[0]] == HAT)
+    assert rest[:, 1].max() + 0.03 > hat[:, 1].max() > (rest + under)[:, 1].max()
+    assert under[:, 1].max() == pytest.approx(0.03, abs=3e-3)
 
 
 def edit_manifest(change):
@@ -210,7 +210,7 @@ def dent(name, positions, triangles):
 
 # What is wrong, whether that shows at once or only when the Vest is worn, and words of the message.
 DAMAGE = [
-    (edit_manifest(lambda manifest: manifest.update(version=3)), True, "is version 3; this runtime reads up to 2"),
+    (edit_manifest(lambda manifest: manifest.update(version=4)), True, "is version 4; this runtime reads up to 3"),
     (edit_manifest(lambda manifest: manifest.update(format="other")), True, "is not a wardrobe manifest"),
     (edit_manifest(lambda manifest: manifest["garments"][1].pop("sag")), True, "is damaged: garments.1.sag is missing"),
     (edit_manifest(lambda manifest: manifest["constants"].pop("sinkRamp")), True, "constants.sinkRamp is missing"),

@@ -19,10 +19,10 @@ pytestmark = pytest.mark.slow
 
 @needs.browser
 def test_the_viewer(baked_file, tmp_path, monkeypatch):
-    engines.run(ROOT / "tools" / "bundle-three.sh", tmp_path / "three.min.js")
+    engines.run(ROOT / "tools" / "bundle-three.sh", tmp_path / "three.bundle.js")
     monkeypatch.setattr(runtimes, "THREE", tmp_path / "none.js")
     (tmp_path / "viewer.html").write_bytes(runtimes.viewer())
-    monkeypatch.setattr(runtimes, "THREE", tmp_path / "three.min.js")
+    monkeypatch.setattr(runtimes, "THREE", tmp_path / "three.bundle.js")
     folder = api.export_wardrobe(Scene(packages.mannequin(baked_file)).body, tmp_path / "衣橱 #1", engine="WEB").parent
     job = {"folder": folder, "unbundled": tmp_path, "scratch": tmp_path, "outfit": packages.SOFT}
     job["vestMask"] = next(folder.glob("viewer/*Vest-mask*")).relative_to(folder)

@@ -4,6 +4,8 @@ from ...blender.builder import Tree, Value, shared
 
 HAIR = "DigiFit Hair"
 HEADS = ("Head", "Head at Rest")
+# On the hair's points: the moves for an Offset of -1 and 1. Then where each stops, and the Offset that they count from.
+LOWERING, RAISING, STOPS = "digifit_lowering", "digifit_raising", "digifit_stops"
 
 
 def _on_head(t: Tree, head: Value) -> Value:
@@ -30,6 +32,13 @@ def _apply(t: Tree, matrix: Value, points: Value) -> Value:
     return t.node("FunctionNodeTransformPoint", points, matrix)[0]
 
 
+def raised(t: Tree, up: Value, offset: Value) -> Value:
+    """As engine/raising.py. Hair that has not been measured moves straight."""
+    (fall, climb, start), down, rise = t.vector(STOPS).xyz(), t.vector(LOWERING), t.vector(RAISING)
+    slid = up * start + down * (start - offset).max(0.0).min(fall) + rise * (offset - start).max(0.0).min(climb)
+    return t.switch("VECTOR", down.dot(down) + rise.dot(rise) > 0.0, up * offset, slid)
+
+
 @shared(HAIR)
 def hair(t: Tree) -> None:
     strands = t.input("Geometry", "Geometry")
@@ -50,19 +59,20 @@ def hair(t: Tree) -> None:
     posed, rest = (t.node("GeometryNodeSetPosition", controls, Position=_on_head(t, head))[0] for head in heads)
     skull = _skull_matrix(t, posed)
     up = t.sample(binding, t.vector("up"), 0)
+    moved = t.position() + raised(t, up, offset)
 
     # Conform. Edges join each hair point to its controls, and a point takes the mean of its edges.
     missed = t.store(posed, "missed", t.position() - _apply(t, skull, first(t.position())))
     share = t.sample(missed, t.vector("missed"), t.attribute("control", "INT")) * t.attribute("weight")
     blended = t.node("GeometryNodeFieldOnDomain", share, data_type="FLOAT_VECTOR", domain="EDGE")[0]
     gap = t.sample(binding, t.vector("gap"), t.index() + count)
-    conformed = _apply(t, skull, t.position() + gap + up * offset) + t.sample(binding, blended, t.index() + count)
+    conformed = _apply(t, skull, moved + gap) + t.sample(binding, blended, t.index() + count)
 
     # Offset: shape keys only raise or lower the hair, while a pose carries it along.
     gained = _total(t, rest, (t.position() - first(t.position())) * t.attribute("hairline"))
-    raised = t.position() + up * (offset + gained.dot(t.sample(binding, t.vector("height"), 0)))
+    moved += up * gained.dot(t.sample(binding, t.vector("height"), 0))
     unshaped = t.node("FunctionNodeInvertMatrix", _skull_matrix(t, rest))[0]
-    carried = _apply(t, t.node("FunctionNodeMatrixMultiply", skull, unshaped)[0], raised)
+    carried = _apply(t, t.node("FunctionNodeMatrixMultiply", skull, unshaped)[0], moved)
 
     fitted = t.node("GeometryNodeSetPosition", strands, Position=t.switch("VECTOR", conform, carried, conformed))[0]
     # If either mesh has gained or lost vertices, the binding no longer lines up.

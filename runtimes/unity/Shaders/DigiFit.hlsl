@@ -177,10 +177,11 @@ float DigiFitPaint(inout float3 position, float3 rest, float clipValue, float ke
     return lerp(lerp(clipValue, DIGIFIT_PAINT_REACH, hide), -DIGIFIT_PAINT_REACH, max(keep, outside));
 }
 
-// Signed: hair goes down on a lower hairline. up is the head's up direction.
-float3 DigiFitHairOffset(float3 position, float3 up, float3 hairsHairline, float3 headsHairline)
+// The move for a signed hair offset, from the two halves of the vertex's slides. It takes no account of hats.
+float3 DigiFitHairOffset(float offset, float4 lowering, float4 raising)
 {
-    return position + up * (headsHairline.y - hairsHairline.y);
+    float4 slide = offset < 0 ? lowering : raising;
+    return slide.xyz * min(abs(offset), slide.w);
 }
 
 // In the fragment shader, shadow passes included.

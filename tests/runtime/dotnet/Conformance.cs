@@ -20,6 +20,8 @@ static class Conformance
         return made.ToRgb().SequenceEqual(rgb) ? made : throw new Exception("ToRgb is wrong");
     }
 
+    static float[] Optional(Json json) => json.IsNull ? null : json.Floats;
+
     static Layer LayerOf(Json json)
     {
         var layer = new Layer
@@ -29,6 +31,8 @@ static class Conformance
         };
         layer.SetColumns("uv height beneath rest way retreat frames twin web triangles corners weights keep hide outside".Split()
             .ToDictionary(name => name == "rest" ? "position" : name, name => json[name].Floats));
+        (layer.Slides, layer.Rises) = (Optional(json["slides"]), Optional(json["rises"]));
+        if (layer.Rises != null) layer.RisingKeys = json["risingKeys"].Items.Select(key => key.Text).ToArray();
         return layer;
     }
 
@@ -43,12 +47,18 @@ static class Conformance
                 Gap = item["settings"]["gap"].Float, Margin = item["settings"]["margin"].Float,
             },
             layers: item["layers"].Items.Select(LayerOf).ToArray(),
-            expected: item["layers"].Items.SelectMany(layer => layer["expected"]["offsets"].Floats.Concat(layer["expected"]["clip"].Floats)).ToArray())).ToArray();
+            offsets: item["layers"].Items.Select(layer => layer["offset"].IsNull ? 0 : layer["offset"].Float).ToArray(),
+            expected: item["layers"].Items.SelectMany(layer => layer["expected"]["offsets"].Floats.Concat(layer["expected"]["clip"].Floats)
+                .Concat(Optional(layer["expected"]["morphs"]) ?? new float[0])).ToArray())).ToArray();
         File.WriteAllText(files[1], JsonSerializer.Serialize(Enumerable.Range(0, job["terms"].Int + 1).Select(term =>
         {
             broken = term;
             return cases.Select(item => fit.Solve(item.layers, item.settings)
-                .SelectMany(result => result.Offsets.Concat(result.Clip))
+                .SelectMany((result, place) =>
+                {
+                    if (item.offsets[place] != 0) fit.Raise(item.layers[place], item.layers.Skip(place + 1), item.settings, item.offsets[place], result);
+                    return result.Offsets.Concat(result.Clip).Concat(result.Morphs.Values.SelectMany(moves => moves));
+                })
                 .Zip(item.expected, (a, b) => float.IsFinite(a) ? Math.Abs(a - b) : 1).Max()).ToArray();
         })));
     }

@@ -20,6 +20,8 @@ func layer_of(json: Dictionary) -> Layer:
 		elif value is float or value is bool:
 			layer.set(key, value)
 	layer.set_columns(json.merged({"position": json.rest}))
+	layer.slides = json.get("slides", [])
+	layer.rising_keys = json.get("risingKeys", [])
 	return layer
 
 
@@ -31,13 +33,18 @@ func work() -> Array:
 			if term > 0 and errors[term] and errors[term][-1] > job.tolerance:
 				continue # it is caught already
 			Fit.broken = term
-			var results := Fit.new(job.constants).solve(layers, case.settings)
+			var fit := Fit.new(job.constants)
+			var results := fit.solve(layers, case.settings)
 			var worst := 0.0
 			for place in layers.size():
 				var result: Fit.Fitted = results[place]
 				var expected: Dictionary = case.layers[place].expected
+				if case.layers[place].has("offset"):
+					fit.raise(layers[place], layers.slice(place + 1), case.settings, case.layers[place].offset, result)
 				var found := result.offsets.to_byte_array().to_float32_array() + result.clip
-				var wanted: Array = expected.offsets + expected.clip
+				for key: String in layers[place].rising_keys:
+					found += result.morphs.get(key, Fit.Fitted.new(result.clip.size()).offsets).to_byte_array().to_float32_array()
+				var wanted: Array = expected.offsets + expected.clip + expected.get("morphs", [])
 				for i in wanted.size():
 					worst = maxf(worst, absf(found[i] - wanted[i]) if is_finite(found[i]) else 1.0)
 			errors[term].append(worst)

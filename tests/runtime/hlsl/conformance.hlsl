@@ -5,7 +5,7 @@ float least(int term, float a, float b) { return term == broken ? max(a, b) : mi
 float most(int term, float a, float b) { return -least(term, -a, -b); }
 #include "DigiFit.hlsl"
 
-struct Point { float4 tangent, bitangent, normal, way, retreat; float2 uv; float height, beneath, extra, web, keep, hide, outside, a, b, c; };
+struct Point { float4 tangent, bitangent, normal, way, retreat; float2 uv; float height, beneath, extra, web, keep, hide, outside, offset, b, c; float4 lowering, raising; };
 struct Garment { float gap, sag, firmness, rigid, covers, drapes; };
 struct Job { float place, count, role, classic, margin, vertices; };
 
@@ -65,5 +65,6 @@ void main(uint3 id : SV_DispatchThreadID)
         if (p.web > 0) clipValue = DigiFitTear(states[0], clipValue, states[1], web.height);
     }
     clipValue = DigiFitPaint(position, float3(0, 0, 0), clipValue, p.keep, p.hide, p.outside);
+    position += DigiFitHairOffset(p.offset, p.lowering, p.raising);
     results[id.y * (int)job.vertices + id.x] = float4(position, clipValue);
 }

@@ -32,11 +32,13 @@ def bind_maps(layers):
 
 def dispatch(layer):
     """(variants, vertices, 4). Other points need only the columns that they have."""
-    points, count = np.zeros((len(layer["height"]), 32)), len(layer["twin"])
+    points, count = np.zeros((len(layer["height"]), 40)), len(layer["twin"])
     vectors = np.hstack([np.reshape(layer[name], (count, -1, 3)) for name in ("frames", "way", "retreat")])
     points[:count, :20] = np.pad(vectors, ((0, 0), (0, 0), (0, 1))).reshape(count, -1)
     points[:, 20:24] = np.c_[np.reshape(layer["uv"], (-1, 2)), layer["height"], layer["beneath"]]
     points[:count, 24:29] = np.transpose([layer[name] for name in ("extra", "web", "keep", "hide", "outside")])
+    if "offset" in layer:
+        points[:, 29], points[:count, 32:] = layer["offset"], np.reshape(layer["slides"], (-1, 8))
     bind(2, points)
     results = bind(3, np.zeros((variants, count, 4)))
     shader.run(count, variants)

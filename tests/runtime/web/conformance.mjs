@@ -6,7 +6,7 @@ let broken;
 globalThis.on = (term) => (term === broken ? 0 : 1);
 globalThis.least = (term, a, b) => (term === broken ? Math.max(a, b) : Math.min(a, b));
 globalThis.most = (term, a, b) => -least(term, -a, -b);
-const { fit } = await import(pathToFileURL(job.fit));
+const { fit, raise } = await import(pathToFileURL(job.fit));
 
 const planes = (map) => map && { ...map, bytes: [0, 1, 2].flatMap((c) => map.bytes.filter((_, i) => i % 3 === c)) };
 const cases = job.cases.map(({ settings, layers }) => ({
@@ -17,7 +17,12 @@ const cases = job.cases.map(({ settings, layers }) => ({
 answer(Array.from({ length: job.terms + 1 }, (_, term) => {
   broken = term;
   return cases.map(({ settings, layers }) => {
-    const errors = fit(layers, settings, job.constants).flatMap((result, place) =>
+    const results = fit(layers, settings, job.constants).map((result, place) => {
+      const { offset } = layers[place], over = layers.slice(place + 1).filter(({ mask }) => mask);
+      if (offset) raise({ ...layers[place], lift: offset }, over, settings, job.constants, result.offsets);
+      return { ...result, morphs: [...result.morphs.values()].flatMap((moves) => [...moves]) };
+    });
+    const errors = results.flatMap((result, place) =>
       Object.entries(layers[place].expected).flatMap(([name, values]) => values.map((value, i) => Math.abs(value - result[name][i]))));
     return errors.every(Number.isFinite) ? Math.max(...errors) : 1;
   });

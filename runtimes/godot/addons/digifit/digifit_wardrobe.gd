@@ -131,13 +131,14 @@ func _load(item: Item) -> bool:
 		var columns := _package.load_columns(item.entry)
 		if columns.is_empty():
 			return _fail(_package.error)
-		if not columns.has("position") or (columns.size() > 1 and not columns.has_all(Layer.COLUMNS)):
+		if not columns.has("position") or (columns.has("uv") and not columns.has_all(Layer.COLUMNS)):
 			return _fail("%s is damaged: it lacks a column" % item.entry.points)
 		for part: Part in item.parts:
 			if not part.find_points(columns.position, _ways):
 				return _unlike('"%s" has other vertices' % part.entry.node)
-		if columns.size() > 1:
+		if columns.has("uv"):
 			item.layer.set_columns(columns)
+		item.layer.slides = columns.get("slides", [])
 		item.count = columns.position.size() / 3
 	for key: String in ["mask", "normalMap" if settings.classic else "drape"]:
 		if item.entry.get(key) and item.layer.get(key.to_snake_case()) == null:

@@ -378,7 +378,9 @@ func raise(layer: Layer, above: Array, settings: Dictionary, offset: float, resu
 			var open: float = 1 - minf((1 - ceiling) * k.gapFade, 1)
 			rises[i] = minf(rises[i], maxf(room, 0) * HAIR_ROOM + open * absf(offset))
 	for i in rises.size():
-		result.offsets[i].y += rises[i]
+		var at := 8 * i + (0 if offset < 0 else 4)
+		var slide := layer.slides.slice(at, at + 4) if layer.slides else PackedFloat32Array([0, signf(offset), 0, INF])
+		result.offsets[i] += Vector3(slide[0], slide[1], slide[2]) * minf(absf(rises[i]), slide[3])
 
 
 ## What a shape key lifts through the garments above is pressed back. Keep is applied to the offsets later.

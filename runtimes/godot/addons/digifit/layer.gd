@@ -34,6 +34,8 @@ var keep: PackedFloat32Array
 var hide: PackedFloat32Array
 var outside: PackedFloat32Array
 var rises: PackedFloat32Array
+## For hair: each vertex's move for a metre down, and where it stops; then the same for up.
+var slides: PackedFloat32Array
 var rising_keys := []
 var _footprints := {}
 

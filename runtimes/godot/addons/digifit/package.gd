@@ -2,7 +2,7 @@
 extends RefCounted
 
 const Fit := preload("fit.gd")
-const VERSION := 2
+const VERSION := 3
 const LAYER_SHAPE := {
 	"id": 0.0,
 	"name": "",
@@ -29,7 +29,7 @@ func open(path: String) -> bool:
 		return _fail("%s is not a wardrobe manifest" % path)
 	if json.data.version > VERSION:
 		return _fail("%s is version %d; this runtime reads up to %d" % [path, json.data.version, VERSION])
-	if json.data.version < VERSION:
+	if json.data.version < 2:
 		return _fail("%s is version %d. Export it again for Godot" % [path, json.data.version])
 	var wrong := _wrong(json.data, {
 		"model": "", "settings": {"method": "", "gap": 0.0, "margin": 0.0}, "constants": Fit.CONSTANTS, "files": {},

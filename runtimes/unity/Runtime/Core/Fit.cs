@@ -216,7 +216,9 @@ namespace DigiFit
                     var open = 1 - Min((1 - ceiling) * gapFade, 1);
                     rise = Min(rise, Max(room, 0) * HairRoom + open * Abs(offset));
                 }
-                result.Offsets[3 * i + 1] += rise;
+                var at = 8 * i + (offset < 0 ? 0 : 4);
+                var slide = layer.Slides?.AsSpan(at, 4).ToArray() ?? new[] { 0, Sign(offset), 0, float.PositiveInfinity };
+                for (var c = 0; c < 3; c++) result.Offsets[3 * i + c] += slide[c] * Min(Abs(rise), slide[3]);
             }
         }
 

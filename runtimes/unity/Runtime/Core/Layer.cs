@@ -56,6 +56,8 @@ namespace DigiFit
         public float Gap, Sag, Firmness;
         public Map Mask, NormalMap, Drape;
         public float[] Uv, Height, Beneath, Frames, Weights, Keep, Hide, Outside, Rises;
+        /// <summary>For hair: each vertex's move for a metre down, and where it stops; then the same for up.</summary>
+        public float[] Slides;
         public string[] RisingKeys;
         public Vector3[] Rest, Way, Retreat;
         public int[] Twin, Web, Triangles, Corners;

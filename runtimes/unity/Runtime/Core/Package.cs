@@ -17,7 +17,7 @@ namespace DigiFit
     public sealed class Package
     {
         public const string ManifestName = "wardrobe.json";
-        const int Version = 2;
+        const int Version = 3;
         readonly Func<string, byte[]> read;
         readonly Dictionary<string, int> sizes = new Dictionary<string, int>();
         public Json Manifest { get; }
@@ -32,7 +32,7 @@ namespace DigiFit
                 if (Manifest["format"].TextOrNull != "digifit-wardrobe") throw new DigiFitException($"{ManifestName} is not a wardrobe manifest");
                 var version = Manifest["version"].Int;
                 if (version > Version) throw new DigiFitException($"{ManifestName} is version {version}; this runtime reads up to {Version}");
-                if (version < Version) throw new DigiFitException($"{ManifestName} is version {version}. Export it again for Unity");
+                if (version < 2) throw new DigiFitException($"{ManifestName} is version {version}. Export it again for Unity");
                 return Manifest["files"].Members.ToDictionary(file => file.Key, file => file.Int);
             });
         }

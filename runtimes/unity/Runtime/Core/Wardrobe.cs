@@ -102,7 +102,8 @@ namespace DigiFit
             item.Matches ??= Package.Decoding(Package.ManifestName, () => package.LoadColumns(item.Entry, columns =>
             {
                 item.Count = columns["position"].Length / 3;
-                if (columns.Count > 1) item.Layer.SetColumns(columns);
+                item.Layer.Slides = columns.GetValueOrDefault("slides");
+                if (columns.ContainsKey("uv")) item.Layer.SetColumns(columns);
                 return item.Meshes.SelectMany(part => Match.Find(part.surfaces, columns["position"], part.mesh, ways)
                     ?? throw Unlike($"\"{part.mesh["node"].Text}\" has other vertices")).ToArray();
             }));
