@@ -125,7 +125,7 @@ def _beneath(caster: Caster, points: Array, triangles: Array, spots: Array, norm
 
 
 def _eased(centres: Array, cell: Array, stops: Array, rows: Array, limits: Array | float) -> Array:
-    """The stops, with these points held to these limits. So are their neighbours on any card, or the hair would tear."""
+    """With these points held to these limits. So are their neighbours on any card, or the hair would tear."""
     eased, own = np.empty(len(centres), np.float32), np.full(len(centres), FURTHEST)
     eased[cell] = stops
     np.minimum.at(own, cell[rows], limits)

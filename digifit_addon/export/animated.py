@@ -83,7 +83,7 @@ def fit(copier: Copier, made: Made, actions: Sequence[Action]) -> dict[Object, t
     if not (rig := next(filter(None, map(modifiers.rig_of, character.parts)), None)):
         raise DigiFitError('"{}" has no armature, so it cannot play "{}".', character.body.name, actions[0].name)
     skeleton = _Skeleton(rig, actions)
-    layers = [obj for obj in (*character.parts, *character.worn) if obj.type == "MESH"]
+    layers = [obj for obj in (*character.parts, *copier.worn) if obj.type == "MESH"]
     for garment in layers:
         if modifiers.find(garment, PUSH) and modifiers.rig_of(garment) == rig:
             _refit(copier.stage, character, skeleton, garment, made[garment][0])

@@ -12,7 +12,7 @@ from mathutils import Matrix
 from ..blender import compat, drivers, shape_keys, space
 from ..blender.stage import open_stage
 from ..errors import DigiFitError
-from ..preview import modifiers
+from ..preview import modifiers, visibility
 from ..store.character import Character
 from . import animated, companions, cuts, merging, models, report, toggles
 from .companions import APPLIED, Companions
@@ -29,9 +29,9 @@ class Options:
 
 
 def _originals(character: Character) -> tuple[list[Object], Companions]:
-    require_fresh(character, character.worn)
-    others = companions.of_outfit(character)
-    return [*character.parts, *character.worn, *others.hanging], others
+    require_fresh(character, worn := visibility.rendered(character))
+    others = companions.of_outfit(character, worn)
+    return [*character.parts, *worn, *others.hanging], others
 
 
 def _copies(
@@ -39,7 +39,7 @@ def _copies(
 ) -> tuple[dict[Object, Object], list[str]]:
     """Meshes by their originals, and the names of their toggle keys. A mesh of instances stands for itself."""
     copier.stage.view_layer.update()
-    character, hanging = copier.character, dict(others.hanging)
+    hanging = dict(others.hanging)
     # Strands become other vertices than were baked, so they stay as they are worn.
     made = {obj: copier.mesh(obj, shrunk=not options.toggles or obj.type != "MESH") for obj in originals}
     if options.actions:
@@ -50,7 +50,7 @@ def _copies(
     )
     for obj in originals:
         if extra := copier.instances(obj):
-            copies[extra], hanging[extra] = extra, obj if obj in character.worn else hanging.get(obj)
+            copies[extra], hanging[extra] = extra, obj if obj in copier.worn else hanging.get(obj)
     # A game switches one mesh for each garment.
     joined = {obj: on for obj, on in hanging.items() if on in copies and obj in copies and options.toggles}
     for obj, copy in copies.items():
@@ -98,7 +98,7 @@ def apply(character: Character, options: Options, stand_alone: bool) -> Applied:
     """Copies that stand alone take their keys' values from one another, not from the originals."""
     with space.object_mode():
         originals, others = _originals(character)
-        with open_stage(live=True) as stage:
+        with open_stage(live=True) as stage, visibility.as_rendered(character):
             copier = Copier(stage, character)
             before = report.count(stage, originals)
             copies, keys = _copies(copier, originals, others, options, realised=options.merge)
@@ -129,7 +129,7 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
         options = replace(options, influences=models.GLTF_INFLUENCES)
     with space.object_mode():
         originals, others = _originals(character)
-        with open_stage(live=True) as stage:
+        with open_stage(live=True) as stage, visibility.as_rendered(character):
             copier = Copier(stage, character)
             before = report.count(stage, originals)
             copies, _ = _copies(copier, originals, others, options, realised=True)

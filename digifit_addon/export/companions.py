@@ -57,15 +57,15 @@ def deformers(obj: Object) -> list[Object]:
     return [other.parent if stand_ins.KIND in other else other for other in found]
 
 
-def of_outfit(character: Character) -> Companions:
+def of_outfit(character: Character, worn: Sequence[Object]) -> Companions:
     """With what is worn. Clothes that were never added go too, as they render, unless they lie in a pile."""
-    riders = _riders(character, character.worn)
+    riders = _riders(character, worn)
     clothes = _clothes(character, riders)
     shared = np.sum([*clothes.values()], axis=0) > 1
     piled = [obj for obj, own in clothes.items() if shared.mean() > _PILE and shared[own].mean() > 0.3]
     names = ", ".join(obj.name for obj in piled)
     warning = DigiFitError("These were left out, since they overlap and are not in the wardrobe: {}.", names)
-    return _without(character, character.worn, piled, warning)
+    return _without(character, worn, piled, warning)
 
 
 def of_wardrobe(character: Character) -> Companions:

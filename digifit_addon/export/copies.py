@@ -14,7 +14,7 @@ from ..blender.stage import Stage
 from ..engine.encoding import UNCLIPPED
 from ..errors import DigiFitError
 from ..geometry.mesh import Array, extent, length, transform, unit
-from ..preview import materials, modifiers, stand_ins, upkeep
+from ..preview import materials, modifiers, stand_ins, upkeep, visibility
 from ..preview.nodes import layer as layer_nodes
 from ..preview.nodes.hair import HAIR
 from ..preview.nodes.morph import MORPH
@@ -65,6 +65,7 @@ class Copier:
         self.stage, self.character = stage, character
         self.materials: dict[Material, Material] = {}
         self.warnings: list[DigiFitError] = []
+        self.worn = visibility.rendered(character)
 
     @cached_property
     def metres(self) -> float:

@@ -23,7 +23,7 @@ class _Node:
 
     def strings(self) -> list[bytes]:
         """Of a node that holds nothing else."""
-        found, rest = [], self.values
+        found, rest = list[bytes](), self.values
         while rest[:1] == b"S":
             end = 5 + int.from_bytes(rest[1:5], "little")
             found, rest = [*found, rest[5:end]], rest[end:]

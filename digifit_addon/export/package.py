@@ -237,7 +237,7 @@ class _Package:
         member = obj in character.members
         covers = member and stored(obj).covers
         entry: Entry = {
-            "worn": not member or character.wears(obj),
+            "worn": not member or obj in self.copier.worn,
             "covers": covers,
             "rigid": not member or stored(obj).rigid,
             "gap": round(stored(obj).gap_mm / 1e3, 6) if member else 0.0,

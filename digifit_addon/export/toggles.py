@@ -133,7 +133,7 @@ def _give_back(stage: Stage, layer: _Layer, above: Sequence[_Layer], deepest: Ar
 
 def _narrow(layer: _Layer, above: Sequence[_Layer]) -> None:
     """Move a part that the keys have in common into the mesh, where it counts once: the least that is enough."""
-    way = unit(sum(layer.keys[other.place] for other in above))
+    way = unit(np.sum([layer.keys[other.place] for other in above], axis=0))
     depths = np.maximum([dot(layer.keys[other.place], way) for other in above], 0)
     # With this much moved, the deepest n keys go to sum(depths) - (n - 1) * moved.
     sums = np.cumsum(-np.sort(-depths, axis=0), axis=0)
@@ -155,7 +155,7 @@ def add_keys(copier: Copier, copies: Mapping[Object, Object]) -> list[str]:
 
     Returns the names of those keys.
     """
-    character, metres, worn = copier.character, copier.metres, copier.character.worn
+    character, metres, worn = copier.character, copier.metres, copier.worn
     places = dict.fromkeys(character.parts, -1) | {obj: place for place, obj in enumerate(worn) if obj in copies}
     layers = {obj: _Layer.of(obj, copies[obj], place, metres) for obj, place in places.items()}
     # Always Adaptive: Classic shrinks too little to do without its clip.

@@ -53,7 +53,8 @@ def test_a_key_is_pressed_as_the_reference_says(empty, on):
     rises, headroom, way = rng.normal(0, 0.02, (COUNT, 2)), rng.normal(0, 0.02, COUNT), rng.normal(size=(COUNT, 3))
     add(fit := with_attributes("Fit", zeros, headroom=headroom, offset=zeros), as_points)
     obj = with_attributes("Rises", np.outer(rises @ (1, on), (1, 0, 0)))
-    inputs = {"Fit": fit, "Projection": with_attributes("Projection", zeros, body_normal=way, way=way)}
+    axes = {f"to_object{number}": zeros + axis for number, axis in enumerate(np.eye(3))}
+    inputs = {"Fit": fit, "Projection": with_attributes("Projection", zeros, way=way, **axes)}
     compat.set_inputs(modifiers.add(obj, morph.MORPH, morph.morph()), inputs)
     add(obj, as_mesh)
     base, key = pressing.pressed(rises, headroom, way, np.ones(COUNT))

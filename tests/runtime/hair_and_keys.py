@@ -1,6 +1,6 @@
 """Conformance vectors for the raising of hair and the pressing of shape keys, in the form of those for the fit.
 
-A layer may also have `slides` and a hair `offset`, or `rises`, whose keys' moves follow its expected `clip` as `morphs`.
+A layer may also have `slides` and a hair `offset`, or `rises` and the expected `morphs` of their keys.
 """
 
 import conformance
@@ -26,7 +26,9 @@ def _case(rng, name, roles, offset=0.0):
     for layer in layers:
         layer.keep, layer.outside = rng.uniform(-1.5, 1, (2, count)).clip(0)
     listed = []
-    for place, (layer, result) in enumerate(zip(layers, fit.fit(layers, settings, conformance.first_hits), strict=True)):
+    for place, (layer, result) in enumerate(
+        zip(layers, fit.fit(layers, settings, conformance.first_hits), strict=True)
+    ):
         given, offsets, morphs, points = {}, result.offsets, np.zeros(0), layer.projection
         if layer.role == "HAIR":
             own, over = slides(rng), [other for other in layers[place + 1 :] if other.mask is not None]
@@ -41,7 +43,11 @@ def _case(rng, name, roles, offset=0.0):
             offsets, morphs = offsets + moves[0], moves[1:]
         expected = {"offsets": offsets, "clip": result.clip, "morphs": morphs}
         listed.append(
-            {key: conformance.plain(value) for key, value in (vars(layer) | vars(points) | given).items() if key not in conformance.UNREAD}
+            {
+                key: conformance.plain(value)
+                for key, value in (vars(layer) | vars(points) | given).items()
+                if key not in conformance.UNREAD
+            }
             | {"expected": {key: value.ravel().tolist() for key, value in expected.items()}}
         )
     return layers, {"name": name, "settings": settings._asdict(), "layers": listed}

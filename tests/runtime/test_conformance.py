@@ -72,12 +72,12 @@ def gdscript(folder, job):
 def extras(case):
     """For each layer, the depth that probes and rays add: what a game hands to the shader at each change."""
     with mock.patch.object(reference, "_with_probes", wraps=reference._with_probes) as spy:
-        reference.fit(case.layers, case.settings._replace(classic=False))
+        reference.fit(case.layers, case.settings._replace(classic=False), conformance.first_hits)
     for place, (layer, wanted) in enumerate(call.args for call in reversed(spy.call_args_list)):
         found = reference._demands(case.layers, place, case.settings.gap)
-        height = np.minimum(layer.height + found.lift, encoding.CEILING_RANGE[1])
+        height = np.minimum(layer.projection.height + found.lift, encoding.CEILING_RANGE[1])
         own = np.maximum(height - found.room, 0) * (1 - encoding.KEPT_EXCESS)
-        yield (reference._with_probes(layer, wanted) - own[: len(layer.twin)]).tolist()
+        yield (reference._with_probes(layer, wanted) - own[: layer.projection.count]).tolist()
 
 
 def hlsl(folder, job):
