@@ -6,10 +6,11 @@ from mathutils import Matrix
 from support import duplicate, new_object, points, select
 
 from digifit_addon.blender import arrays, shape_keys
+from digifit_addon.blender.bvh import Bvh
 from digifit_addon.demo import scene as demo
 from digifit_addon.demo import shapes, wardrobe
+from digifit_addon.engine.match.body import Surface
 from digifit_addon.geometry.mesh import smoothstep, transform
-from digifit_addon.wardrobe.match.bodies import Surface
 
 PLACE = Matrix.Translation((3, 1, 0)) @ Matrix.Rotation(2.2, 4, "Z")
 
@@ -50,4 +51,4 @@ def truth(rest, place=PLACE):
 
 
 def heights(obj, body):
-    return Surface(points(body), arrays.triangles(body.data)).under(points(obj)).heights
+    return Surface(points(body), arrays.triangles(body.data), Bvh).under(points(obj)).heights

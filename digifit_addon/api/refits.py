@@ -9,6 +9,7 @@ from bpy.types import Object
 
 from ..blender import arrays, space, unkeyed
 from ..blender.stage import open_stage
+from ..engine.match import showing
 from ..errors import DigiFitError
 from ..geometry.mesh import Array
 from ..progress import Steps, drain
@@ -17,7 +18,7 @@ from ..store.character import Character
 from ..wardrobe.check.explaining import Painted
 from ..wardrobe.garments import importing, refitting, replacing
 from ..wardrobe.garments.tailoring import Cut
-from ..wardrobe.match import matching, record, showing
+from ..wardrobe.match import matching, record
 from ..wardrobe.match.bodies import Body
 from ..wardrobe.read import validate
 from . import given
@@ -129,7 +130,7 @@ def paint_match(standard: Object, character: Object) -> tuple[Painted, Array]:
     own, theirs = _bodies(standard, character)
     match = matching.find(own, theirs)
     matching.keep(theirs, match)
-    *surface, places = showing.chequered(own, theirs, match)
+    *surface, places = showing.chequered(own, theirs, match, record.pins(own, theirs))
     return Painted(*surface), places
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from .mesh import Array, components, dot, edges_of, expand, length, sum_by
 
-_WIDTH = 7  # neighbours that are gathered as one table; the few beyond it are added up apart
+_IN_TABLE = 0.95  # of the vertices have all their neighbours in one table; the few beyond it are added up apart
 _MOST_STEPS = 500
 
 
@@ -19,9 +19,10 @@ class Laplacian:
         order = np.argsort(source, kind="stable")
         source, target, weights = source[order], target[order], np.tile(weights, 2)[order]
         self.diagonal = np.bincount(source, weights, count)
-        place = expand(np.bincount(source, minlength=count))[1]
-        table = place < _WIDTH
-        self._targets, self._weights = np.zeros((_WIDTH, count), np.intp), np.zeros((_WIDTH, count), np.float32)
+        degrees = np.bincount(source, minlength=count)
+        place, width = expand(degrees)[1], int(np.quantile(degrees, _IN_TABLE)) if count else 0
+        table = place < width
+        self._targets, self._weights = np.zeros((width, count), np.intp), np.zeros((width, count), np.float32)
         self._targets[place[table], source[table]] = target[table]
         self._weights[place[table], source[table]] = weights[table]
         self._crowded, self._starts = np.unique(source[~table], return_index=True)
@@ -43,7 +44,8 @@ class Laplacian:
         return np.stack([self._times(column) for column in np.ascontiguousarray(values.T)], axis=1)
 
     def _times(self, values: Array) -> Array:
-        result = np.einsum("kv,kv->v", self._weights, values - values.take(self._targets))
+        around = values.take(self._targets, mode="wrap")  # which skips the bounds check
+        result = np.einsum("kv,kv->v", self._weights, np.subtract(values, around, out=around))
         if len(self._crowded):
             source, target, weights = self._rest
             result[self._crowded] += np.add.reduceat(

@@ -111,7 +111,7 @@ def test_a_lost_cluster_ends_the_run_and_finished_work_is_kept(digifit, plain_fi
 
         def submit_and_lose(client, *_, **options):
             future = submit(client, str, resources={"none": 1}, **options)  # it waits, as behind other work
-            cluster.scale(0) if lost == "workers" else cluster.sync(cluster.scheduler.close)
+            cluster.scale(0) if lost == "workers" else cluster.close()
             return future
 
         monkeypatch.setattr(distributed.Client, "submit", submit_and_lose)

@@ -12,11 +12,11 @@ from digifit_addon import api
 from digifit_addon.blender import arrays, shape_keys
 from digifit_addon.demo import shapes, wardrobe
 from digifit_addon.demo.shapes import Limb
-from digifit_addon.engine.match import posing
+from digifit_addon.engine.match import posing, settling
 from digifit_addon.geometry import neighbours
 from digifit_addon.geometry.mesh import length, transform
 from digifit_addon.ui import views
-from digifit_addon.wardrobe.match import matching, record, settling
+from digifit_addon.wardrobe.match import matching, record
 
 
 def modelled(name, limbs, spacing=0.03):

@@ -13,6 +13,7 @@ from ...blender import arrays, bones, drivers, realising, resting, shape_keys, s
 from ...blender.stage import Stage, open_stage
 from ...engine.hair.head import fit_similarity
 from ...engine.match import posing
+from ...engine.match.match import Match
 from ...engine.match.patches import vertex_areas
 from ...errors import DigiFitError
 from ...geometry import neighbours
@@ -23,14 +24,13 @@ from ...store import identity, origins, state
 from ...store.character import Character
 from ...store.records import stored
 from ..hair.hair import is_fitted
-from ..match import matching
+from ..match import matching, skeletons
 from ..match.bodies import Body
-from ..match.skeletons import Skeleton
 from ..read import validate
 from . import edits, tailoring
 from .follow import OFFSET_KEY, Donor, put_on_rig
 from .replacing import delete
-from .tailoring import Cut, Piece
+from .tailoring import Cut, Garment
 
 
 class _Tailor:
@@ -43,14 +43,14 @@ class _Tailor:
         with open_stage() as stage:
             self.body = Body.read(stage, character)
             self.standard = Body.read(stage, standard) if standard else None
-        self.match: matching.Match | None = None
+        self.match: Match | None = None
 
-    def cut(self, stage: Stage, piece: Piece) -> Cut:
+    def cut(self, stage: Stage, source: Garment) -> Cut:
         if self.standard:
             self.match = self.match or matching.find(self.standard, self.body)
-            return tailoring.from_standard(piece, self.standard, self.body, self.match)
-        outfit = [piece if obj == piece.source else Piece.read(stage, obj) for obj in _outfit(piece.source, self.body)]
-        return tailoring.from_armature(stage, piece, outfit, self.body)
+            return tailoring.from_standard(stage, source, self.standard, self.body, self.match)
+        outfit = [source if obj == source.obj else Garment.read(stage, obj) for obj in _outfit(source.obj, self.body)]
+        return tailoring.from_armature(stage, source, outfit, self.body)
 
 
 def cuts_of(garments: Sequence[Object], standard: Object | None, character: Object) -> list[Cut]:
@@ -58,8 +58,8 @@ def cuts_of(garments: Sequence[Object], standard: Object | None, character: Obje
     with space.object_mode():
         tailor, cuts = _Tailor(garments, standard, character), []
         for garment in garments:
-            with open_stage() as stage, _draft(stage, garment) as (draft, piece):
-                cuts.append(tailor.cut(stage, piece))
+            with open_stage() as stage, _draft(stage, garment) as (draft, source):
+                cuts.append(tailor.cut(stage, source))
             delete(draft)
     return cuts
 
@@ -73,21 +73,20 @@ def fit_all(
         for number, garment in enumerate(garments):
             yield Progress(number / len(garments), "Fitting", garment.name)
             with open_stage() as stage:
-                fitted, piece = drafts.enter_context(_draft(stage, garment))
-                made.append((fitted, piece, (cuts or {}).get(garment) or tailor.cut(stage, piece)))
+                fitted, source = drafts.enter_context(_draft(stage, garment))
+                made.append((fitted, source, (cuts or {}).get(garment) or tailor.cut(stage, source)))
 
-        body = tailor.body
-        donor = Donor([part.obj for part in body.parts], body.firsts, len(body.points))
-        for fitted, piece, cut in made:
+        body, donor = tailor.body, tailor.body.donor
+        for fitted, source, cut in made:
             after, own = body.in_world(cut.ties.points), tailoring.armature_of(fitted)
             worn = replace(cut, ties=replace(cut.ties, points=transform(donor.from_world, after)))
             with open_stage() as stage:
                 _drop_borrowed_keys(fitted, tailor.standard, body)
-                _reshape(stage, fitted, piece, after, cut.turn, donor.rig or body.obj)
+                _reshape(stage, fitted, source, after, cut.turn, donor.rig or body.obj)
                 donor.give_keys(stage, fitted, worn.ties)
-            _rig(fitted, piece, worn, own, donor)
-            fitted.name = fitted.data.name = f"{piece.source.name} on {character.name}"
-            origins.write(fitted, origins.FIT, identity.of(piece.source), body.obj)
+            _rig(fitted, source, worn, own, donor)
+            fitted.name = fitted.data.name = f"{source.obj.name} on {character.name}"
+            origins.write(fitted, origins.FIT, identity.of(source.obj), body.obj)
             edits.record(fitted)
             next(filter(state.is_local, character.users_collection), bpy.context.scene.collection).objects.link(fitted)
         if tailor.match:
@@ -135,7 +134,7 @@ def _outfit(garment: Object, body: Body) -> list[Object]:
 
 
 @contextmanager
-def _draft(stage: Stage, garment: Object) -> Iterator[tuple[Object, Piece]]:
+def _draft(stage: Stage, garment: Object) -> Iterator[tuple[Object, Garment]]:
     """A copy that is no layer and has both its halves, with its shape. A failure deletes it."""
     fitted = garment.copy()
     fitted.data, fitted.name = garment.data.copy(), state.UNNAMED
@@ -144,7 +143,7 @@ def _draft(stage: Stage, garment: Object) -> Iterator[tuple[Object, Piece]]:
             upkeep.release([fitted])
         if mirrors := [m.name for m in fitted.modifiers if m.type == "MIRROR"]:
             realising.realise(stage, fitted, mirrors, replace=True)
-        yield fitted, replace(Piece.read(stage, fitted), source=garment)
+        yield fitted, replace(Garment.read(stage, fitted), obj=garment)
     except BaseException:
         delete(fitted)
         raise
@@ -169,7 +168,7 @@ def _drop_borrowed_keys(fitted: Object, standard: Body | None, character: Body) 
             fitted.shape_key_remove(key)
 
 
-def _reshape(stage: Stage, fitted: Object, piece: Piece, after: Array, turn: Array, parent: Object) -> None:
+def _reshape(stage: Stage, fitted: Object, source: Garment, after: Array, turn: Array, parent: Object) -> None:
     """Put its points at these places in the world, with its keys and normals turned to suit."""
     mesh, old = fitted.data, space.rest_matrix(fitted)
     shown = shape_keys.basis(fitted) + shape_keys.mix(shape_keys.deltas(fitted), resting.key_values(stage, fitted))
@@ -178,9 +177,9 @@ def _reshape(stage: Stage, fitted: Object, piece: Piece, after: Array, turn: Arr
     fitted.matrix_parent_inverse = Matrix(np.linalg.inv(space.rest_matrix(parent)))
     fitted.matrix_basis = Matrix(turn @ old)
     new = space.rest_matrix(fitted)
-    before, after = transform(np.linalg.inv(old), piece.points), transform(np.linalg.inv(new), after)
-    turns = _turns(before, after, piece.triangles)
-    scale = np.sqrt(vertex_areas(after, piece.triangles).sum() / vertex_areas(before, piece.triangles).sum())
+    before, after = transform(np.linalg.inv(old), source.points), transform(np.linalg.inv(new), after)
+    turns = _turns(before, after, source.triangles)
+    scale = np.sqrt(vertex_areas(after, source.triangles).sum() / vertex_areas(before, source.triangles).sum())
     for key in shape_keys.blocks(fitted):
         arrays.put(key.points, "co", after + scale * posing.applied(turns, shape_keys.points(key) - shown))
     arrays.set_positions(mesh, shape_keys.basis(fitted) if shape_keys.blocks(fitted) else after)
@@ -201,9 +200,9 @@ def _turns(before: Array, after: Array, triangles: Array) -> Array:
     return posing.rotations(posing.local_maps(before, after, twin[triangles], extent(after) / extent(before)))[twin]
 
 
-def _rig(fitted: Object, piece: Piece, cut: Cut, own: Object | None, donor: Donor) -> None:
+def _rig(fitted: Object, source: Garment, cut: Cut, own: Object | None, donor: Donor) -> None:
     """The skin's weights take the place of its own, but for the share that its extra bones have."""
-    names = _adopt(piece, cut, own, donor) if own and donor.rig and cut.extra else {}
+    names = _adopt(source, cut, own, donor) if own and donor.rig and cut.extra else {}
     moving = {bone.name for rig in (own, donor.rig) if rig for bone in rig.data.bones if bone.use_deform}
     for group in [group for group in fitted.vertex_groups if group.name in moving]:
         fitted.vertex_groups.remove(group)
@@ -215,8 +214,8 @@ def _rig(fitted: Object, piece: Piece, cut: Cut, own: Object | None, donor: Dono
         if modifier.type == "ARMATURE":
             modifier.object = donor.rig
     put_on_rig(fitted, donor.rig)
-    extra, skin = piece.weights.under(list(names)), cut.ties.weights(donor.weights)
-    extra.value = extra.value / piece.weights.totals()[extra.vertex]
+    extra, skin = source.weights.under(list(names)), cut.ties.weights(donor.weights)
+    extra.value = extra.value / source.weights.totals()[extra.vertex]
     skin.value = skin.value * (1 - extra.totals())[skin.vertex]
     for weights in (skin, replace(extra, names=list(names.values()))):
         vertex_groups.write(fitted, weights)
@@ -227,22 +226,22 @@ def _rig(fitted: Object, piece: Piece, cut: Cut, own: Object | None, donor: Dono
                 target.id = donor.rig
 
 
-def _adopt(piece: Piece, cut: Cut, own: Object, donor: Donor) -> dict[str, str]:
+def _adopt(source: Garment, cut: Cut, own: Object, donor: Donor) -> dict[str, str]:
     """Add its extra bones to the rig, where the cloth took them. Returns the rig's name for each."""
     after = transform(np.linalg.inv(donor.from_world), cut.ties.points)
     sample = np.s_[:: 1 + len(after) // 5000]
 
     def move(points: Array) -> Array:
-        near = neighbours.several(points, piece.points[sample], 60)[0]
-        maps = (fit_similarity(piece.points[sample][rows], after[sample][rows]) for rows in near)
+        near = neighbours.several(points, source.points[sample], 60)[0]
+        maps = (fit_similarity(source.points[sample][rows], after[sample][rows]) for rows in near)
         return np.array([transform(matrix, point) for matrix, point in zip(maps, points, strict=True)])
 
-    source, target = Skeleton.read(own, np.eye(4)), Skeleton.read(donor.rig, np.eye(4))
+    skeleton, target = skeletons.read(own, np.eye(4)), skeletons.read(donor.rig, np.eye(4))
     same, skinning = bones.counterparts(own, donor.rig), np.flatnonzero(np.isin(target.names, donor.weights.names))
     # A parent that has another name here is known by its place.
     for name in cut.extra if len(skinning) else ():
-        parent = source.parents[source.names.index(name)]
-        if parent >= 0 and source.names[parent] not in {*same, *cut.extra}:
-            apart = length(target.heads[skinning] - move(source.heads[[parent]]))
-            same[source.names[parent]] = target.names[skinning[apart.argmin()]]
+        parent = skeleton.parents[skeleton.names.index(name)]
+        if parent >= 0 and skeleton.names[parent] not in {*same, *cut.extra}:
+            apart = length(target.heads[skinning] - move(skeleton.heads[[parent]]))
+            same[skeleton.names[parent]] = target.names[skinning[apart.argmin()]]
     return bones.adopt(donor.rig, own, cut.extra, move, same)

@@ -11,7 +11,10 @@ from ...blender import arrays, bones, materials, resting
 from ...blender.stage import Stage
 from ...blender.vertex_groups import Weights
 from ...engine.hair.head import fit_similarity
-from ...engine.match import posing
+from ...engine.match import carrying, easing, posing
+from ...engine.match.cloth import Cloth
+from ...engine.match.match import Match
+from ...engine.match.skeleton import Skeleton
 from ...engine.rigid import keep_rigid, rigid_parts
 from ...errors import DigiFitError
 from ...geometry import neighbours
@@ -20,11 +23,8 @@ from ...preview import modifiers
 from ...store import state
 from ...store.digest import digest
 from ...store.records import stored
-from ..match import carrying, easing, skeletons
+from ..match import skeletons
 from ..match.bodies import Body, Recent
-from ..match.cloth import Cloth
-from ..match.matching import Match
-from ..match.skeletons import Skeleton
 from ..read import validate
 from ..read.rig import bone_weights
 from .weighting import Ties
@@ -32,23 +32,23 @@ from .weighting import Ties
 # Modifiers that shape a garment by other objects, which stay behind. Their work is kept in the vertices.
 ATTACHING = {"SHRINKWRAP", "SURFACE_DEFORM", "MESH_DEFORM", "LATTICE", "HOOK", "CURVE", "WARP", "DATA_TRANSFER"}
 _TALL = 1.7  # metres: the body that the lengths in match/ are meant for
-_LEAST_PIECE = 0.15  # metres. Smaller things on an outfit's armature, such as eyes, have no say in its fit
+_LEAST_SIZE = 0.15  # metres. Smaller things on an outfit's armature, such as eyes, have no say in its fit
 
 _outfits = Recent[Array](1)
 
 
 @dataclass
-class Piece:
+class Garment:
     """A garment at rest, in world space."""
 
-    source: Object
+    obj: Object
     points: Array
     triangles: Array
     weights: Weights  # on its armature's bones
     metal: Array
 
     @classmethod
-    def read(cls, stage: Stage, obj: Object) -> "Piece":
+    def read(cls, stage: Stage, obj: Object) -> "Garment":
         shaping = [m.name for m in modifiers.leading(obj) if m.type in ATTACHING and m.show_render]
         with resting.copy(stage, obj, [*shaping, *(m.name for m in obj.modifiers if m.type == "MIRROR")]) as copy:
             shown, rig = stage.evaluated(copy), armature_of(obj)
@@ -74,41 +74,43 @@ class Cut:
     turn: Array  # (4, 4) in world space: takes the garment to about the character's place and heading
 
 
-def from_standard(piece: Piece, standard: Body, character: Body, match: Match) -> Cut:
-    before, size = transform(standard.from_world, piece.points), _size(standard)
-    _require_near(piece, before, standard)
-    cloth = Cloth(before, before @ standard.ups[0] * match.gap_scale, piece.triangles, standard.surface, size)
-    after = carrying.level_soles(cloth, carrying.carry(cloth, match), character.surface, character.ups[0])
+def from_standard(stage: Stage, source: Garment, standard: Body, character: Body, match: Match) -> Cut:
+    before, size = transform(standard.from_world, source.points), _size(standard)
+    _require_near(source, before, standard)
+    with standard.surface.in_bulk(stage):
+        cloth = Cloth(before, before @ standard.ups[0] * match.gap_scale, source.triangles, standard.surface, size)
+    with character.surface.in_bulk(stage):
+        after = carrying.carry(cloth, match, character.surface)
+        after = carrying.level_soles(cloth, after, character.surface, character.ups[0])[cloth.rows]
+        ties = _hardened(source, before * match.gap_scale, after, character, match.gap_scale * size)
     extra = []
-    if (own := armature_of(piece.source)) and piece.weights.names:
-        skeleton, (rig, weighted) = Skeleton.read(own, standard.from_world), skeletons.skin_bones(standard)
+    if (own := armature_of(source.obj)) and source.weights.names:
+        skeleton, (rig, weighted) = skeletons.read(own, standard.from_world), skeletons.skin_bones(standard)
         same = bones.counterparts(own, rig) if rig else {}
         known = skeleton.above(np.array([same.get(name) in weighted for name in skeleton.names]))
-        extra = _extra(piece, skeleton, known if known.any() else _within(skeleton, skeleton.heads, standard))
+        extra = _extra(source, skeleton, known if known.any() else _within(skeleton, skeleton.heads, standard))
     turn = np.linalg.inv(character.from_world) @ standard.from_world
-    return Cut(
-        _hardened(piece, before * match.gap_scale, after[cloth.rows], character, match.gap_scale * size), extra, turn
-    )
+    return Cut(ties, extra, turn)
 
 
-def from_armature(stage: Stage, piece: Piece, outfit: Sequence[Piece], character: Body) -> Cut:
-    """The outfit holds the piece, and all else that was made with it."""
-    own, (rig, weighted) = armature_of(piece.source), skeletons.skin_bones(character)
+def from_armature(stage: Stage, source: Garment, outfit: Sequence[Garment], character: Body) -> Cut:
+    """The outfit holds the source, and all else that was made with it."""
+    own, (rig, weighted) = armature_of(source.obj), skeletons.skin_bones(character)
     placed = [transform(character.from_world, one.points) for one in outfit]
-    place = next(number for number, one in enumerate(outfit) if one is piece)
+    place = next(number for number, one in enumerate(outfit) if one is source)
     before, extra, scale = placed[place], [], 1.0
     if own and own.data.bones:
-        skeleton = Skeleton.read(own, character.from_world)
+        skeleton = skeletons.read(own, character.from_world)
         known = np.isin(skeleton.names, list(weighted))
         if own != rig:
-            matrices, known = skeletons.pose_onto(skeleton, character)
+            matrices, known = skeletons.pose_onto(own, skeleton, character)
             placed = [
                 _posed(points, one.weights, skeleton, matrices) for points, one in zip(placed, outfit, strict=True)
             ]
             known |= _within(skeleton, posing.skinned(skeleton.heads, np.eye(len(known)), matrices), character)
             scale = float(np.median(np.linalg.svd(matrices[:, :3, :3])[1]))
-        extra = _extra(piece, skeleton, known)
-    _require_near(piece, placed[place], character)
+        extra = _extra(source, skeleton, known)
+    _require_near(source, placed[place], character)
     size, up = _size(character), character.ups[0]
     points, triangles = join([(points, one.triangles) for points, one in zip(placed, outfit, strict=True)])
     owner = np.repeat(np.arange(len(outfit)), [len(points) for points in placed])
@@ -117,14 +119,14 @@ def from_armature(stage: Stage, piece: Piece, outfit: Sequence[Piece], character
         made = scale * length(character.from_world[:3, 2]) * np.concatenate([one.points[:, 2] for one in outfit])
         cloth = Cloth(points, made, triangles, character.surface, size)
         sizes = np.array([extent(points) / size for points in placed])
-        counted = (sizes > _LEAST_PIECE) | (sizes == sizes.max())
+        counted = (sizes > _LEAST_SIZE) | (sizes == sizes.max())
         moved = easing.ease(stage, cloth, counted[owner[triangles[cloth.faces, 0]]], character.surface)
         return carrying.level_soles(cloth, moved, character.surface, up)[cloth.rows]
 
     after = _outfits.get(digest([points, triangles, character.shape]), eased)[owner == place]
-    turn = fit_similarity(piece.points, character.in_world(after))
+    turn = fit_similarity(source.points, character.in_world(after))
     turn[:3, :3] *= scale / np.cbrt(np.linalg.det(turn[:3, :3]))
-    return Cut(_hardened(piece, before * scale, after, character, size), extra, turn)
+    return Cut(_hardened(source, before * scale, after, character, size), extra, turn)
 
 
 def _size(body: Body) -> float:
@@ -133,14 +135,14 @@ def _size(body: Body) -> float:
     return size / float(np.clip(size, 0.8, 1.25))
 
 
-def _require_near(piece: Piece, points: Array, body: Body) -> None:
+def _require_near(source: Garment, points: Array, body: Body) -> None:
     heights = body.surface.under(points[:: 1 + len(points) // 500]).heights
     if np.abs(heights).min() > limits.MAX_DISTANCE * _size(body) or extent(points) > limits.MAX_SIZE_RATIO * extent(
         body.points
     ):
         raise DigiFitError(
             '"{}" does not sit on "{}". Move and scale it there, or pick the body that it was made on.',
-            piece.source.name,
+            source.obj.name,
             body.obj.name,
         )
 
@@ -159,20 +161,20 @@ def _within(skeleton: Skeleton, heads: Array, body: Body) -> Array:
     return skeleton.above(~skeleton.above(outside))
 
 
-def _extra(piece: Piece, skeleton: Skeleton, known: Array) -> list[str]:
+def _extra(source: Garment, skeleton: Skeleton, known: Array) -> list[str]:
     return [
         name
         for name, is_known in zip(skeleton.names, known, strict=True)
-        if not is_known and name in piece.weights.names
+        if not is_known and name in source.weights.names
     ]
 
 
-def _hardened(piece: Piece, before: Array, after: Array, character: Body, size: float) -> Ties:
+def _hardened(source: Garment, before: Array, after: Array, character: Body, size: float) -> Ties:
     """Buttons and buckles keep their shape and size. Plates keep their shape, and grow with the body."""
-    stiff = piece.metal | (state.is_layer(piece.source) and stored(piece.source).rigid)
+    stiff = source.metal | (state.is_layer(source.obj) and stored(source.obj).rigid)
     feet = character.surface.under(after)
-    rigid = rigid_parts(before / size, piece.triangles, feet.normals, stiff)
-    small = rigid_parts(before / size, piece.triangles, feet.normals) if stiff.any() else rigid
+    rigid = rigid_parts(before / size, source.triangles, feet.normals, stiff)
+    small = rigid_parts(before / size, source.triangles, feet.normals) if stiff.any() else rigid
     points = keep_rigid(before, keep_rigid(before, after, rigid, scale=True), small)
     anchors = character.surface.skin.source[feet.corners]
-    return Ties(points, piece.triangles, anchors, feet.shares, feet.heights / size, rigid, stiff)
+    return Ties(points, source.triangles, anchors, feet.shares, feet.heights / size, rigid, stiff)

@@ -1,6 +1,6 @@
 """Fitted hair: a copy of the source, bound to a character's head by a node group."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 import bpy
@@ -10,10 +10,9 @@ from mathutils import Matrix
 
 from ...blender import arrays, compat, shape_keys, space
 from ...blender.stage import open_stage
-from ...engine.hair import conform
-from ...engine.hair import head as heads
+from ...engine.hair import fitting
 from ...errors import DigiFitError
-from ...geometry.mesh import Array, cells, length, transform
+from ...geometry.mesh import Array, transform
 from ...preview import modifiers, stand_ins, upkeep
 from ...preview.nodes import hair as hair_nodes
 from ...store import identity, origins, state
@@ -22,8 +21,8 @@ from ..garments import edits
 from ..garments.follow import Donor
 from ..match import matching
 from ..read import validate
-from . import hairline, roots
-from .heads import Anchors, Pair, Shape
+from . import hairline
+from .heads import Pair, Shape
 
 MODES = ("CONFORM", "OFFSET", "SCALP")
 SCALP_KEY = "DigiFit Scalp"
@@ -46,16 +45,18 @@ def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
         identity.separate()
         with open_stage() as stage, _without_scalp_key(character) if mode == "SCALP" else nullcontext():
             source = Shape(stage, hair, is_head=False)
-            match = Pair(stage, Shape(stage, standard), Shape(stage, character))
-        on_standard = _seat(source, match.standard)
-        mesh, inputs, placement = _bind(
+            match = Pair(stage, standard, character)
+        on_standard = fitting.seat(source, match.standard)
+        bound = fitting.bind(
             transform(on_standard, source.points[: source.count]),
             source.triangles[(source.triangles < source.count).all(1)],
             match,
             mode,
             on_standard @ source.matrix,
+            [delta for name, delta in shape_keys.deltas(character).items() if name != SCALP_KEY],
         )
-        scalp = _scalp_delta(match, placement, inputs["Offset"]) if mode == "SCALP" else None
+        inputs, placement = bound.inputs, bound.placement
+        scalp = fitting.scalp_delta(match, placement, inputs["Offset"]) if mode == "SCALP" else None
 
         fitted = _copy(hair, standard, character)
         fitted.matrix_parent_inverse = Matrix(
@@ -69,7 +70,7 @@ def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
         }
         rest = stand_ins.of(character, stand_ins.REST)
         posed = rest if modifiers.rig_of(fitted) else stand_ins.of(character, stand_ins.POSED)
-        binding = new_helper(f".{fitted.name} Binding", mesh())
+        binding = new_helper(f".{fitted.name} Binding", _binding_mesh(bound))
         modifier = modifiers.add(fitted, hair_nodes.HAIR, hair_nodes.hair())
         modifiers.move(fitted, modifier, 0)
         compat.set_inputs(
@@ -104,109 +105,14 @@ def _validate(hair: Object, standard: Object, character: Object, mode: str) -> N
     hairline.required(standard)
 
 
-def _seat(hair: Shape, standard: Shape) -> Array:
-    """The matrix that puts the hair on the standard head: none, unless it has a hairline of its own."""
-    if len(hair.marks):
-        return heads.place_by_hairline(hair.points, hair.hairline_points(), standard.head, standard.nearest)
-    away = length(standard.head.local(hair.points))
-    if away.min() > 2 or np.median(away) > 40:
-        raise DigiFitError(
-            '"{}" is not on the head of "{}". Move it there, or mark its own hairline.',
-            hair.obj.name,
-            standard.obj.name,
-        )
-    return np.eye(4)
-
-
-def _controls(hair: Array, match: Pair) -> tuple[conform.Binding, Array, Anchors, Callable[[Array], Array]]:
-    """The binding, its controls on both heads, and which skin has a say: not features that the standard lacks."""
-    head, character, samples = match.standard.head, match.character, match.standard.samples()
-
-    def bind(skin: Array) -> tuple[conform.Binding, Array, Anchors]:
-        bound = conform.bind(hair, skin, head, exact=match.same)
-        return bound, skin[bound.controls], match.anchors(skin[bound.controls])
-
-    bound, controls, anchors = bind(samples)
-    deltas = [delta for name, delta in shape_keys.deltas(character.obj).items() if name != SCALP_KEY]
-    keys = [anchors.on(delta) @ character.matrix[:3, :3].T for delta in deltas]
-    odd = controls[roots.features(head, controls, bound.skull, anchors.on(character.points), keys)]
-    if not len(odd) or len(odd) > len(controls) / 2:
-        return bound, controls, anchors, lambda points: np.ones(len(points), bool)
-    return *bind(samples[roots.clear_of(head, samples, odd)]), lambda points: roots.clear_of(head, points, odd)
-
-
-def _bind(
-    hair: Array, faces: Array, match: Pair, mode: str, own_space: Array
-) -> tuple[Callable[[], Mesh], dict[str, float], Array]:
-    """A maker of the binding mesh, the modifier's inputs, and the matrix from standard to character."""
-    standard, character = match.standard, match.character
-    bound, controls, anchors, counts = _controls(hair, match)
-    moves = np.zeros((0, 3))
-    if mode == "CONFORM":
-        moved = anchors.on(character.points)
-        placement = heads.fit_affine(controls[bound.skull], moved[bound.skull])
-        fitted = transform(placement, hair) + bound.blend(moved - transform(placement, controls), len(hair))
-        # With the middles of its faces, or a brow would show between the vertices of a fringe.
-        before, after = (np.r_[points, points[faces].mean(1)] for points in (hair, fitted))
-        moves = roots.gap_moves(
-            before, after, standard.surface, character.surface, standard.head, match.gap_scale, counts
-        )[: len(hair)]
-        marks, offset, skull = np.zeros(len(controls)), 0.0, bound.skull
-    else:
-        placement, line = match.plain_placement(), match.line
-        anchors = anchors[bound.skull]
-        anchors = Anchors(np.r_[anchors.vertices, line.vertices], np.r_[anchors.weights, line.weights])
-        controls = transform(np.linalg.inv(placement), anchors.on(character.points))
-        skull = np.arange(len(controls)) < bound.skull.sum()
-        marks = ~skull / len(line.weights)
-        offset = float((marks @ controls - standard.hairline_points().mean(0)) @ standard.up)
-        hair, bound.rows, bound.columns, bound.weights = hair[:0], *(np.empty(0, kind) for kind in (int, int, float))
-
-    # The fitted object's space is the source's, so its own shape keys and modifiers still apply.
-    to_own = np.linalg.inv(own_space)
-    count, affine = len(controls), conform.affine_weights(transform(to_own, controls), skull)
-    on_points = {
-        **{f"anchor{k}": anchors.vertices[:, k] for k in range(3)},
-        "anchor_weights": anchors.weights,
-        "linear": affine[:, :3],
-        "shift": affine[:, 3],
-        "hairline": marks,
-        "gap": np.r_[np.zeros((count, 3)), moves @ np.linalg.inv(placement[:3, :3] @ own_space[:3, :3]).T],
-        "up": (to_own[:3, :3] @ standard.up)[None],
-        "height": (standard.up @ own_space[:3, :3])[None],
-    }
-
-    def make_mesh() -> Mesh:
-        edges = np.stack([bound.rows + count, bound.columns], axis=1)
-        mesh = arrays.new_mesh(".Hair Binding", transform(to_own, np.concatenate([controls, hair])), edges=edges)
-        for name, values in on_points.items():
-            padding = np.zeros((len(mesh.vertices) - len(values), *values.shape[1:]), values.dtype)
-            arrays.write(mesh, name, np.concatenate([values, padding]))
-        arrays.write(mesh, "control", bound.columns, "EDGE")
-        arrays.write(mesh, "weight", bound.weights * np.bincount(bound.rows)[bound.rows], "EDGE")
-        return mesh
-
-    inputs = {"Offset": offset, "Conform": mode == "CONFORM", "Controls": count, "Head Points": character.count}
-    return make_mesh, inputs, placement
-
-
-def _scalp_delta(match: Pair, placement: Array, offset: float) -> Array:
-    """What takes the character's scalp to the standard's, raised by the offset, in its own space."""
-    standard, character = match.standard, match.character
-    if match.same:
-        weights, wanted = standard.head.scalp_weights(standard.points), standard.points
-    else:
-        weights, wanted = character.head.scalp_weights(character.points), character.points.copy()
-        near = np.flatnonzero(character.head.cranium(character.points) | (weights > 0))
-        first, cell = cells(character.head.local(character.points[near]), 0.06)
-        found = match.back(character.points[near[first]])
-        placed = transform(np.linalg.inv(placement), character.points[near])
-        step = placed - placed[first][cell]
-        wanted[near] = standard.nearest(found[cell] + step)
-    weights[character.marks] = 0
-    wanted = transform(placement, wanted + standard.up * offset)
-    delta = roots.around_features(character.head, character.surface, wanted, weights)
-    return delta @ np.linalg.inv(character.matrix[:3, :3]).T
+def _binding_mesh(bound: fitting.Bound) -> Mesh:
+    mesh = arrays.new_mesh(".Hair Binding", bound.points, edges=bound.edges)
+    for name, values in bound.on_points.items():
+        padding = np.zeros((len(mesh.vertices) - len(values), *values.shape[1:]), values.dtype)
+        arrays.write(mesh, name, np.concatenate([values, padding]))
+    for name, values in bound.on_edges.items():
+        arrays.write(mesh, name, values, "EDGE")
+    return mesh
 
 
 @contextmanager

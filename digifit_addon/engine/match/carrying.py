@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...engine.match.posing import applied, rotations
 from ...geometry.mesh import Array, smoothstep, unit
-from .bodies import Surface
+from .body import Surface
 from .cloth import Cloth
-from .matching import Match
+from .match import Match
+from .posing import applied, rotations
 
 # Lengths are in metres.
 CLOSE, LOOSE = 0.02, 0.05  # cloth keeps its gap up to the first height, and hangs free past the second
@@ -16,14 +16,14 @@ SOLE = 0.012
 TIPTOE = 0.04  # a foot that tilts a sole by more than this is meant to
 
 
-def carry(cloth: Cloth, match: Match) -> Array:
+def carry(cloth: Cloth, match: Match, skin: Surface) -> Array:
     """The cloth's points on the character."""
     feet, height = cloth.feet, np.abs(cloth.feet.heights) / cloth.size
     reach = DRAPE + LOOSER * height
     maps = cloth.smooth(feet.of(match.strain).reshape(-1, 9), reach, tolerance=0.01 * match.scale).reshape(-1, 3, 3)
     wanted = feet.of(match.points) + match.gap_scale * applied(rotations(maps), cloth.points - feet.places)
     held = 1 - smoothstep(CLOSE, LOOSE, height)
-    return _restore_gaps(cloth, cloth.drape(wanted, maps, reach), match.character, held, match.gap_scale)
+    return _restore_gaps(cloth, cloth.drape(wanted, maps, reach), skin, held, match.gap_scale)
 
 
 def _restore_gaps(cloth: Cloth, points: Array, skin: Surface, held: Array, scale: float) -> Array:

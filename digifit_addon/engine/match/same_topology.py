@@ -1,11 +1,10 @@
 """Bodies that come from one base mesh say where their points belong: by vertex number, or by UV layout."""
 
 import numpy as np
-from mathutils.bvhtree import BVHTree
 
-from ...engine.match.patches import vertex_areas
 from ...geometry.mesh import Array, barycentric, blend, edges_of, is_inside_out, length
-from .bodies import Body
+from .body import Body
+from .patches import vertex_areas
 
 _SAME_TEXEL = 0.004
 _TORN = 4.0  # times its usual stretch, past which an edge has been torn
@@ -29,20 +28,22 @@ def by_topology(standard: Body, character: Body) -> Array | None:
 
 def by_layout(standard: Body, character: Body) -> Array | None:
     """The same, for a copy that was decimated, subdivided or split at its seams, and kept its UVs."""
-    if standard.uv is None or character.uv is None or not all(np.isfinite(b.uv).all() for b in (standard, character)):
+    if standard.uv is None or character.uv is None or not np.isfinite(np.r_[standard.uv, character.uv]).all():
         return None
     surface, flat = standard.surface, np.pad(character.uv, ((0, 0), (0, 0), (0, 1)))
     # A little way into a face, so that a point on a seam finds its own island.
     inside = 0.98 * standard.uv + 0.02 * standard.uv.mean(1, keepdims=True)
     uv, welded = np.zeros((len(surface.points) + 1, 3)), surface.skin.welded[standard.triangles]
     uv[welded.ravel(), :2] = inside.reshape(-1, 2)
-    tree = BVHTree.FromPolygons(flat.reshape(-1, 3).tolist(), np.arange(flat.size // 3).reshape(-1, 3).tolist())
+    tree, sample = (
+        surface.new_tree(flat.reshape(-1, 3), np.arange(flat.size // 3).reshape(-1, 3)),
+        uv[:: 1 + len(uv) // 300],
+    )
     # Most pairs of bodies share nothing, which a sample shows.
-    if np.mean([tree.find_nearest(p)[3] > _SAME_TEXEL for p in uv[:: 1 + len(uv) // 300].tolist()]) > 0.05:
+    if np.mean(length(tree.nearest(sample)[1] - sample) > _SAME_TEXEL) > 0.05:
         return None
-    hits = np.array([(*hit[0][:], hit[2]) for hit in map(tree.find_nearest, uv[:-1].tolist())])
-    triangle = hits[:, 3].astype(int)
-    points = blend(barycentric(hits[:, :3], flat[triangle]), character.points[character.triangles[triangle]])
+    triangle, places = tree.nearest(uv[:-1])
+    points = blend(barycentric(places, flat[triangle]), character.points[character.triangles[triangle]])
 
     a, b = edges_of(surface.triangles)[0].T
     before, after = (length(p[a] - p[b]) + 0.002 for p in (surface.points, points))

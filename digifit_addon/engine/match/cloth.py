@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...engine.match.patches import vertex_areas
 from ...geometry.mesh import Array, blend, cells, dot, length, sum_by, twins, unit
 from ...geometry.refine import refine
 from ...geometry.sparse import Laplacian
-from .bodies import Surface
+from .body import Surface
+from .patches import vertex_areas
 
 _LONGEST = 0.03  # metres
 _LINKED = 0.02  # cloth within about this of other cloth moves with it

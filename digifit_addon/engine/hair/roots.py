@@ -5,11 +5,11 @@ from itertools import product
 
 import numpy as np
 
-from ...engine.hair.head import Head, fit_affine
 from ...geometry import neighbours
 from ...geometry.mesh import Array, cells, length, smoothstep, sum_by, transform, unit
 from ...geometry.sparse import Laplacian
-from ..match.bodies import Surface
+from ..match.body import Surface
+from .head import Head, fit_affine
 
 # Lengths are in head radii.
 FEATURE = 0.13  # skin that stands out this far from the skin around it is no part of the skull

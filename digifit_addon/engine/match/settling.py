@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ...engine.match import posing
-from ...engine.match.figure import PARENTS, PATCH, Figure, NoFigureError
-from ...engine.match.patches import Patches, finer, vertex_areas
-from ...engine.match.pins import Pins
 from ...errors import DigiFitError
 from ...geometry import neighbours
 from ...geometry.mesh import Array, cells, dot, extent, length, sum_by, transform, vertex_normals
 from ...geometry.sparse import Laplacian
-from .bodies import Body
+from . import posing
+from .body import Body
+from .figure import PARENTS, PATCH, Figure, NoFigureError
+from .patches import Patches, finer, vertex_areas
+from .pins import Pins
 
 # Lengths are shares of the character's height. The reach of a round is how widely each move is spread.
 ROUNDS = ((0.026, np.geomspace(0.12, 0.025, 14)), (0.014, np.geomspace(0.035, 0.012, 6)))  # patch size, reaches
@@ -43,7 +43,7 @@ class Standing:
         except NoFigureError:
             raise UnmatchedError(
                 '"{}" cannot be matched: it is not a standing figure with a head, two arms and two legs.',
-                self.body.obj.name,
+                self.body.name,
             ) from None
 
 
@@ -70,7 +70,7 @@ def by_shape(standard: Body, character: Body, pins: Pins) -> Array:
         moves += fine.solve(pull, pull[:, None] * (after - before)[patches.patch], 0 * moves, 2e-4 * tall)
     if unlike > MOST_UNLIKE:
         raise UnmatchedError(
-            '"{}" cannot be matched: its shape is too unlike that of "{}".', character.obj.name, standard.obj.name
+            '"{}" cannot be matched: its shape is too unlike that of "{}".', character.name, standard.name
         )
 
     points = start + moves

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...blender.stage import Stage
-from ...engine.match.patches import Patches, finer
 from ...geometry.graph import SurfaceGraph
 from ...geometry.mesh import Array, area_vectors, dot, extent, length
-from .bodies import Surface
+from ...geometry.rays import Caster
+from .body import Surface
 from .cloth import Cloth
+from .patches import Patches, finer
 
 # Lengths are in metres, on a body 1.7 tall.
 GAP = 0.0045
@@ -19,14 +19,14 @@ REACHES = (0.025, 0.02, 0.015, 0.01, 0.008, 0.008)
 PATCH = 0.012
 
 
-def ease(stage: Stage, cloth: Cloth, counted: Array, skin: Surface) -> Array:
+def ease(caster: Caster, cloth: Cloth, counted: Array, skin: Surface) -> Array:
     """The cloth's points, with the triangles that are counted (a mask) over the skin."""
     size = cloth.size
     points, triangles = finer(skin.points, skin.triangles, 1.5 * PATCH * size)
     patches = Patches.of(points, triangles, PATCH * size)
     feet = skin.under(patches.points)
     graph, normals = SurfaceGraph(patches.points, patches.triangles), feet.normals
-    with stage.target(skin.points, skin.triangles) as body:
+    with caster.target(skin.points, skin.triangles) as body:
         # Cloth past the middle of a limb belongs to its other side, and cloth past other skin to that skin.
         depths = np.minimum(
             body.cast(feet.places - 1e-3 * size * normals, -normals, extent(points)) / 2, DEEPEST * size
@@ -41,7 +41,7 @@ def ease(stage: Stage, cloth: Cloth, counted: Array, skin: Surface) -> Array:
         corners = cloth.triangles.ravel()
         along = np.bincount(corners, np.abs(dot(faces, under.normals[corners])), len(moved))
         along = under.normals * (along / (np.bincount(corners, length(faces), len(moved)) + 1e-20))[:, None]
-        with stage.target(moved, cloth.triangles[counted], along) as outfit:
+        with caster.target(moved, cloth.triangles[counted], along) as outfit:
             tops = room - outfit.cast(feet.places + room[:, None] * normals, -normals, (DEEPEST + HIGHEST) * size)
             starts = np.maximum(tops - LAYERS * size, -depths)
             distances, facing = outfit.probe(
