@@ -67,6 +67,7 @@ class DigiFitLayer(bpy.types.PropertyGroup):
     projection: PointerProperty(type=bpy.types.Object, override=OVERRIDABLE)
     first_point: IntProperty()
     vertices: IntProperty()
+    mirrored: BoolProperty()  # whether those are the vertices after its Mirror modifiers
     sag: FloatProperty()  # how far its faces dip below its vertices when it is pressed to the skin
     projected: StringProperty()  # fingerprint of the projection
     baked: StringProperty()  # fingerprint of the maps

@@ -3,7 +3,7 @@
 import bpy
 from bpy.types import LayerCollection, Object
 
-from ..blender import realising, space, stage
+from ..blender import mirrors, space, stage
 from ..errors import DigiFitError
 from ..preview import materials, upkeep
 from ..store import state
@@ -56,12 +56,12 @@ def follow_body(body: Object, garment: Object) -> None:
 
 
 def apply_mirror(obj: Object) -> None:
-    """Apply an object's Mirror modifiers, keeping its shape keys, so that each half fits by itself."""
+    """Apply an object's Mirror modifiers, keeping its shape keys and their vertex groups."""
     validate.layer(obj, "mirrored object")
-    if not (names := [modifier.name for modifier in obj.modifiers if modifier.type == "MIRROR"]):
+    if not any(modifier.type == "MIRROR" for modifier in obj.modifiers):
         raise DigiFitError('"{}" has no Mirror modifier.', obj.name)
     with space.object_mode(), stage.open_stage() as opened:
-        realising.realise(opened, obj, names, replace=True)
+        mirrors.apply(opened, obj)
     _status.forget([obj])
     if (character := Character.find(obj)) and stored(obj).is_body:
         wardrobe.forget_atlas(character)

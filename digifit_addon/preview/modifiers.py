@@ -6,6 +6,7 @@ from itertools import takewhile
 from bpy.types import Material, Modifier, NodeTree, Object
 
 from ..blender import builder, compat
+from ..store import state
 from ..store.records import stored
 from .nodes import layer
 from .nodes.hair import HAIR
@@ -50,13 +51,34 @@ def artists(obj: Object) -> list[Modifier]:
 
 def leading(obj: Object) -> list[Modifier]:
     """The modifiers that run while the mesh still has its own vertices."""
-    return list(takewhile(lambda m: m.type in _KEEP_VERTICES or is_group(m, HAIR), artists(obj)))
+    return before_fit(obj, mirrored=False)
+
+
+def mirroring(obj: Object) -> list[Modifier]:
+    """The modifiers up to the last Mirror. A mesh is fitted after them, so that each half is fitted by itself.
+
+    None if they subdivide it, as it then has other vertices in renders than in the viewport.
+    """
+    stack = artists(obj)
+    last = max((place + 1 for place, m in enumerate(stack) if m.type == "MIRROR" and m.show_render), default=0)
+    return [] if any(modifier.type in _SUBDIVIDING for modifier in stack[:last]) else stack[:last]
+
+
+def has_mirror(obj: Object) -> bool:
+    return any(modifier.type == "MIRROR" and modifier.show_render for modifier in obj.modifiers)
+
+
+def before_fit(obj: Object, mirrored: bool = True) -> list[Modifier]:
+    """The modifiers that run until it has the vertices that are fitted, and while it keeps them."""
+    ahead = mirroring(obj) if mirrored else []
+    return [*ahead, *takewhile(lambda m: m.type in _KEEP_VERTICES or is_group(m, HAIR), artists(obj)[len(ahead) :])]
 
 
 def rigged(obj: Object) -> list[Modifier]:
-    """The modifiers that pose it: up to the last Armature, then those that only move vertices."""
+    """The modifiers that pose it: up to the last Armature or fitted Mirror, then those that only move vertices."""
     stack = artists(obj)
     last = max((place + 1 for place, modifier in enumerate(stack) if modifier.type == "ARMATURE"), default=0)
+    last = max(last, len(mirroring(obj)) if state.is_layer(obj) and stored(obj).mirrored else 0)
     stack[last:] = takewhile(lambda m: m.type in _KEEP_VERTICES - SIMULATIONS or is_group(m, HAIR), stack[last:])
     return [modifier for modifier in stack if modifier.type not in _SUBDIVIDING | SIMULATIONS]
 
@@ -74,9 +96,9 @@ def can_push(obj: Object) -> bool:
 
 
 def push_place(obj: Object) -> int:
-    """Right after the pose."""
+    """Right after the pose and the shrink."""
     others = [modifier for modifier in obj.modifiers if not is_group(modifier, layer.PUSH)]
-    return others.index(rigged(obj)[-1]) + 1
+    return max(map(others.index, filter(None, (rigged(obj)[-1], find(obj, layer.SHRINK))))) + 1
 
 
 def is_push_misplaced(obj: Object) -> bool:
@@ -111,11 +133,14 @@ def install(obj: Object, blank: Material, vertex_parents: Container[Object]) -> 
     """Shrink first and cull last. blank is the material for faces that have none, if any."""
     data = stored(obj)
     shrink = find(obj, layer.SHRINK) or add(obj, layer.SHRINK, layer.shrink())
-    placing = [i + 1 for i, m in enumerate(leading(obj)) if m.type in _PLACING]
+    placing = [i + 1 for i, m in enumerate(before_fit(obj, data.mirrored)) if m.type in _PLACING]
     first_only = [i + 1 for i, m in enumerate(artists(obj)) if m.type in {"MULTIRES", "SOFT_BODY"}]
-    move(obj, shrink, max(placing + first_only, default=0))
+    mirrors = mirroring(obj) if data.mirrored else []
+    last = max(len(mirrors), *placing, *first_only, 0)
+    others = [modifier for modifier in obj.modifiers if modifier != shrink]
+    move(obj, shrink, others.index(artists(obj)[last - 1]) + 1 if last else 0)
     inputs = {"Projection": data.projection, "First Point": data.first_point, "Vertices": data.vertices}
-    posed = is_sculpted(obj) and any(modifier.type == "ARMATURE" for modifier in leading(obj))
+    posed = any(modifier.type == "ARMATURE" for modifier in (leading(obj) if is_sculpted(obj) else mirrors))
     compat.set_inputs(shrink, {**inputs, "After Deform": bool(placing) or posed})
 
     cull = find(obj, layer.CULL) or add(obj, layer.CULL, layer.cull())

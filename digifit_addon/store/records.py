@@ -19,6 +19,7 @@ class LayerRecord(Protocol):
     projection: Object | None
     first_point: int
     vertices: int
+    mirrored: bool
     sag: float
     projected: str
     baked: str

@@ -13,6 +13,7 @@ from ..preview.nodes.layer import HIDE_GROUP, KEEP_GROUP, OUTSIDE_GROUP
 from ..store import bakes
 from ..store.character import Character
 from ..store.records import stored
+from .read.reading import as_fitted
 
 
 def _rows(obj: Object) -> slice:
@@ -27,9 +28,11 @@ def layer_of(character: Character, objects: Sequence[Object]) -> fit.Layer:
     """A garment, or all the body's parts."""
     data, projection = stored(objects[0]), bakes.projection_of(objects[0])
     painted = np.zeros((projection.count, 3))
-    for obj in (obj for obj in objects if obj.type == "MESH"):
-        weights = vertex_groups.read(obj).under([KEEP_GROUP, HIDE_GROUP, OUTSIDE_GROUP]).dense()
-        painted[_rows(obj)] = np.resize(weights, (stored(obj).vertices, 3))  # mirrored halves repeat them
+    groups = [KEEP_GROUP, HIDE_GROUP, OUTSIDE_GROUP]
+    for obj in objects:
+        if obj.type == "MESH" and any(name in obj.vertex_groups for name in groups):
+            weights = as_fitted(obj).weights() if stored(obj).mirrored else vertex_groups.read(obj)
+            painted[_rows(obj)] = weights.under(groups).dense()
     keep, hide, outside = painted.T
     layer = fit.Layer("BODY" if data.is_body else "HAIR", projection, keep, hide, outside, rigid=data.rigid)
     if not data.is_body and character.has_maps(objects[0]):

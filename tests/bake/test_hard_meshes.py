@@ -231,7 +231,7 @@ def test_mirror_modifiers(plain, same):
         obj.modifiers.new("Mirror", "MIRROR")
         obj.modifiers.move(1, 0)
     same(plain)
-    assert sorted(w.name for w in api.status(plain.body).warnings if w.kind == "MIRROR") == ["Body", *PAIR]
+    assert not api.status(plain.body).warnings
     for obj in (plain.body, *plain.all(*PAIR)):
         api.apply_mirror(obj)
     assert [key.name for key in shape_keys.blocks(plain.body)] == ["Basis", "Heavier"]

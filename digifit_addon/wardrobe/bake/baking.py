@@ -85,11 +85,12 @@ def bake(
         yield Progress(0.0, "Reading", character.body.name)
         with open_stage() as stage:
             reader = Reader(stage, character.body)
-            parts = [reader.read(part, as_body=True) for part in character.parts]
+            parts = [*map(reader.layer, character.parts)]
+            new_atlas = new_atlas or not layout.fits(parts)
             points, rests = joined(parts)[0], []
             for garment in todo:
                 try:
-                    rest = reader.read(garment)
+                    rest = reader.layer(garment)
                     nearest_to_body(rest, points, character.body.name)
                     rests.append(rest)
                 except DigiFitError as error:

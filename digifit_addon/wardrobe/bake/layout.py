@@ -11,7 +11,7 @@ from ...engine.skin import Skin
 from ...errors import DigiFitError
 from ...geometry import atlas
 from ...geometry.mesh import Array
-from ...store import state
+from ...store import marks, state
 from ...store.character import Character
 from ...store.records import stored
 from ..read.reading import Rest
@@ -34,12 +34,18 @@ def has_atlas(character: Character) -> bool:
     return True
 
 
+def fits(parts: Sequence[Rest]) -> bool:
+    """False if the stored atlas has no place for a mirrored half, or was made for other halves than these."""
+    held = [part for part in parts if part.mirrored or marks.is_mirrored(part.obj.data)]
+    return all(marks.is_mirrored(p.obj.data) and len(marks.read_uv(p.obj.data)) == p.corners for p in held)
+
+
 def triangle_uvs(parts: Sequence[Rest], layout: Sequence[Array]) -> Array:
     return np.concatenate([uv[part.loops] for part, uv in zip(parts, layout, strict=True)])
 
 
 def _modelled(parts: Sequence[Rest]) -> Array:
-    """The triangles that are not a Mirror modifier's copies."""
+    """The triangles that are not copies, which share their UVs."""
     return np.concatenate([part.triangles[:, 0] < part.count for part in parts])
 
 
@@ -50,20 +56,20 @@ def _faults(parts: Sequence[Rest], layout: Sequence[Array]) -> float:
 
 
 def stored_atlas(parts: Sequence[Rest], inspect: bool) -> tuple[list[Array], float]:
-    layout = [np.nan_to_num(arrays.read(part.obj.data, state.UV_MAP)) for part in parts]
+    layout = [np.nan_to_num(marks.read_uv(part.obj.data)) for part in parts]
     return layout, _faults(parts, layout) if inspect else 0.0
 
 
 def new_atlas(parts: Sequence[Rest]) -> tuple[list[Array], float]:
     """UVs for each corner of each part: the artist's own if they will do."""
     own = [artists_uv_map(part.obj.data) for part in parts]
-    if all(own):
+    if all(own) and not any(part.mirrored for part in parts):
         layout = [arrays.read(part.obj.data, name) for part, name in zip(parts, own, strict=True)]
         if (faults := _faults(parts, layout)) <= UNIQUE_ENOUGH:
             return layout, faults
     points, triangles = joined(parts)
     rows = _modelled(parts)
-    starts = np.cumsum([0, *(len(part.obj.data.loops) for part in parts)])
+    starts = np.cumsum([0, *(part.corners for part in parts)])
     faces = np.concatenate([part.faces + start for part, start in zip(parts, starts, strict=False)])
     loops = np.concatenate([part.loops + start for part, start in zip(parts, starts, strict=False)])
     uv = np.zeros((starts[-1], 2), np.float32)

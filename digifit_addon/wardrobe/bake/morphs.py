@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...blender import resting, shape_keys
+from ...blender import resting
 from ...blender.stage import Stage
 from ...engine.bake.record import Rises
 from ...engine.projection import Projection
@@ -18,10 +18,10 @@ class Morphs:
     """The shape keys of one body."""
 
     def __init__(self, parts: Sequence[Rest]) -> None:
-        self.parts, self.deltas = parts, [shape_keys.deltas(part.obj) for part in parts]
+        self.parts, self.deltas = parts, [part.deltas() for part in parts]
 
     def _skin(self, name: str) -> Array:
-        """What a key does to the body, in character space. The halves that a Mirror makes are left at 0."""
+        """What a key does to the body, in character space. Halves that share their data are left at 0."""
         moves = [np.zeros_like(part.points) for part in self.parts]
         for move, part, deltas in zip(moves, self.parts, self.deltas, strict=True):
             if name in deltas:
@@ -32,7 +32,7 @@ class Morphs:
         """For the keys that a garment shares with the body, if any matters."""
         found = {}
         anchors, weights = projection.anchors[: rest.count], projection.anchor_weights[: rest.count]
-        for name, delta in shape_keys.deltas(rest.obj).items():
+        for name, delta in rest.deltas().items():
             if any(name in deltas for deltas in self.deltas):
                 gained = delta @ rest.matrix[:3, :3].T - blend(weights, self._skin(name)[anchors])
                 rise = dot(gained, projection.skin_normals[: rest.count])

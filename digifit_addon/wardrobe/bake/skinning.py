@@ -32,13 +32,13 @@ def body(stage: Stage, joints: Joints, parts: Sequence[Rest]) -> list[Skinned]:
 
 def _skinned(stage: Stage, joints: Joints, rest: Rest, carried: Array) -> Skinned:
     stack = modifiers.rigged(rest.obj)
-    if all(modifier in modifiers.leading(rest.obj) for modifier in stack):
+    if all(modifier in modifiers.before_fit(rest.obj, bool(rest.mirrored)) for modifier in stack):
         return Skinned(
             rest.points[: rest.count], rest.triangles[rest.triangles[:, 0] < rest.count], carried[: rest.count]
         )
-    # A Mirror or the like comes before the Armature, and makes vertices and weights of its own.
+    # Solidify or the like comes before the Armature, and makes vertices and weights of its own.
     with resting.copy(stage, rest.obj, {modifier.name for modifier in stack}) as copy:
         made = stage.evaluated(copy)
         points, triangles = transform(rest.matrix, arrays.positions(made.data)), arrays.triangles(made.data)
         outwards = triangles[:, ::-1] if np.linalg.det(rest.matrix) < 0 else triangles
-        return Skinned(points, outwards, joints.carry(len(points), joints.read(replace(rest, obj=made))))
+        return Skinned(points, outwards, joints.carry(len(points), joints.read(replace(rest, obj=made, mirrored=None))))

@@ -10,7 +10,7 @@ from ...blender import arrays
 from ...engine.bake.maps import Maps
 from ...engine.bake.record import Bake
 from ...geometry.mesh import Array, rounded, unit
-from ...preview import upkeep
+from ...preview import modifiers, upkeep
 from ...store import bakes, marks, state
 from ...store.character import Character, all_layers
 from ...store.digest import digest
@@ -48,8 +48,9 @@ def _give_maps(garment: Object, images: Sequence[Image], maps: Maps, prints: Fin
 def _mark(rest: Rest, bake: Bake) -> None:
     """What a projection leaves on the garment itself: the body's UVs, and its normals as colours."""
     mesh, count = rest.obj.data, len(rest.obj.data.vertices)
-    normals = unit(bake.projection.skin_normals[:count] @ rest.matrix[:3, :3])
-    marks.write_uv(mesh, rounded(bake.projection.uv, 16)[arrays.corner_vertices(mesh)])
+    rows = rest.own_rows()
+    normals = unit(bake.projection.skin_normals[rows] @ rest.matrix[:3, :3])
+    marks.write_uv(mesh, rounded(bake.projection.uv[rows], 16)[arrays.corner_vertices(mesh)])
     arrays.write(mesh, state.NORMAL_ATTRIBUTE, np.c_[rounded(normals, 9) * 0.5 + 0.5, np.ones(count)])
 
 
@@ -61,7 +62,7 @@ def write(character: Character, layout: Sequence[Array] | None, done: Sequence[B
 
         if layout:
             for part, uv in zip(character.parts, layout, strict=True):
-                marks.write_uv(part.data, uv)
+                marks.write_uv(part.data, uv, bool(modifiers.mirroring(part)))
                 stored(part).atlas = digest(layout)
         prints = Fingerprints(character)
         for (objects, bake), holder, its_images in zip(done, holders, images, strict=True):
@@ -76,6 +77,7 @@ def write(character: Character, layout: Sequence[Array] | None, done: Sequence[B
                     data.atlas, data.misfit = stored(character.body).atlas, bake.misfit
                 data.projection, data.first_point, data.vertices = holder, first, rest.count
                 data.version, data.sag, data.projected = state.FORMAT, bake.sag, prints.projection(rest.obj)
+                data.mirrored = bool(rest.mirrored)
                 first += len(rest.points)
             if bake.maps:
                 _give_maps(objects[0].obj, its_images, bake.maps, prints)

@@ -11,7 +11,6 @@ from ...engine.bake import maps
 from ...geometry import raster
 from ...geometry.mesh import Array, extent, join, length, twins, vertex_normals
 from ...geometry.refine import refine
-from ...store import state
 from ...store.character import Character
 from ...store.records import stored
 from ..read import displayed
@@ -41,9 +40,9 @@ def mask_on_body(character: Character, garment: Object) -> Painted:
     mask, outfit, pieces = images.pixels(stored(garment).mask), character.outfit, []
     with space.object_mode(), open_stage(live=True) as stage:
         for part in character.parts:
-            shown = displayed.read(stage, part, shrink=False)
+            shown, layout = displayed.with_atlas(stage, part)
             corners = arrays.triangles(shown.mesh)  # in the order of their UVs, which shown.triangles may reverse
-            uv = arrays.read(shown.mesh, state.UV_MAP)[arrays.triangle_corners(shown.mesh)]
+            uv = layout[arrays.triangle_corners(shown.mesh)]
             points, triangles, uv, _ = refine(shown.points, corners, uv, extent(shown.points) / 200)
             texels = np.zeros((len(points), mask.shape[2]))
             texels[triangles.ravel()] = raster.sample(mask, uv.reshape(-1, 2))

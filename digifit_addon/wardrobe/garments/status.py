@@ -8,7 +8,7 @@ from typing import NamedTuple
 import bpy
 from bpy.types import ID, Object
 
-from ...preview import materials, visibility
+from ...preview import materials, modifiers, visibility
 from ...store import state
 from ...store.character import Character
 from ...store.records import stored
@@ -81,7 +81,7 @@ def _problems(
     for obj in character.members:
         if lacks_data(character, obj):
             yield Problem("OLD_BAKE", obj.name)
-        if any(modifier.type == "MIRROR" for modifier in obj.modifiers):
+        if stored(obj).projection and not stored(obj).mirrored and modifiers.has_mirror(obj):
             yield Problem("MIRROR", obj.name)
         if any(not state.is_local(m) and materials.RESTORE not in m for m in materials.of(obj)):
             yield Problem("LINKED_MATERIAL", obj.name)

@@ -12,6 +12,7 @@ from ...engine.encoding import UNCLIPPED
 from ...geometry.mesh import Array, transform
 from ...preview import modifiers
 from ...preview.nodes import layer
+from ...store import marks, state
 
 
 @dataclass
@@ -32,6 +33,17 @@ def clip_values(data: Mesh) -> Array:
 
 def read(stage: Stage, obj: Object, shrink: bool = True) -> Displayed:
     return read_all(stage, [(obj, shrink)])[0]
+
+
+def with_atlas(stage: Stage, part: Object) -> tuple[Displayed, Array]:
+    """A body object without its fit, and the place in the atlas of each corner."""
+    if not marks.is_mirrored(part.data):
+        shown = read(stage, part, shrink=False)
+        return shown, arrays.read(shown.mesh, state.UV_MAP)
+    copy, kept = stage.copy(part), {modifier.name for modifier in modifiers.before_fit(part)}
+    for modifier in copy.modifiers:
+        modifier.show_viewport = modifier.name in kept and modifier.show_render
+    return _displayed(stage.evaluated(copy)), marks.read_uv(part.data)
 
 
 def read_all(stage: Stage, layers: Sequence[tuple[Object, bool]]) -> list[Displayed]:

@@ -13,14 +13,15 @@ from ...preview import modifiers
 from .reading import Rest
 
 
-def bone_weights(obj: Object, rig: Object) -> Weights:
+def bone_weights(obj: Object | Rest, rig: Object) -> Weights:
     """The weights by which this rig's bones deform the object."""
-    return vertex_groups.read(obj).only({bone.name for bone in rig.data.bones if bone.use_deform})
+    weights = obj.weights() if isinstance(obj, Rest) else vertex_groups.read(obj)
+    return weights.only({bone.name for bone in rig.data.bones if bone.use_deform})
 
 
 class Joints:
     def __init__(self, rig: Object, parts: Sequence[Rest], from_world: Array) -> None:
-        self._of_parts = {part.obj: bone_weights(part.obj, rig) for part in parts}  # slow to read
+        self._of_parts = {part.obj: bone_weights(part, rig) for part in parts}  # slow to read
         # Most bones of a control rig move no skin.
         moving = {name for weights in self._of_parts.values() for name in weights.names}
         moving |= {parent.name for name in moving for parent in rig.data.bones[name].parent_recursive}
@@ -48,7 +49,7 @@ class Joints:
         if not (rig := modifiers.rig_of(rest.obj)):
             return np.empty(0, int), np.empty(0, int), np.empty(0)
         known = self._of_parts if rig == self.rig else {}
-        own = known[rest.obj] if rest.obj in known else bone_weights(rest.obj, rig)
+        own = known[rest.obj] if rest.obj in known else bone_weights(rest, rig)
         joint = np.array([self._joint(name) for name in own.names], int)[own.group]
         return own.vertex[joint >= 0], joint[joint >= 0], own.value[joint >= 0]
 
