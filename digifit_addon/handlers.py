@@ -10,6 +10,7 @@ from .preview import cache, materials, modifiers, stand_ins, upkeep, visibility
 from .preview.nodes.layer import SHRINK
 from .store import state
 from .store.character import Character, all_outfits
+from .wardrobe.bake.fingerprint import Fingerprints, has_old_stamp
 from .wardrobe.garments import status
 
 _census: list[bytes] = []
@@ -69,6 +70,10 @@ def _replaced(*_: object) -> None:
 def _loaded(*_: object) -> None:
     stage.sweep(loaded=True)
     _replaced()
+    for character in map(Character, all_outfits()):
+        readable = character.parts and not any(obj.mode == "EDIT" for obj in character.members)
+        if readable and character.settings.version <= state.FORMAT and any(map(has_old_stamp, character.members)):
+            Fingerprints(character)  # which judges the bakes of an earlier release, before anything is edited
 
 
 @persistent
@@ -78,6 +83,7 @@ def _before_saving(*_: object) -> None:
 
 @persistent
 def _before_frame(*_: object) -> None:
+    status.note_new_frame()
     # A script may delete a garment and render with no update in between. In the window, these
     # calls come from the render thread, and _updated has already run.
     if bpy.app.background:

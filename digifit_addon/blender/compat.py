@@ -70,6 +70,15 @@ def input_path(modifier: Modifier, name: str) -> str:
     return modifier.path_from_id() + tail
 
 
+def input_attribute(modifier: Modifier, name: str) -> str:
+    """The attribute that an input reads in place of its value, if any."""
+    identifier = _identifier(modifier, name)
+    if _INPUTS_ARE_PROPERTIES:
+        held = getattr(modifier.properties.inputs, identifier, None)
+        return str(held.attribute_name) if getattr(held, "type", "") == "ATTRIBUTE" else ""
+    return str(modifier[f"{identifier}_attribute_name"]) if modifier.get(f"{identifier}_use_attribute") else ""
+
+
 def inputs_of(modifier: Modifier) -> dict[str, object]:
     return {socket.name: get_input(modifier, socket.name) for socket in input_sockets(modifier)}
 

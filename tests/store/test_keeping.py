@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from small import baked_file, plain_file  # noqa: F401
 from support import OUTFIT, Scene, describe, duplicate, faces, new_object, select, snapshot
 
 from digifit_addon import api
@@ -106,15 +107,18 @@ def test_editing_what_a_modifier_reads_outdates_the_bake(plain, edit):
         assert api.last_status(plain.body.digifit.outfit)[0].states == {"Hat": "STALE"}
 
 
-def test_poses_and_animated_keys_outdate_nothing_and_are_not_baked(plain):
+def test_poses_and_animated_keys_elsewhere_outdate_nothing_and_are_not_baked(plain):
     body, rig = plain.body, plain["Rig"]
     plain.dress("Hat", resolution=128)
     mask = bytes(plain["Hat"].digifit.mask.packed_file.data)
-    corrective, blink = (shape_keys.add(body, name, arrays.positions(body.data) * 0.01) for name in "AB")
+    rest = arrays.positions(body.data)
+    corrective, blink = shape_keys.add(body, "A", rest * 0.01), shape_keys.add(body, "B", rest * (rest[:, 2:] < 1) / 99)
     drivers.drive(corrective, "value", rig, "x", x='pose.bones["Head"].rotation_euler[1]')
     for frame, blink.value in ((20, 1), (10, 0)):
         blink.keyframe_insert("value", frame=frame)
     rig.pose.bones["Head"].rotation_euler.y = 0.8
+    bpy.context.scene.frame_set(10)
+    api.bake(body)
     for frame in (20, 10):
         bpy.context.scene.frame_set(frame)
         assert corrective.value > 0.7

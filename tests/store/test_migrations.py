@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support import ROOT, Scene, evaluated, faces
 
+import digifit_addon
 from digifit_addon import api
 from digifit_addon.blender import arrays, builder, compat
 from digifit_addon.preview import modifiers, renewing
@@ -66,9 +67,21 @@ def test_old_and_new_bakes_work_together():
     assert set(api.status(scene.body).states.values()) == {"BAKED"}
 
 
-def test_a_feature_that_an_old_bake_lacks_asks_for_a_bake(monkeypatch):
+@pytest.mark.parametrize("path", [EDITED, SECOND], ids=["1", "2"])
+def test_an_old_bake_that_was_out_of_date_still_is(path):
+    digifit_addon.unregister()
+    try:
+        Scene(path)["Vest"].location.z += 0.001
+    finally:
+        digifit_addon.register()
+    scene = Scene()
+    assert [name for name, now in api.status(scene.body).states.items() if now != "BAKED"] == ["Vest"]
+    assert not any(map(fingerprint.has_old_stamp, bpy.data.objects))
+
+
+def test_a_feature_that_an_old_bake_lacks_asks_for_a_bake():
     scene = Scene(EDITED)
-    monkeypatch.setattr(fingerprint, "format_needed", lambda _, layer: 2 if layer.name == "Hat" else 1)
+    scene["Hat"].digifit.firmness = 0.5
     assert ("OLD_BAKE", "Hat") in api.status(scene.body).warnings
     assert api.bake(scene.body).baked == ["Hat"]
     assert ("OLD_BAKE", "Hat") not in api.status(scene.body).warnings

@@ -1,28 +1,31 @@
-"""Digests of everything a bake depends on. Each says which format made it, and is checked by that format's recipe."""
+"""Digests of everything a bake depends on. A stamp is such a digest, after the format that the bake is in."""
 
+from collections.abc import Iterator
 from typing import TypeAlias
 
+import numpy as np
 from bpy.types import Object
 
-from ...blender import arrays, images, space
-from ...geometry.mesh import Array
+from ...blender import images, space
+from ...geometry.mesh import Array, transform
+from ...preview import modifiers
 from ...preview.nodes.layer import OUTSIDE_GROUP
-from ...store import state
+from ...store import marks, state
 from ...store.character import Character
 from ...store.digest import digest
 from ...store.records import stored
-from . import recipe, recipe_1
-from .recipe_1 import rounded
+from . import old_stamps, recipe
+from .recipe import Shape, rounded
 
 UNBAKED, STALE, MISSING, BAKED = "UNBAKED", "STALE", "MISSING", "BAKED"
-BAKE_FORMAT = 2
-_RECIPES = {1: recipe_1, 2: recipe}
+BAKE_FORMAT = 2  # 1 has no drape map, no proxy, and less in its projection
+NEAR = 0.03  # metres: an animated shape key of the body outdates the garments this near to what it moves
 
-Shapes: TypeAlias = dict[int, dict[int, str]]  # digests of objects, by session_uid and format
+Shapes: TypeAlias = dict[int, Shape]  # by session_uid
 
 
 def _format_of(stamp: str) -> int:
-    return int(stamp.rpartition(":")[0] or 1)
+    return int(stamp.partition("/")[0]) if "/" in stamp else old_stamps.format_of(stamp)
 
 
 def bake_format(layer: Object) -> int:
@@ -31,18 +34,21 @@ def bake_format(layer: Object) -> int:
     return min(map(_format_of, stamps), default=BAKE_FORMAT)
 
 
-def format_needed(character: Character, layer: Object) -> int:
-    """The oldest format whose bake holds the data for the features that this layer uses."""
-    data = stored(layer)
-    if data.is_body or not data.covers:
-        return 1
-    # An outside part lies on the tops of the others, which format 1 lacks.
-    outside = any(OUTSIDE_GROUP in getattr(other, "vertex_groups", ()) for other in character.members if other != layer)
-    return 2 if data.firmness or outside else 1
+def has_old_stamp(layer: Object) -> bool:
+    return any(stamp and "/" not in stamp for stamp in (stored(layer).projected, stored(layer).baked))
 
 
 def lacks_data(character: Character, layer: Object) -> bool:
-    return bake_format(layer) < BAKE_FORMAT and bake_format(layer) < format_needed(character, layer)
+    """Whether its bake is from before a feature that it uses."""
+    if any(
+        stored(part).projection and not stored(part).mirrored and modifiers.mirroring(part) for part in character.parts
+    ):
+        return True
+    if stored(layer).is_body or not stored(layer).covers or bake_format(layer) > 1:
+        return False
+    # An outside part lies on the tops of the others.
+    outside = any(OUTSIDE_GROUP in getattr(other, "vertex_groups", ()) for other in character.members if other != layer)
+    return bool(stored(layer).firmness or outside)
 
 
 class Fingerprints:
@@ -51,44 +57,70 @@ class Fingerprints:
     def __init__(self, character: Character, shapes: Shapes | None = None, layout: list[Array] | None = None) -> None:
         self.character, self.shapes = character, {} if shapes is None else shapes
         self.from_world = space.from_world(character.body, space.rest_matrix(character.body))
-        self._atlas = digest(layout) if layout else stored(character.body).atlas
         meshes = [part.data for part in character.parts if state.UV_MAP in part.data.uv_layers]
-        self._layout = layout or [arrays.read(mesh, state.UV_MAP) for mesh in meshes]
-        self._bodies: dict[int, str] = {}
+        atlas = digest(layout) if layout else stored(character.body).atlas
+        self._body = digest([atlas, *(layout or map(marks.read_uv, meshes)), *map(self._placed, character.parts)])
+        if atlas and not layout:
+            self._restamp()
 
-    def _placed(self, obj: Object, version: int, readers: tuple[Object, ...] = ()) -> str:
-        known = self.shapes.setdefault(obj.session_uid, {})
-        if version not in known:
-            known[version] = digest(_RECIPES[version].shape(obj))
+    def _restamp(self) -> None:
+        """Bakes of earlier releases are judged once, as those releases did, and get today's stamps if they hold."""
+        judge = old_stamps.Judge(self.character, self.from_world)
+        for layer in self.character.members:
+            for name, now in (("projected", self.projection), ("baked", self.maps)):
+                if (old := getattr(stored(layer), name)) and "/" not in old and layer.mode != "EDIT":
+                    digested = now(layer).partition("/")[2] if judge.holds(layer, old, name == "baked") else ""
+                    setattr(stored(layer), name, f"{_format_of(old)}/{digested}")
+
+    def shape(self, obj: Object) -> Shape:
+        if obj.session_uid not in self.shapes or not _exist(self.shapes[obj.session_uid].targets):
+            self.shapes[obj.session_uid] = recipe.shape(obj)
+        return self.shapes[obj.session_uid]
+
+    def _read(self, obj: Object, readers: tuple[Object, ...] = ()) -> Iterator[Object]:
+        """The object, and all that it reads."""
+        yield obj
+        for target in self.shape(obj).targets:
+            yield from self._read(target, (obj, *readers)) if target not in (obj, *readers) else ()
+
+    def _placed(self, obj: Object) -> str:
+        return digest(item for each in self._read(obj) for item in (self.shape(each).digest, self._place(each)))
+
+    def _place(self, obj: Object) -> Array | None:
         nowhere = state.HELPER in obj and not obj.parent  # such as hair's binding
-        place = None if nowhere else rounded(self.from_world @ space.rest_matrix(obj))
-        targets = (target for target in _RECIPES[version].targets(obj) if target not in (obj, *readers))
-        return digest([known[version], place, *(self._placed(t, version, (obj, *readers)) for t in targets)])
+        return None if nowhere else rounded(self.from_world @ space.rest_matrix(obj))
 
-    def _projection(self, layer: Object, version: int) -> str:
-        if version not in self._bodies:
-            parts = (self._placed(part, version) for part in self.character.parts)
-            self._bodies[version] = digest([version, self._atlas, *self._layout, *parts])
-        body = self._bodies[version]
-        return body if stored(layer).is_body else digest([body, self._placed(layer, version)])
+    def _bounds(self, obj: Object, box: Array) -> Array:
+        corners = transform(self.from_world @ space.rest_matrix(obj), box[np.argwhere(np.ones((2, 2, 2))), range(3)])
+        return np.array([corners.min(0), corners.max(0)])
 
-    def projection(self, layer: Object, version: int = BAKE_FORMAT) -> str:
-        return _stamp(version, self._projection(layer, version))
+    def _moment(self, layer: Object) -> Iterator[Array]:
+        """The animated values that shape it, or the skin near it. So a blink outdates no shoe."""
+        is_body = stored(layer).is_body
+        for obj in (each for start in (*self.character.parts, *[layer] * (not is_body)) for each in self._read(start)):
+            for value, box in self.shape(obj).animated:
+                if box is not None and not is_body and obj in self.character.parts and not self._nears(layer, obj, box):
+                    continue
+                yield rounded(value.now())
 
-    def maps(self, garment: Object, version: int = BAKE_FORMAT) -> str:
-        settings, opacity = self.character.settings, _RECIPES[version].opacity(garment)
-        items = [self._projection(garment, version), settings.resolution, rounded(settings.slope), *opacity]
-        return _stamp(version, digest(items))
+    def _nears(self, garment: Object, part: Object, box: Array) -> bool:
+        own, moved = self._bounds(garment, self.shape(garment).box), self._bounds(part, box)
+        apart = (own[0] > moved[1] + NEAR).any() or (moved[0] > own[1] + NEAR).any()
+        return not apart or modifiers.has_mirror(garment) or modifiers.has_mirror(part)
 
-    def _usable(self, layer: Object, stamp: str) -> bool:
-        version = _format_of(stamp)
-        return version == BAKE_FORMAT or (version < BAKE_FORMAT and format_needed(self.character, layer) <= version)
+    def projection(self, layer: Object) -> str:
+        own = "" if stored(layer).is_body else self._placed(layer)
+        return f"{BAKE_FORMAT}/{digest([self._body, own, *self._moment(layer)])}"
+
+    def maps(self, garment: Object) -> str:
+        settings, projected = self.character.settings, self.projection(garment).partition("/")[2]
+        items = [projected, settings.resolution, rounded(settings.slope), *recipe.opacity(garment)]
+        return f"{BAKE_FORMAT}/{digest(items)}"
 
     def is_projected(self, layer: Object) -> bool:
-        marked, stamp = layer.type != "MESH" or state.UV_MAP in layer.data.uv_layers, stored(layer).projected
-        if not (marked and stored(layer).projection and self._usable(layer, stamp)):
-            return False
-        return stamp == self.projection(layer, _format_of(stamp))
+        marked = layer.type != "MESH" or state.UV_MAP in layer.data.uv_layers
+        usable = marked and stored(layer).projection and not lacks_data(self.character, layer)
+        return bool(usable) and _holds(stored(layer).projected, self.projection(layer))
 
     def state(self, garment: Object) -> str:
         data = stored(garment)
@@ -97,10 +129,16 @@ class Fingerprints:
         maps = (data.mask, data.normal_map, data.drape_map)[: 3 if _format_of(data.baked) > 1 else 2]
         if data.covers and not all(map(images.is_present, maps)):
             return MISSING
-        if not self.is_projected(garment) or (data.covers and not self._usable(garment, data.baked)):
-            return STALE
-        return BAKED if not data.covers or data.baked == self.maps(garment, _format_of(data.baked)) else STALE
+        current = self.is_projected(garment) and (not data.covers or _holds(data.baked, self.maps(garment)))
+        return BAKED if current else STALE
 
 
-def _stamp(version: int, digested: str) -> str:
-    return digested if version == 1 else f"{version}:{digested}"
+def _holds(stamp: str, now: str) -> bool:
+    return stamp.partition("/")[2] == now.partition("/")[2]
+
+
+def _exist(objects: list[Object]) -> bool:
+    try:
+        return all(obj.session_uid for obj in objects)
+    except ReferenceError:
+        return False

@@ -79,9 +79,14 @@ def _problems(
     if lost or character.settings.atlas_faults > WORN_ATLAS:
         yield Problem("ATLAS", character.body.name)
     for obj in character.members:
-        if lacks_data(character, obj):
+        if lacks_data(character, obj) and (obj == character.body or not lacks_data(character, character.body)):
             yield Problem("OLD_BAKE", obj.name)
-        if stored(obj).projection and not stored(obj).mirrored and modifiers.has_mirror(obj):
+        if (
+            stored(obj).projection
+            and not stored(obj).mirrored
+            and modifiers.has_mirror(obj)
+            and not lacks_data(character, obj)
+        ):
             yield Problem("MIRROR", obj.name)
         if any(not state.is_local(m) and materials.RESTORE not in m for m in materials.of(obj)):
             yield Problem("LINKED_MATERIAL", obj.name)
@@ -112,6 +117,12 @@ def forget(changed: Sequence[ID] | None = None) -> None:
         _shapes.pop(block.session_uid, None)
 
 
+def note_new_frame() -> None:
+    """Animated values are read anew by the next `refresh`, so this costs a frame nothing."""
+    if _current and any(shape.animated for shape in _shapes.values()):
+        _current.clear()
+
+
 def cached(outfit: Object) -> tuple[Status | None, bool]:
     """The last status computed, and whether it still holds."""
     return _last.get(outfit.session_uid), outfit.session_uid in _current
@@ -119,14 +130,25 @@ def cached(outfit: Object) -> tuple[Status | None, bool]:
 
 def refresh(character: Character, seconds: float = float("inf")) -> bool:
     """False if reading a large wardrobe took this long. The next call goes on from there."""
-    if not bpy.context.mode.startswith("EDIT"):  # its meshes cannot be read, so the last status stands
-        deadline, prints = time.monotonic() + seconds, Fingerprints(character, _shapes)
-        follower = _follower(character, prints, _known)
-        for garment in character.garments:
-            if garment.session_uid not in _shapes:
-                _lack(garment, prints, follower)
-                if time.monotonic() > deadline and garment.session_uid in _shapes:
-                    return False
-        _last[character.outfit.session_uid] = compute(character, _shapes, _known)
+    if not bpy.context.mode.startswith(("EDIT", "SCULPT")):  # its meshes cannot be read, so the last status stands
+        bpy.context.view_layer.update()
+        shapes = dict(_shapes)
+        done = _read(character, shapes, time.monotonic() + seconds)
+        bpy.context.view_layer.update()  # reading a sculpt takes a stage, which Blender reports as a change
+        _shapes.update(shapes)
+        if not done:
+            return False
     _current.add(character.outfit.session_uid)
+    return True
+
+
+def _read(character: Character, shapes: Shapes, deadline: float) -> bool:
+    prints = Fingerprints(character, shapes)
+    follower = _follower(character, prints, _known)
+    for garment in character.garments:
+        if garment.session_uid not in shapes:
+            _lack(garment, prints, follower)
+            if time.monotonic() > deadline and garment.session_uid in shapes:
+                return False
+    _last[character.outfit.session_uid] = compute(character, shapes, _known)
     return True

@@ -86,7 +86,7 @@ class Reader:
         return exact if np.allclose(evaluated, exact, atol=1e-4) else evaluated
 
     @contextmanager
-    def _copy(self, obj: Object, stack: Sequence[Modifier]) -> Iterator[Object]:
+    def copy(self, obj: Object, stack: Sequence[Modifier]) -> Iterator[Object]:
         with resting.copy(self.stage, obj, {modifier.name for modifier in stack}) as copy:
             for modifier in copy.modifiers:
                 if modifier.type in {"SUBSURF", "MULTIRES"}:
@@ -101,7 +101,7 @@ class Reader:
     def read(self, obj: Object, as_body: bool = False, whole: bool = False) -> Rest:
         stack = [m for m in modifiers.artists(obj) if modifiers.shapes_rest(m)]
         cage_stack = [m for m in modifiers.before_fit(obj, whole) if modifiers.shapes_rest(m)]
-        with self._copy(obj, stack) as copy:
+        with self.copy(obj, stack) as copy:
             later = copy.modifiers[len(cage_stack) :]
             for modifier in later:
                 modifier.show_viewport = False
@@ -143,6 +143,13 @@ class Reader:
         with self.stage.target(copies, rest.triangles[:0]) as cloud:
             number, source = np.divmod(cloud.nearest_vertex(rest.points), len(half))
         return source, flips[number, :3, :3]
+
+
+def sculpted(obj: Object, multires: Modifier) -> Array:
+    """The points that Multiresolution alone gives. Python cannot read a sculpt in any other way."""
+    with open_stage() as stage, Reader(stage, obj).copy(obj, [multires]) as copy:
+        copy.show_only_shape_key, copy.active_shape_key_index = True, 0
+        return arrays.positions(stage.evaluated(copy).data)
 
 
 def as_fitted(layer: Object) -> Rest:

@@ -1,32 +1,59 @@
-"""What the fingerprints of format 1 were made of. Bakes in users' files carry them, so this must never change."""
+"""Judges the stamps that the first two releases left on bakes, by their recipes. Those must never change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import bpy
 import numpy as np
 from bpy.types import Image, Modifier, NodeSocket, Object
-from numpy.typing import ArrayLike
 
-from ...blender import arrays, compat, images, shape_keys, vertex_groups
+from ...blender import arrays, compat, shape_keys, space, vertex_groups
 from ...geometry.mesh import Array
 from ...preview import materials, modifiers
 from ...preview.nodes.hair import HAIR
+from ...store import state
+from ...store.character import Character
+from ...store.digest import digest
 from ...store.records import stored
 from ..read.opacity import uv_layer
+from . import recipe
+from .recipe import COSMETIC, DEFAULTS, image_stamp, rounded
 
-COSMETIC = ("name", "show_", "is_", "use_pin", "use_apply_on_spline", "levels", "open_", "bake_", "simulation_")
-_UNREAD = {"ARMATURE", "CLOTH", "SOFT_BODY", "COLLISION", "PARTICLE_SYSTEM", "DYNAMIC_PAINT", "FLUID", "MESH_CACHE"}
 _HAIR_INPUTS = "Offset", "Conform", "Binding", "Controls", "Points", "Head", "Head at Rest", "Head Points"
+_BLENDERS = DEFAULTS, {name: not value for name, value in DEFAULTS.items()}  # they depended on which one baked
 
 
-def rounded(values: ArrayLike) -> Array:
-    return np.rint(np.nan_to_num(np.asarray(values, float)) * 1e4 + 0.123).astype(np.int64)
+def format_of(stamp: str) -> int:
+    return int(stamp.rpartition(":")[0] or 1)
 
 
-def image_stamp(image: Image) -> Iterator[int]:
-    if image.source == "FILE" and images.is_present(image):
-        yield image.packed_file.size if image.packed_file else images.file_of(image).stat().st_size
+class Judge:
+    def __init__(self, character: Character, from_world: Array) -> None:
+        self.character, self.from_world = character, from_world
+        self._shapes: dict[tuple[Object, int, int], tuple[str, list[Object]]] = {}
+
+    def holds(self, layer: Object, stamp: str, of_maps: bool) -> bool:
+        made = (self._digest(layer, format_of(stamp), blender, of_maps) for blender in range(len(_BLENDERS)))
+        return stamp.rpartition(":")[2] in made
+
+    def _digest(self, layer: Object, version: int, blender: int, of_maps: bool) -> str:
+        parts, settings = self.character.parts, self.character.settings
+        layout = [arrays.read(part.data, state.UV_MAP) for part in parts if state.UV_MAP in part.data.uv_layers]
+        found = digest([version, stored(parts[0]).atlas, *layout, *(self._placed(p, version, blender) for p in parts)])
+        if not stored(layer).is_body:
+            found = digest([found, self._placed(layer, version, blender)])
+        opacity = (_opacity if version == 1 else recipe.opacity)(layer)
+        return digest([found, settings.resolution, rounded(settings.slope), *opacity]) if of_maps else found
+
+    def _placed(self, obj: Object, version: int, blender: int, readers: tuple[Object, ...] = ()) -> str:
+        if (key := (obj, version, blender)) not in self._shapes:
+            read = recipe.Reading(obj, _BLENDERS[blender])
+            self._shapes[key] = digest(_shape(obj, read.defaults) if version == 1 else read.basics()), read.targets
+        (shape, targets), readers = self._shapes[key], (obj, *readers)
+        place = None if state.HELPER in obj and not obj.parent else rounded(self.from_world @ space.rest_matrix(obj))
+        return digest(
+            [shape, place, *(self._placed(t, version, blender, readers) for t in targets if t not in readers)]
+        )
 
 
 def _geometry(obj: Object) -> Iterator[object]:
@@ -38,13 +65,17 @@ def _geometry(obj: Object) -> Iterator[object]:
                 yield from (rounded(key.value), bool(key.vertex_group), shape_keys.points(key))
 
 
-def _settings(modifier: Modifier) -> Iterator[object]:
+def _settings(modifier: Modifier, defaults: Mapping[str, bool]) -> Iterator[object]:
     yield modifier.type
     for prop in modifier.bl_rna.properties:
         if prop.is_readonly or prop.identifier.startswith(COSMETIC) or prop.type not in {"BOOLEAN", "INT", "FLOAT"}:
             continue
         value = getattr(modifier, prop.identifier)
-        if (value[:] != prop.default_array[:]) if prop.is_array else (value != prop.default):
+        if (
+            (value[:] != prop.default_array[:])
+            if prop.is_array
+            else (value != defaults.get(prop.identifier, prop.default))
+        ):
             yield from (prop.identifier, rounded(value))
     names = _HAIR_INPUTS if modifiers.is_group(modifier, HAIR) else [s.name for s in compat.input_sockets(modifier)]
     for value in (compat.get_input(modifier, name) for name in names):
@@ -54,19 +85,15 @@ def _settings(modifier: Modifier) -> Iterator[object]:
             yield from _geometry(value)
 
 
-def shape(obj: Object) -> Iterator[object]:
+def _shape(obj: Object, defaults: Mapping[str, bool]) -> Iterator[object]:
     yield from _geometry(obj)
     for modifier in modifiers.artists(obj):
-        if modifier.show_render and modifier.type not in _UNREAD:
-            yield from _settings(modifier)
+        if modifiers.shapes_rest(modifier):
+            yield from _settings(modifier, defaults)
     if obj.type == "MESH" and (rig := modifiers.rig_of(obj)):
         weights = vertex_groups.read(obj)
         weights = weights.under([name for name in weights.names if name in rig.data.bones])
         yield rounded(np.bincount(weights.vertex, weights.value**2, weights.count if weights.names else 1))
-
-
-def targets(_obj: Object) -> list[Object]:
-    return []
 
 
 class _Texture(NamedTuple):
@@ -115,7 +142,7 @@ def _value(socket: NodeSocket, inverted: bool = False) -> _Texture | float:
     return _Texture(node.image, origin.name == "Alpha", uv_map, inverted)
 
 
-def opacity(obj: Object) -> Iterator[object]:
+def _opacity(obj: Object) -> Iterator[object]:
     yield stored(obj).opacity
     for index, slot in enumerate(obj.material_slots if stored(obj).opacity == "AUTO" else ()):
         material = slot.material
