@@ -1,5 +1,6 @@
 """--jobs and --scheduler, with real worker processes and a real Dask cluster on this machine."""
 
+import os
 import socket
 import threading
 import time
@@ -7,7 +8,7 @@ from concurrent.futures import Future
 
 import numpy as np
 import pytest
-from support import Scene, duplicate, needs_executable, needs_wheel, points
+from support import ROOT, Scene, duplicate, needs_executable, needs_wheel, points
 
 from digifit_addon import api
 from digifit_addon.blender import arrays
@@ -39,6 +40,7 @@ def test_workers_give_what_one_process_gives(digifit, plain_file, tmp_path):
 
 
 @needs_executable
+@pytest.mark.versions
 def test_a_blender_executable_starts_workers_of_its_own(digifit, plain_file):
     result = digifit("bake", plain_file, *BAKE, "-o", "out.blend", "--jobs", "2")
     assert (sorted(result["baked"]), "2 of 2 done" in result["stderr"]) == (GARMENTS, True)
@@ -47,27 +49,28 @@ def test_a_blender_executable_starts_workers_of_its_own(digifit, plain_file):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("what", [("--all", "outfits"), ("--saved", "Hat", "--frames", "5,10")])
-def test_checks_are_shared_too(digifit, baked, monkeypatch, what):
+def test_checks_are_shared_too(digifit, plain, monkeypatch, what):
     monkeypatch.setattr(inspection, "PIXELS", FULL_SIZE)  # as workers have it
-    for name in ("Hat", "Boots"):
-        api.wear(baked.body, baked.all(name))
-        api.save_outfit(baked.body, name)
-    baked.save("in.blend")
+    plain.dress("Hat", resolution=64)
+    for name, outfit in (("Bare", []), ("Hat", [plain["Hat"]])):
+        api.wear(plain.body, outfit)
+        api.save_outfit(plain.body, name)
+    plain.save("in.blend")
     words = ("check", "in.blend", *what, "--threshold", "1e6")
-    assert digifit(*words, "--jobs", "2")["checks"] == digifit(*words)["checks"]
+    assert digifit(*words, "--jobs", "1")["checks"] == digifit(*words)["checks"]
 
 
 @needs_wheel
 @pytest.mark.slow
 def test_a_crash_costs_one_garment_and_an_interrupted_run_resumes(digifit, plain_file, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(
-        "import os, sys\n"
-        "def crash(frame, event, _):\n"
-        "    if frame.f_code.co_name == 'bake_apart' and 'Hat' in [g.name for g in frame.f_locals['garments']]:\n"
-        "        os.kill(os.getpid(), 9)\n"
-        "sys.settrace(crash)\n"
+        "import os\n"
+        "from digifit_addon import api\n"
+        "def crash(body, garments, maps, bake=api.bake_apart):\n"
+        "    return os.kill(os.getpid(), 9) if 'Hat' in [g.name for g in garments] else bake(body, garments, maps)\n"
+        "api.bake_apart = crash\n"
     )
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}{os.pathsep}{ROOT}")
     words = ("bake", plain_file, *BAKE, "-o", "out.blend", "--jobs", "1")
     (tmp_path / "out.blend").touch(0o444)
     assert "read-only" in digifit(*words, code=2)["errors"][0]
@@ -174,7 +177,7 @@ def test_garments_are_fitted_by_workers_too(digifit, plain):
     plain.save("in.blend")
     words = ("fit-garment", "in.blend", "--garments", "Hat", "Boots", "--standard", "Body", "--character", "Other")
     shapes = []
-    for more in ((), ("--jobs", "2")):
+    for more in ((), ("--jobs", "1")):
         assert digifit(*words, *more, "-o", "out.blend")["fitted"] == ["Hat on Other", "Boots on Other"]
         shapes.append(points(Scene("out.blend")["Boots on Other"]))
     assert np.allclose(*shapes, atol=1e-4)

@@ -12,6 +12,7 @@ from digifit_addon.geometry.mesh import length
 BAKE = ("--body", "Body", "--resolution", "256", "--output", "out.blend")
 
 
+@pytest.mark.versions
 def test_bake_then_check(digifit, plain_file, tmp_path):
     original = plain_file.read_bytes()
     result = digifit("bake", plain_file, *BAKE, "--garments", "Trousers", "Boots")
@@ -36,6 +37,7 @@ def test_a_second_run_redoes_only_what_changed(digifit, plain):
     assert digifit("check", "out.blend", "--outfit", "Boots")["passed"]
 
 
+@pytest.mark.slow
 def test_garment_files_and_one_bad_one(digifit, plain, tmp_path):
     folder = tmp_path / "clothes"
     folder.mkdir()
@@ -93,6 +95,7 @@ def test_check_all(digifit, baked, tmp_path):
     assert [check["title"] for check in digifit("check", "in.blend", "--all", "outfits")["checks"]] == ["Autumn"]
 
 
+@pytest.mark.slow
 def test_apply_and_export(digifit, baked_file, tmp_path):
     assert digifit("apply", baked_file, "--outfit", "Hat", "-o", "a.blend")["objects"] == [
         "Body Applied",

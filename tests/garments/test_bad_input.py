@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from support import new_object, snapshot
+from support import Scene, new_object, snapshot
 
 from digifit_addon import api
 from digifit_addon.blender import arrays
@@ -47,9 +47,17 @@ def test_a_bad_garment_is_refused_when_added(plain, cause):
     assert snapshot() == before
 
 
+@pytest.fixture(scope="module")
+def small_file(plain_file):
+    scene = Scene(plain_file)
+    scene.dress("Hat", "Vest", resolution=64)
+    return scene.save(plain_file.with_name("small.blend"))
+
+
 @pytest.mark.parametrize("cause", SPOILED)
 @pytest.mark.slow
-def test_a_garment_spoiled_later_is_refused_by_the_bake(baked, cause):
+def test_a_garment_spoiled_later_is_refused_by_the_bake(small_file, cause):
+    baked = Scene(small_file)
     SPOILED[cause](baked["Vest"])
     baked["Hat"].location.z = 0.001
     before = snapshot()

@@ -152,6 +152,6 @@ def test_heels_fit_a_foot_that_a_shape_key_lifts(plain):
         rest = arrays.positions(obj.data)
         lift = np.outer(np.clip(rest[:, 1], -0.2, 0) * 0.5 * (rest[:, 2] < 0.1), (0, 0, 1))
         shape_keys.add(obj, "Heels", lift).value = 1
-    plain.dress("Boots")
+    plain.dress("Boots", resolution=256)
     assert not kinds(plain)
     assert api.check(plain.body).passed

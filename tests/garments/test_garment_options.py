@@ -67,7 +67,7 @@ SHEER = {
 @pytest.mark.slow
 def test_skin_shows_through_sheer_cloth_without_poking(plain, kind):
     SHEER[kind](plain["T-Shirt"])
-    plain.dress("T-Shirt")
+    plain.dress("T-Shirt", resolution=256)
     assert (clip_values(plain.body) < 0).all()
     assert api.check(plain.body).poke < 500
     assert api.bake(plain.body).baked == []
@@ -75,10 +75,11 @@ def test_skin_shows_through_sheer_cloth_without_poking(plain, kind):
     assert (clip_values(plain.body) < 0).all()
 
 
+@pytest.mark.versions
 def test_partly_sheer_cloth_and_the_override(plain):
     shirt, height = plain["T-Shirt"], arrays.positions(plain.body.data)[:, 2]
     lace_below(shirt, 1.15)
-    plain.dress("T-Shirt")
+    plain.dress("T-Shirt", resolution=256)
     assert 1.14 < height[clip_values(plain.body) > 0].min() < 1.3
     api.configure_garment(plain.body, shirt, opacity="opaque")
     assert api.bake(plain.body).baked == ["T-Shirt"]
@@ -92,7 +93,7 @@ def test_partly_sheer_cloth_and_the_override(plain):
 @pytest.mark.slow
 def test_real_fishnet():
     scene = Scene(ASSETS / "wardrobe.blend")
-    scene.dress("FishnetSleeves")
+    scene.dress("FishnetSleeves", resolution=256)
     assert (clip_values(scene.body) < 0).all()
     assert api.check(scene.body).poke < 100
 
@@ -127,7 +128,7 @@ def test_other_users_of_a_material_look_as_before(plain):
     flat_colour(plain.body, (0.2, 0.4, 0.6))
     other = duplicate(plain.body, "Other")
     before = render([other])
-    plain.dress("T-Shirt")
+    plain.dress("T-Shirt", resolution=256)
     assert (render([other]) == before).all()
 
 
@@ -168,7 +169,7 @@ def test_follow_body(plain, mix):
     arrays.put(vest.data.vertices, "co", modelled)
     vest.vertex_groups.clear()
     vest.modifiers.clear()
-    plain.dress("Vest")
+    plain.dress("Vest", resolution=64)
     assert [str(warning) for warning in api.status(plain.body).warnings] == ["Vest lacks the body's weights"]
     api.follow_body(plain.body, vest)
     status = api.status(plain.body)
@@ -184,7 +185,7 @@ def test_follow_body(plain, mix):
 def test_only_keys_that_would_move_a_garment_are_asked_for(plain):
     rest = arrays.positions(plain.body.data)
     shape_keys.add(plain.body, 'Say "O"', (rest[:, 2:] > 1.6) * np.array([0, 0, 0.01]))
-    plain.dress("Boots", "Hat")
+    plain.dress("Boots", "Hat", resolution=64)
     assert [(warning.kind, warning.name) for warning in api.status(plain.body).warnings] == [("KEYS", "Hat")]
     boots = snapshot()["object", "Boots"]
     for garment in plain.all("Boots", "Hat"):

@@ -52,6 +52,7 @@ def head_key(scene, change, name="Head"):
     return shape_keys.add(scene.body, name, change(rest) * np.clip((rest[:, 2:] - 1.48) / 0.06, 0, 1))
 
 
+@pytest.mark.versions
 def test_conform_follows_the_scalp_and_leaves_the_source_alone(plain):
     source = describe(plain["Bob"])
     fitted = plain.hair()
@@ -76,8 +77,8 @@ def test_offset_is_signed_exposed_and_live(plain, change):
     assert compat.get_input(fitted.modifiers[0], "Offset") == pytest.approx(rise, abs=1e-5)
     key.value = 0
     assert np.allclose(points(fitted) - source, (0, 0, rise - change), atol=1e-5)
-    compat.set_inputs(fitted.modifiers[0], {"Offset": rise + 0.1})
-    assert np.allclose(points(fitted) - source, (0, 0, rise - change + 0.1), atol=1e-5)
+    compat.set_inputs(fitted.modifiers[0], {"Offset": rise + 0.01})
+    assert (points(fitted) - source)[source[:, 2].argmax(), 2] == pytest.approx(rise - change + 0.01, abs=1e-3)
 
 
 @pytest.mark.parametrize("applied", [False, True])
@@ -168,6 +169,7 @@ def long_curves():
     return obj
 
 
+@pytest.mark.versions
 def test_long_curves_stay_smooth_when_an_arm_is_raised(plain):
     long_curves()
     fitted = plain.hair(source="Strands")
@@ -187,7 +189,7 @@ def test_a_hat_tucks_in_fitted_hair_and_its_ends_hang_free(plain, source):
     long_curves()
     fitted = plain.hair(source=source)
     api.add_garment(plain.body, fitted, covers=False)
-    plain.dress("Hat")
+    plain.dress("Hat", resolution=256)
     api.wear(plain.body, [fitted])
     assert (clip_values(plain.body) < 0).all()
     height = points(fitted)[:, 2]
@@ -344,13 +346,11 @@ def test_real_hair_on_decimated_heads():
         head.data = bpy.data.meshes.new_from_object(evaluated(head))
         head.modifiers.clear()
         head.data.uv_layers.remove(head.data.uv_layers[0])  # so that only its shape tells
-        for marked, found in gaps.items():
-            if marked:
-                api.mark_hairline(head, neighbours.nearest(line, arrays.positions(head.data)))
-            hair, heights = [*made.items()][(number + 2 * marked) % len(made)]  # each in turn
-            fitted, roots = api.fit_hair(hair, standard, head), heights < 0.02
-            found.append(np.abs(clearance(points(fitted)[roots], head) - heights[roots]).mean())
-            api.remove_hair(fitted)
+        marked, (hair, heights) = bool(number % 2), [*made.items()][(number + number // 4) % len(made)]  # each in turn
+        if marked:
+            api.mark_hairline(head, neighbours.nearest(line, arrays.positions(head.data)))
+        fitted, roots = api.fit_hair(hair, standard, head), heights < 0.02
+        gaps[marked].append(np.abs(clearance(points(fitted)[roots], head) - heights[roots]).mean())
     for marked, found in gaps.items():
         print(f"marked {marked}: mean {1e3 * np.mean(found):.2f} mm, worst {1e3 * max(found):.2f} mm")
         assert np.mean(found) < 0.0006

@@ -41,6 +41,7 @@ def bend(scene, bone, angle=0.6):
     scene["Other Rig"].pose.bones[f"Joint {list(scene['Rig'].data.bones.keys()).index(bone)}"].rotation_euler.x = angle
 
 
+@pytest.mark.versions
 def test_a_fitted_garment_sits_moves_and_morphs_with_the_body(pair):
     source, body = describe(pair["Sweater"]), pair["Other"]
     fitted = fit(pair, "Sweater")

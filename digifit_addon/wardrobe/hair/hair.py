@@ -13,7 +13,7 @@ from ...blender.stage import open_stage
 from ...engine.hair import fitting
 from ...errors import DigiFitError
 from ...geometry.mesh import Array, transform
-from ...preview import modifiers, stand_ins, upkeep
+from ...preview import modifiers, sliding, stand_ins, upkeep
 from ...preview.nodes import hair as hair_nodes
 from ...store import identity, origins, state
 from ...store.helpers import new_helper
@@ -77,10 +77,11 @@ def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
             modifier, {**inputs, "Points": source.count, "Binding": binding, "Head": posed, "Head at Rest": rest}
         )
         modifier.show_expanded = True
-        origins.write(fitted, origins.HAIR, identity.of(hair), character)
-        edits.record(fitted)
         if scalp is not None:
             _set_scalp_key(character, scalp)
+        sliding.measure(fitted)
+        origins.write(fitted, origins.HAIR, identity.of(hair), character)
+        edits.record(fitted)
         if match.found:
             matching.keep(*match.found)
     return fitted
