@@ -39,7 +39,9 @@ def import_garment(body: Object, file: str | os.PathLike[str], covers: bool | No
         except DigiFitError as error:
             raise DigiFitError('"{}": {}', path, error) from None
 
-    garment = replacing.replace(earlier if earlier in garments(body) else None, importing.load(path, body, add))
+    garment = importing.load(path, body, add)
+    importing.name_after(garment, path)  # another of the file's objects may have had the name
+    garment = replacing.replace(earlier if earlier in garments(body) else None, garment)
     if covers is not None:
         stored(garment).covers = covers
     return garment

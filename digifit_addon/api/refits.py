@@ -101,6 +101,7 @@ def garment_cuts(garments: Iterable[Object], standard: Object | None, character:
 def refit_garment_file(file: str | os.PathLike[str], standard: Object | None, character: Object) -> Object:
     """refit_garment for a glTF, FBX or OBJ file. Only the fitted copy is kept."""
     path = given.path(file)
+    validate.an_object(character, "character")
     fitted = importing.load(path, character, remake=lambda garment: fit_garment(garment, standard, character))
     return replacing.replace(origins.earlier(character, path, origins.FIT, besides=fitted), fitted)
 

@@ -17,6 +17,7 @@ from ...store.digest import digest
 
 Part = tuple[str, str]  # a kind and a name
 SHAPE, GROUP, SLOT, FACE_SLOTS, MODIFIERS, SLIDER = "shape", "group", "slot", "face slots", "modifiers", "slider"
+_ROUNDING = 5e-5
 _NOT_SETTINGS = {"is_active", "show_expanded", "use_pin_to_last", "select", "location", "location_absolute"}
 
 
@@ -97,6 +98,19 @@ def record(obj: Object, parts: dict[Part, str] | None = None) -> None:
 
 def changed(before: dict[Part, str], after: dict[Part, str]) -> set[Part]:
     return {part for part in {*before, *after} if before.get(part) != after.get(part)}
+
+
+def alike(one: Object, other: Object) -> set[Part]:
+    """The parts that differ by rounding at most."""
+
+    def close(a: object, b: object) -> bool:
+        if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+            return a.shape == b.shape and np.allclose(a, b, rtol=0, atol=_ROUNDING)
+        return a == b
+
+    theirs = dict(_parts(other))
+    both = ((part, values) for part, values in _parts(one) if len(values) == len(theirs.get(part, ())))
+    return {part for part, values in both if all(map(close, values, theirs.get(part, ())))}
 
 
 @contextmanager

@@ -35,6 +35,8 @@ def replace(old: Object | None, fresh: Object, remove: Callable[[Object], None] 
         same_faces = old.type == "MESH" and np.array_equal(
             arrays.corner_vertices(old.data), arrays.corner_vertices(fresh.data)
         )
+        if edits.as_made(old) is None:  # then only the new one tells how it was, up to rounding
+            changed -= edits.alike(old, fresh)
         kinds = {kind for kind, _ in changed}
         edited = SHAPE in kinds or (FACE_SLOTS in kinds and not same_faces)
 
