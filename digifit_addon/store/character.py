@@ -105,7 +105,7 @@ class Character:
                 needs_maps and not all(map(images.is_present, (data.mask, data.normal_map)))
             ):
                 raise DigiFitError('"{}" is not baked. Bake first.', obj.name)
-            if len(obj.data.attributes["position"].data) != data.vertices:
+            if len(obj.data.attributes["position"].data) != data.vertices and not data.mirrored:
                 raise DigiFitError('"{}" has been edited since it was baked. Bake again.', obj.name)
 
     def _join(self, obj: Object, slot: int, is_body: bool) -> None:

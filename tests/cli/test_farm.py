@@ -161,7 +161,7 @@ def test_a_second_bake_of_unchanged_input_projects_nothing(digifit, plain_file, 
     words = ("bake", plain_file, *BAKE[:-1], "-o", "out.blend")
     digifit(*words)
     with monkeypatch.context() as patch:
-        patch.setattr(baking, "compute", None)
+        patch.setattr(baking, "Baker", None)
         assert digifit(*words)["unchanged"] == ["Boots"]
     edited = Scene("out.blend")
     edited["Hat"].name = "Renamed"

@@ -21,7 +21,7 @@ from ...preview.nodes.layer import SHRINK
 from ...store import bakes
 from ...store.character import Character
 from ...store.records import stored
-from ..read.reading import as_modelled
+from ..read.reading import Rest, as_fitted, as_modelled
 from ..read.rig import bone_weights
 from . import edits
 from .weighting import Ties
@@ -103,18 +103,25 @@ class Donor:
         """From an object's space to character space, which is the space of `Ties`."""
         return self.from_world @ space.rest_matrix(obj)
 
+    def _weights_of(self, part: Object) -> Weights:
+        return _whole_weights(part, self.rig)
+
+    def _deltas_of(self, part: Object) -> dict[str, Array]:
+        deltas, basis = shape_keys.deltas(part), shape_keys.basis(part)
+        if not (mirrors := _mirrors(part)):
+            return deltas
+        whole = as_modelled(part, basis, mirrors).points
+        return {name: as_modelled(part, basis + delta, mirrors).points - whole for name, delta in deltas.items()}
+
     @cached_property
     def weights(self) -> Weights:
-        return Weights.joined([_whole_weights(part, self.rig) for part in self.parts], self.firsts, self.count)
+        return Weights.joined([*map(self._weights_of, self.parts)], self.firsts, self.count)
 
     @cached_property
     def deltas(self) -> dict[str, Array]:
         joined: dict[str, Array] = {}
         for part, first in zip(self.parts, self.firsts, strict=True):
-            mirrors, basis = _mirrors(part), shape_keys.basis(part)
-            for name, delta in shape_keys.deltas(part).items():
-                if mirrors:
-                    delta = as_modelled(part, basis + delta, mirrors).points - as_modelled(part, basis, mirrors).points
+            for name, delta in self._deltas_of(part).items():
                 rows = joined.setdefault(name, np.zeros((self.count, 3), np.float32))
                 rows[first : first + len(delta)] = delta @ self.matrix(part)[:3, :3].T
         return joined
@@ -178,20 +185,34 @@ class Follower(Donor):
         firsts = [stored(part).first_point for part in character.parts]
         super().__init__(character.parts, firsts, len(stored(character.body).projection.data.vertices))
 
+    @cached_property
+    def _fitted(self) -> dict[Object, Rest]:
+        return {part: as_fitted(part) for part in self.parts if stored(part).mirrored}
+
+    def _weights_of(self, part: Object) -> Weights:
+        return bone_weights(self._fitted[part], self.rig) if part in self._fitted else super()._weights_of(part)
+
+    def _deltas_of(self, part: Object) -> dict[str, Array]:
+        return self._fitted[part].deltas() if part in self._fitted else super()._deltas_of(part)
+
     @staticmethod
-    def _anchors(garment: Object) -> tuple[Array, Array]:
-        projection, count = bakes.projection_of(garment), stored(garment).vertices
-        return projection.anchors[:count], projection.anchor_weights[:count]
+    def _rows(garment: Object) -> Array:
+        """Those of its modelled vertices in its projection."""
+        return as_fitted(garment).own_rows() if stored(garment).mirrored else np.arange(stored(garment).vertices)
+
+    def _anchors(self, garment: Object) -> tuple[Array, Array]:
+        projection, rows = bakes.projection_of(garment), self._rows(garment)
+        return projection.anchors[rows], projection.anchor_weights[rows]
 
     def _ties(self, stage: Stage, garment: Object) -> Ties:
         matrix, triangles = self.matrix(garment), arrays.triangles(garment.data)
         shape = shape_keys.mix(shape_keys.deltas(garment), resting.key_values(stage, garment))
         points = transform(matrix, shape_keys.basis(garment) + shape)
-        projection, count = bakes.projection_of(garment), stored(garment).vertices
-        normals = unit(projection.in_object(projection.skin_normals)[:count] @ matrix[:3, :3].T)
+        projection, rows = bakes.projection_of(garment), self._rows(garment)
+        normals = unit(projection.in_object(projection.skin_normals)[rows] @ matrix[:3, :3].T)
         stiff = materials.metal_vertices(garment) | stored(garment).rigid
         rigid = rigid_parts(points, triangles, normals, stiff)
-        return Ties(points, triangles, *self._anchors(garment), projection.height[:count], rigid, stiff)
+        return Ties(points, triangles, *self._anchors(garment), projection.height[rows], rigid, stiff)
 
     def _moves_by_itself(self, garment: Object) -> bool:
         bound = (m.type in {"SURFACE_DEFORM", "MESH_DEFORM"} and m.is_bound for m in garment.modifiers)
