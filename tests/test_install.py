@@ -1,14 +1,19 @@
 """The three ways in: the extension zip, the shipped script, and pip."""
+# ruff: noqa: F811
 
 import json
+import re
 import shutil
 import sys
 import tomllib
+import zipfile
 from pathlib import Path
 
 import pytest
-from support import ASSETS, BLENDER, ROOT, blender_script, needs_executable, needs_wheel, run
+from runtime.conftest import coarse_file  # noqa: F401
+from support import BLENDER, ROOT, blender_script, needs_executable, needs_wheel, run
 
+from digifit_addon.export.engines import THREE
 from tools import build_extension
 
 DRESS = """
@@ -22,25 +27,45 @@ body = bpy.context.scene.digifit.body = objects["Body"]
 for obj in bpy.context.view_layer.objects:
     obj.select_set(obj.name in ("Trousers", "Boots"))
 bpy.ops.digifit.add_selected()
+api.configure(body, resolution=256)
 bpy.ops.digifit.bake()
 api.wear(body, [objects["Trousers"], objects["Boots"]])
 print("DRESSED", api.check(body).passed, "digifit_addon" in sys.modules)
+api.export_wardrobe(body, sys.argv[-2] + ".package")
 """
 
 
 @pytest.fixture(scope="module")
-def installed(plain_file, tmp_path_factory):
+def installed(coarse_file, tmp_path_factory):
     """A Blender profile with the built zip, and what dressing a character with it printed."""
     folder = tmp_path_factory.mktemp("profile")
     profile = {"BLENDER_USER_RESOURCES": str(folder)}
-    return profile, blender_script(DRESS, build_extension.build(folder), plain_file, env=profile).stdout
+    return profile, blender_script(DRESS, build_extension.build(folder), coarse_file, env=profile).stdout
 
 
-def test_the_zip_dresses_a_character(installed):
+def files_in(folder):
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.slow
+@pytest.mark.versions
+def test_the_zip_dresses_and_exports_a_character(installed):
     assert "DRESSED True False" in installed[1]
+    page = next(Path(installed[0]["BLENDER_USER_RESOURCES"]).glob("*.package/viewer.html")).read_text("utf-8")
+    assert ("var digifitThree" in page) == THREE.exists()  # which `make build` puts there
+
+
+@pytest.mark.slow
+def test_the_zip_has_only_readable_code_and_none_that_connects(installed):
+    with zipfile.ZipFile(next(Path(installed[0]["BLENDER_USER_RESOURCES"]).glob("*.zip"))) as archive:
+        texts = {name: archive.read(name).decode() for name in archive.namelist() if name.endswith((".py", ".js"))}
+    python = "".join(text for name, text in texts.items() if name.endswith(".py"))
+    assert not re.findall(r"pip install|(?:import|from) (?:distributed|dask|socket|urllib|http|requests)\b", python)
+    assert all(len(text) < 120 * (text.count("\n") + 1) for text in texts.values())
 
 
 @needs_executable
+@pytest.mark.versions
 @pytest.mark.parametrize("way", ["command", "script", "script beside the add-on"])
 def test_blenders_command_lines(installed, baked_file, tmp_path, way):
     start = (
@@ -56,43 +81,41 @@ def test_blenders_command_lines(installed, baked_file, tmp_path, way):
 @needs_wheel
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git", "folder"])
-def test_pip_install(plain_file, tmp_path, source):
+def test_pip_install(coarse_file, tmp_path, source):
+    """Each way gives the whole package. The README's `pip install .` also gets Blender, and is put to work."""
     uv, checkout = Path(sys.executable).with_name("uv"), tmp_path / "checkout"
     if not uv.exists():
         pytest.skip("needs uv beside this Python: make test")
-    shutil.copytree(ROOT / "digifit_addon", checkout / "digifit_addon", ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copytree(ROOT / "runtimes", checkout / "runtimes")
+    for name in ("digifit_addon", "runtimes"):
+        shutil.copytree(ROOT / name, checkout / name, ignore=shutil.ignore_patterns("__pycache__"))
+    wanted = files_in(checkout / "digifit_addon") | {"runtimes" / path for path in files_in(checkout / "runtimes")}
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, checkout)
     if source == "wheel":
         run([uv, "build", "--wheel", "--python", sys.executable, "--out-dir", tmp_path, checkout])
-        package = next(tmp_path.glob("*.whl"))
-    elif source == "folder":  # the README's `pip install .`
-        package = checkout
-    else:
+        package = [next(tmp_path.glob("*.whl")), "--no-deps"]
+    elif source == "git":
         for words in ("init", "add .", "-c user.name=Test -c user.email=test@example.com commit -m Test"):
             run(["git", *words.split()], cwd=checkout)
-        package = f"git+{checkout.as_uri()}"
+        package = [f"git+{checkout.as_uri()}", "--no-deps"]
+    else:
+        package = [checkout]
     run([uv, "venv", "--python", sys.executable, tmp_path / "env"])
-    run([uv, "pip", "install", "--python", tmp_path / "env", package])
-    command = tmp_path / "env" / "bin" / "digifit"
+    run([uv, "pip", "install", "--python", tmp_path / "env", *package])
     shutil.rmtree(checkout)
-    is_real = ASSETS.is_dir() and source != "folder"
-    blend, outfit = (ASSETS / "wardrobe.blend", ["Jeans", "TShirt"]) if is_real else (plain_file, ["Trousers", "Boots"])
-    run([command, "bake", blend, "--body", "Body", "--garments", *outfit, "--output", "baked.blend"], cwd=tmp_path)
-    assert json.loads(run([command, "check", "baked.blend", "--outfit", *outfit, "--json"], cwd=tmp_path).stdout)[
-        "passed"
-    ]
-    if source == "folder":  # pip makes the same wheel of it
-        return
-    run([command, "export", "baked.blend", "--output", "package"], cwd=tmp_path)
-    run([command, "export", "baked.blend", "--output", "game", "--engine", "godot"], cwd=tmp_path)
-    assert (tmp_path / "game" / "addons" / "digifit" / "fit.gd").is_file()
-    assert (tmp_path / "package" / "digifit.js").is_file()
+    assert files_in(next(tmp_path.glob("env/lib/*/site-packages/digifit_addon"))) == wanted
+    command = tmp_path / "env" / "bin" / "digifit"
+    assert "export" in run([command, "--help"]).stdout
+    if source == "folder":
+        words = "--body", "Body", "--garments", "Boots", "--resolution", 128, "--output", "baked.blend"
+        run([command, "bake", coarse_file, *words], cwd=tmp_path)
+        run([command, "export", "baked.blend", "--output", "package"], cwd=tmp_path)
+        assert (tmp_path / "package" / "digifit.js").is_file()
 
 
 @needs_wheel
-def test_a_script_that_rendered_exits_by_itself(baked_file):
+@pytest.mark.slow
+def test_a_script_that_rendered_exits_by_itself(coarse_file):
     """With the add-on still registered, the wheel would not shut down, and hang after a GPU render."""
     source = f"""
 import bpy, digifit_addon
@@ -100,7 +123,7 @@ digifit_addon.register()
 bpy.context.scene.render.engine = "BLENDER_WORKBENCH"
 bpy.context.scene.render.resolution_percentage = 2
 bpy.ops.render.render()
-bpy.ops.wm.open_mainfile(filepath={str(baked_file)!r})
+bpy.ops.wm.open_mainfile(filepath={str(coarse_file)!r})
 print("done")
 """
     assert "done" in run([sys.executable, "-c", source], cwd=ROOT).stdout

@@ -34,6 +34,7 @@ def pokes(body, skirt):
         return np.isfinite(target.cast(skin, -normals, 0.03)).sum()
 
 
+@pytest.mark.slow
 def test_a_fitted_skirt_clears_a_stride_of_the_other_leg(skirted_file):
     scene = Scene(skirted_file)
     action = striding(scene, (0.5, 1.3))

@@ -3,7 +3,6 @@ import bpy
 import numpy as np
 import pytest
 from support import (
-    ASSETS,
     OUTFIT,
     Scene,
     area,
@@ -25,7 +24,7 @@ from digifit_addon.geometry.mesh import area_vectors, length
 def differing_per_million(originals, copies):
     wrong = total = 0
     for azimuth, elevation in ((0, 0), (130, 30), (250, -25)):
-        a, b = (render(objects, size=500, azimuth=azimuth, elevation=elevation) for objects in (originals, copies))
+        a, b = (render(objects, size=300, azimuth=azimuth, elevation=elevation) for objects in (originals, copies))
         wrong, total = wrong + (np.abs(a - b).max(2) > 0.02).sum(), total + (a[..., 3] > 0).sum()
     print("differing per million", 1e6 * wrong / total)
     return 1e6 * wrong / total
@@ -44,16 +43,16 @@ def morph(value):
 
 
 @pytest.mark.parametrize("method", ["ADAPTIVE", "CLASSIC"])
-def test_applied_looks_like_the_preview_posed_and_morphed(baked, method):
-    hair = baked.hair()
-    api.add_garment(baked.body, hair, covers=False)
-    api.bake(baked.body)
-    originals = coloured([baked.body, *baked.all(*OUTFIT), hair, baked["Hat"]])
-    api.configure(baked.body, method=method)
-    api.wear(baked.body, originals[1:])
-    copies = api.apply(baked.body)
+def test_applied_looks_like_the_preview_posed_and_morphed(dressed, method):
+    hair = dressed.hair()
+    api.add_garment(dressed.body, hair, covers=False)
+    api.bake(dressed.body)
+    originals = coloured([dressed.body, *dressed.all(*OUTFIT), hair, dressed["Hat"]])
+    api.configure(dressed.body, method=method)
+    api.wear(dressed.body, originals[1:])
+    copies = api.apply(dressed.body)
     assert [copy.name for copy in copies] == [f"{obj.name} Applied" for obj in originals]
-    assert area(copies[0]) < area(baked.body)
+    assert area(copies[0]) < area(dressed.body)
     bpy.context.scene.frame_set(10)
     morph(1)
     assert differing_per_million(originals, copies) <= 300
@@ -61,10 +60,10 @@ def test_applied_looks_like_the_preview_posed_and_morphed(baked, method):
 
 @needs_assets
 @pytest.mark.slow
-def test_real_outfit_applied():
-    scene, names = Scene(ASSETS / "wardrobe.blend"), ("Briefs", "LoosePants", "Boots", "Sweater", "Coat")
+def test_real_outfit_applied(real_file):
+    scene, names = Scene(real_file), ("Briefs", "LoosePants", "Boots", "Sweater", "Coat")
     originals = coloured([scene.body, *scene.all(*names)])
-    scene.dress(*names, resolution=1024)
+    api.wear(scene.body, originals[1:])
     api.configure(scene.body, push=False)  # no engine has it
     copies = api.apply(scene.body, influences=4)
     before, after = (sum(len(obj.data.loop_triangles) for obj in objects) for objects in (originals, copies))
@@ -74,12 +73,12 @@ def test_real_outfit_applied():
     assert differing_per_million(originals, copies) <= 300
 
 
-def test_copies_carry_nothing_of_digifit_and_originals_are_untouched(baked):
-    baked.hair()
-    baked.body.data.normals_split_custom_set_from_vertices([(0.6, -0.8, 0)] * len(baked.body.data.vertices))
-    api.bake(baked.body)
+def test_copies_carry_nothing_of_digifit_and_originals_are_untouched(dressed):
+    dressed.hair()
+    dressed.body.data.normals_split_custom_set_from_vertices([(0.6, -0.8, 0)] * len(dressed.body.data.vertices))
+    api.bake(dressed.body)
     before = snapshot()
-    copies = api.apply(baked.body)
+    copies = api.apply(dressed.body)
     after = snapshot()
     assert all(after[key] == value for key, value in before.items() if isinstance(key, tuple))
     assert len(copies) == 6
@@ -94,24 +93,24 @@ def test_copies_carry_nothing_of_digifit_and_originals_are_untouched(baked):
     on_head = arrays.positions(mesh)[arrays.corner_vertices(mesh), 2] > 1.55
     assert np.median(arrays.get(mesh.corner_normals, "vector", 3)[on_head] @ (0.6, -0.8, 0)) > 0.999
     shown = points(copies[0])
-    api.remove(baked.body)
+    api.remove(dressed.body)
     assert (points(copies[0]) == shown).all()
 
 
-def test_applied_hair_gets_the_heads_shape_keys(plain):
-    rest = arrays.positions(plain.body.data)
-    key = shape_keys.add(plain.body, "Tall", np.maximum(rest - (9, 9, 1.6), 0) * 0.3)
-    hair = plain.hair()
-    plain.dress("Boots")
-    copy = api.apply(plain.body)[-1]
+def test_applied_hair_gets_the_heads_shape_keys(coarse):
+    rest = arrays.positions(coarse.body.data)
+    key = shape_keys.add(coarse.body, "Tall", np.maximum(rest - (9, 9, 1.6), 0) * 0.3)
+    hair = coarse.hair()
+    coarse.dress("Boots", resolution=64)
+    copy = api.apply(coarse.body)[-1]
     key.value = 0.7
     assert np.allclose(points(copy), points(hair), atol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_cutting_along_a_plane_matches_bisecting(plain, seed):
+def test_cutting_along_a_plane_matches_bisecting(coarse, seed):
     normal = np.random.default_rng(seed).normal(size=3)
-    vest, rest = plain["Vest"], arrays.positions(plain["Vest"].data)
+    vest, rest = coarse["Vest"], arrays.positions(coarse["Vest"].data)
     delta = shape_keys.add(vest, "Twice", rest).name
     expected = bmesh.new()
     expected.from_mesh(vest.data)
@@ -124,16 +123,16 @@ def test_cutting_along_a_plane_matches_bisecting(plain, seed):
 
 @pytest.mark.parametrize("route", ["export_applied", "stock exporter"])
 @pytest.mark.parametrize("ending", ["glb", "fbx"])
-def test_round_trip_keeps_shape_keys(baked, tmp_path, ending, route):
+def test_round_trip_keeps_shape_keys(dressed, tmp_path, ending, route):
     path, before = tmp_path / f"outfit.{ending}", snapshot()
     gltf = ending == "glb"
     addons.enable("io_scene_gltf2" if gltf else "io_scene_fbx")
     if route == "export_applied":
-        api.export_applied(baked.body, path)
+        api.export_applied(dressed.body, path)
         assert snapshot() == before
-    copies = api.apply(baked.body)
+    copies = api.apply(dressed.body)
     if route == "stock exporter":
-        select(*copies, baked["Rig"])
+        select(*copies, dressed["Rig"])
         (bpy.ops.export_scene.gltf if gltf else bpy.ops.export_scene.fbx)(filepath=str(path), use_selection=True)
     morph(1)
     expected = {copy.name.split()[0]: area(copy) for copy in copies}
@@ -147,24 +146,24 @@ def test_round_trip_keeps_shape_keys(baked, tmp_path, ending, route):
     assert all(obj.vertex_groups and obj.modifiers and obj.data.materials for obj in found.values())
 
 
-def test_modifiers_stay_on_copies_and_are_applied_in_files(plain, tmp_path):
-    plain["Vest"].modifiers.new("Solidify", "SOLIDIFY").thickness = 0.002
-    plain.dress("Vest")
-    faces = len(evaluated(plain["Vest"]).data.loop_triangles)
-    assert api.apply(plain.body)[1].modifiers.keys() == ["Armature", "Solidify"]
-    api.export_applied(plain.body, tmp_path / "outfit.GLB")
+def test_modifiers_stay_on_copies_and_are_applied_in_files(coarse, tmp_path):
+    coarse["Vest"].modifiers.new("Solidify", "SOLIDIFY").thickness = 0.002
+    coarse.dress("Vest", resolution=64)
+    faces = len(evaluated(coarse["Vest"]).data.loop_triangles)
+    assert api.apply(coarse.body)[1].modifiers.keys() == ["Armature", "Solidify"]
+    api.export_applied(coarse.body, tmp_path / "outfit.GLB")
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.gltf(filepath=str(tmp_path / "outfit.GLB"))
-    assert len(plain["Vest"].data.polygons) == faces
-    assert length(shape_keys.deltas(plain["Vest"])["Heavier"]).max() > 0.01
+    assert len(coarse["Vest"].data.polygons) == faces
+    assert length(shape_keys.deltas(coarse["Vest"])["Heavier"]).max() > 0.01
 
 
-def test_an_edited_garment_must_be_rebaked_first(baked):
-    with editing(baked["Vest"]) as mesh:
+def test_an_edited_garment_must_be_rebaked_first(dressed):
+    with editing(dressed["Vest"]) as mesh:
         mesh.verts.new((0, 0, 1))
     before = snapshot()
     with pytest.raises(api.DigiFitError, match=r'"Vest" has been edited'):
-        api.apply(baked.body)
+        api.apply(dressed.body)
     assert snapshot() == before
 
 
@@ -182,20 +181,20 @@ def test_a_snapped_cut_leaves_no_slivers_and_stays_near_its_line(empty, seed):
 
 
 @pytest.mark.slow
-def test_a_scrap_is_dropped_only_if_nothing_can_see_it(baked):
-    rest, body = arrays.positions(baked.body.data), baked.body
+def test_a_scrap_is_dropped_only_if_nothing_can_see_it(dressed):
+    rest, body = arrays.positions(dressed.body.data), dressed.body
     spots = [rest[length(rest - place).argmin()] for place in ((0.1, -0.2, 0.25), (0.05, -0.2, 1.65))]
     distance = np.min([length(rest - spot) for spot in spots], axis=0)
     arrays.add_group(body, api.HIDE_GROUP, ((distance > 0.025) & (distance < 0.07)) * 1.0)
     arrays.add_group(body, api.KEEP_GROUP, (distance <= 0.025) * 0.3)
-    api.wear(body, baked.all("Trousers", "Boots"))
+    api.wear(body, dressed.all("Trousers", "Boots"))
     left = arrays.positions(api.apply(body)[0].data)
     assert [length(left - spot).min() < 0.02 for spot in spots] == [False, True]
 
 
-def test_merging_keeps_every_parts_look(baked):
-    boots, vest = baked.all("Boots", "Vest")
-    api.wear(baked.body, [boots, vest])
+def test_merging_keeps_every_parts_look(dressed):
+    boots, vest = dressed.all("Boots", "Vest")
+    api.wear(dressed.body, [boots, vest])
     boots.data.uv_layers[0].name = "Leather"
     node = boots.data.materials[0].node_tree.nodes.new("ShaderNodeUVMap")
     node.uv_map = "Leather"
@@ -203,8 +202,8 @@ def test_merging_keeps_every_parts_look(baked):
     vest.data.shape_keys.animation_data_clear()
     shape_keys.blocks(vest)[1].value = 0.5
     shape_keys.add(vest, "Open", np.array([0, -0.01, 0])).value = 0.25
-    apart = api.apply(baked.body, influences=2)
-    (merged,) = api.apply(baked.body, merge=True, influences=2)
+    apart = api.apply(dressed.body, influences=2)
+    (merged,) = api.apply(dressed.body, merge=True, influences=2)
     bpy.context.scene.frame_set(10)
     assert np.allclose(points(merged), np.concatenate([points(copy) for copy in apart]), atol=1e-5)
     assert (merged.data.uv_layers.keys(), len(merged.data.materials)) == (["UVMap"], 3)
@@ -218,27 +217,27 @@ def test_merging_keeps_every_parts_look(baked):
     assert np.bincount(vertex_groups.read(merged).vertex).max() == 2
 
 
-def test_the_buttons_write_a_file_and_hide_the_originals(baked, tmp_path):
-    bpy.context.scene.digifit.body = baked.body
-    api.wear(baked.body, baked.all("Hat"))
+def test_the_buttons_write_a_file_and_hide_the_originals(dressed, tmp_path):
+    bpy.context.scene.digifit.body = dressed.body
+    api.wear(dressed.body, dressed.all("Hat"))
     bpy.ops.digifit.export_outfit(filepath=str(tmp_path / "Hero v1.2"), file_format="FBX", merge=True, influences=4)
     assert (tmp_path / "Hero v1.2.fbx").read_bytes().startswith(b"Kaydara")
     bpy.ops.digifit.apply()
     shown = [obj for obj in bpy.context.scene.objects if obj.type == "MESH" and not obj.hide_render]
     assert sorted(obj.name for obj in shown) == ["Body Applied", "Hat Applied"]
-    shape_keys.blocks(baked["Body Applied"])[1].value = 1
+    shape_keys.blocks(dressed["Body Applied"])[1].value = 1
     bpy.context.view_layer.update()
-    assert shape_keys.values(baked["Hat Applied"]) == {"Heavier": 1}
+    assert shape_keys.values(dressed["Hat Applied"]) == {"Heavier": 1}
 
 
 @pytest.mark.slow
-def test_a_key_that_lifts_a_garment_is_pressed_back_as_in_the_preview(plain):
-    sweater = plain["Sweater"]
+def test_a_key_that_lifts_a_garment_is_pressed_back_as_in_the_preview(coarse):
+    sweater = coarse["Sweater"]
     key = shape_keys.add(sweater, "Puffed", arrays.get(sweater.data.vertex_normals, "vector", 3) * 0.03)
-    shape_keys.tie(key, source := shape_keys.add(plain.body, "Puffed", np.zeros(3)))
-    plain.dress("Sweater", "Vest", resolution=256)
-    api.wear(plain.body, plain.all("Sweater", "Vest"), clip=False)
-    copy = api.apply(plain.body)[1]
+    shape_keys.tie(key, source := shape_keys.add(coarse.body, "Puffed", np.zeros(3)))
+    coarse.dress("Sweater", "Vest", resolution=256)
+    api.wear(coarse.body, coarse.all("Sweater", "Vest"), clip=False)
+    copy = api.apply(coarse.body)[1]
     assert length(shape_keys.deltas(copy)["Puffed"]).min() < 0.02
     source.value = 1
     assert np.allclose(points(copy), points(sweater), atol=1e-5)

@@ -11,11 +11,12 @@ import bpy
 import numpy as np
 import pytest
 from mathutils import kdtree
-from support import ASSETS, ROOT, Scene, duplicate, keep_only, needs_assets, new_object, points, run, snapshot
+from support import ROOT, Scene, duplicate, keep_only, needs_assets, new_object, points, run, snapshot
 
 from digifit_addon import api
 from digifit_addon.blender import addons, arrays, drivers, shape_keys, vertex_groups
 from digifit_addon.geometry.mesh import area_vectors, length
+from digifit_addon.wardrobe.read.rig import bone_weights
 
 HERE, RUNTIME = Path(__file__).parent, ROOT / "tests" / "runtime"
 needs_node = pytest.mark.skipif(not (shutil.which("node") and (RUNTIME / "node_modules").is_dir()), reason="needs npm")
@@ -65,10 +66,10 @@ def key_at(key, values):
 
 @pytest.mark.parametrize("ending", READERS)
 @pytest.mark.parametrize("merge", [True, pytest.param(False, marks=pytest.mark.slow)])
-def test_engines_agree_on_size_pose_names_and_animation(baked, tmp_path, ending, merge):
-    scene, rig, body = bpy.context.scene, baked["Rig"], baked.body
-    api.wear(body, baked.all("Boots", "Vest"))
-    eyes_on(baked)
+def test_engines_agree_on_size_pose_names_and_animation(dressed, tmp_path, ending, merge):
+    scene, rig, body = bpy.context.scene, dressed["Rig"], dressed.body
+    api.wear(body, dressed.all("Boots", "Vest"))
+    eyes_on(dressed)
     rig.scale, rig.rotation_euler.z, scene.unit_settings.scale_length = (100,) * 3, 0.5, 0.01
     for frame, rig.location.x in ((20, 90), (1, 30)):
         rig.keyframe_insert("location", frame=frame)
@@ -115,15 +116,15 @@ def test_engines_agree_on_size_pose_names_and_animation(baked, tmp_path, ending,
 
 @pytest.mark.slow
 @pytest.mark.parametrize("ending", READERS)
-def test_masked_relative_and_muted_keys_move_as_in_blender(plain, tmp_path, ending):
+def test_masked_relative_and_muted_keys_move_as_in_blender(coarse, tmp_path, ending):
     bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.name not in ("Body", "Hat")])
-    body, rest = plain.body, arrays.positions(plain.body.data)
+    body, rest = coarse.body, arrays.positions(coarse.body.data)
     arrays.add_group(body, "Left", (rest[:, 0] > 0) * 1.0)
     wide, muted = shape_keys.add(body, "Wide", rest * (0.2, 0, 0)), shape_keys.add(body, "Muted", rest)
     wide.relative_key, wide.vertex_group = shape_keys.blocks(body)[1], "Left"
     muted.value, muted.mute = 1, True
     key_at(wide, {10: 1, 20: 1, 1: 0.25})
-    plain.dress("Hat", resolution=128)
+    coarse.dress("Hat", resolution=128)
     api.export_applied(body, tmp_path / f"a.{ending}")
     found, shown = read(tmp_path / f"a.{ending}", 10), api.apply(body)
     assert sorted(found["keys"]) == ["Heavier", "Wide"]
@@ -132,61 +133,65 @@ def test_masked_relative_and_muted_keys_move_as_in_blender(plain, tmp_path, endi
     assert furthest(*found["clips"].values(), np.r_[y_up(shown), y_up([body])]) < 1e-3
 
 
-def test_stashed_actions_are_exported_and_volumes_left_out(baked, tmp_path):
-    data = baked["Rig"].animation_data
+def test_stashed_actions_are_exported_and_volumes_left_out(dressed, tmp_path):
+    data = dressed["Rig"].animation_data
     data.action.name = "Stashed"
     track = data.nla_tracks.new()
     track.strips.new("Strip", 50, data.action)
     track.mute, data.action = True, None
-    new_object("Smoke", bpy.data.volumes.new("Smoke")).parent = baked.body
-    api.wear(baked.body, [])
-    report = api.export_applied(baked.body, tmp_path / "a.glb")
+    new_object("Smoke", bpy.data.volumes.new("Smoke")).parent = dressed.body
+    api.wear(dressed.body, [])
+    report = api.export_applied(dressed.body, tmp_path / "a.glb")
     tree = tree_of(tmp_path / "a.glb")
     assert [[item["name"] for item in tree[kind]] for kind in ("animations", "meshes")] == [["Stashed"], ["Body"]]
     assert '"Smoke" was left out' in str(*report.warnings)
 
 
 @pytest.mark.slow
-def test_keys_are_right_under_decimate(plain, tmp_path):
-    plain["Vest"].modifiers.new("Decimate", "DECIMATE").ratio = 0.5
-    plain.dress("Vest", resolution=128)
-    wanted = length(shape_keys.deltas(plain["Vest"])["Heavier"]).max()
-    report = api.export_applied(plain.body, tmp_path / "a.glb")
+def test_keys_are_right_under_decimate(coarse, tmp_path):
+    coarse["Vest"].modifiers.new("Decimate", "DECIMATE").ratio = 0.5
+    coarse.dress("Vest", resolution=128)
+    wanted = length(shape_keys.deltas(coarse["Vest"])["Heavier"]).max()
+    report = api.export_applied(coarse.body, tmp_path / "a.glb")
     assert "Boots, Skirt, Sweater, T-Shirt, Trousers" in str(*report.warnings)  # never added, and piled on the body
     tree = tree_of(tmp_path / "a.glb")
     (target,) = next(mesh for mesh in tree["meshes"] if mesh["name"] == "Vest")["primitives"][0]["targets"]
     assert wanted / 2 < np.abs([tree["accessors"][target["POSITION"]][end] for end in ("min", "max")]).max() <= wanted
 
 
-def test_what_rides_on_the_character_is_applied_once(baked):
-    eyes, hidden = eyes_on(baked), eyes_on(baked)
+def test_what_rides_on_the_character_is_applied_once(dressed):
+    eyes, hidden = eyes_on(dressed), eyes_on(dressed)
     hidden.hide_render = True
-    lashes = duplicate(baked["Standard"], "Lashes")
+    lashes = duplicate(dressed["Standard"], "Lashes")
     lashes.location, lashes.hide_render = (0, 0, 0), False
     keep_only(lashes, lambda centre: 1.6 < centre.z < 1.63 and centre.y < -0.05)
     tie = lashes.modifiers.new("Tie", "SURFACE_DEFORM")
-    tie.target = baked.body
-    api.wear(baked.body, [])
+    tie.target = dressed.body
+    api.wear(dressed.body, [])
     for _ in range(2):
-        _, eyes_copy, lashes_copy = api.apply(baked.body)
+        _, eyes_copy, lashes_copy = api.apply(dressed.body)
     bpy.context.scene.frame_set(10)
     assert np.allclose(points(eyes_copy), points(eyes))
     assert (lashes_copy.modifiers.keys(), "Head" in lashes_copy.vertex_groups) == (["Armature"], True)
 
 
 @pytest.mark.slow
-def test_a_stale_bake_is_done_again_first(baked):
-    api.wear(baked.body, baked.all("Hat"))
-    baked["Hat"].location.z = 0.01
-    api.apply(baked.body)
-    assert api.status(baked.body).states["Hat"] == "BAKED"
+def test_a_stale_bake_is_done_again_first(dressed):
+    api.wear(dressed.body, dressed.all("Hat"))
+    dressed["Hat"].location.z = 0.01
+    api.apply(dressed.body)
+    assert api.status(dressed.body).states["Hat"] == "BAKED"
 
 
 @needs_assets
 @pytest.mark.slow
-def test_a_real_outfit_comes_back_as_one_clean_mesh(tmp_path):
-    scene = Scene(ASSETS / "wardrobe.blend")
-    scene.dress("HighSocks", "Jeans", "Boots", "TShirt", "SuitJacket", resolution=1024)
+def test_a_real_outfit_comes_back_as_one_clean_mesh(real_file, tmp_path):
+    scene = Scene(real_file)
+    api.wear(scene.body, scene.all("Jeans", "Sweater"))
+    most = max(
+        np.bincount(bone_weights(obj, scene["Rig"]).vertex).max() for obj in scene.all("Body", "Jeans", "Sweater")
+    )
+    assert most > 4
     reports = [
         api.export_applied(scene.body, tmp_path / f"a.{end}", merge=True, influences=4) for end in ("glb", "fbx")
     ]
@@ -196,7 +201,7 @@ def test_a_real_outfit_comes_back_as_one_clean_mesh(tmp_path):
         getattr(bpy.ops.import_scene, module)(filepath=str(tmp_path / f"a.{ending}"))
         (mesh,) = [obj for obj in bpy.data.objects if obj.type == "MESH" and obj.modifiers]
         weights, triangles = vertex_groups.read(mesh), arrays.triangles(mesh.data)
-        assert (report.before.influences, np.bincount(weights.vertex).max()) == (6, 4)
+        assert (report.before.influences, np.bincount(weights.vertex).max()) == (most, 4)
         assert np.allclose(weights.totals(), 1, atol=1e-3)
         assert length(area_vectors(points(mesh), triangles)).min() > 1e-9
         assert report.after == (1, len(triangles), len(mesh.data.materials), 53, 4)

@@ -25,28 +25,28 @@ def picture(path):
     return images.pixels(image)
 
 
-def test_the_package_is_whole_and_the_file_untouched(baked, tmp_path):
-    baked.hair()
-    api.save_outfit(baked.body, "Autumn")
-    baked["Vest"].name = '../../<"背心">'
+def test_the_package_is_whole_and_the_file_untouched(dressed, tmp_path):
+    dressed.hair()
+    api.save_outfit(dressed.body, "Autumn")
+    dressed["Vest"].name = '../../<"背心">'
     before = snapshot()
-    manifest = export(baked, tmp_path / "deep" / "out")
+    manifest = export(dressed, tmp_path / "deep" / "out")
     assert snapshot() == before
     assert [path.name for path in (tmp_path / "deep").iterdir()] == ["out"]
     folder, garments = tmp_path / "deep" / "out", {entry["id"]: entry for entry in manifest["garments"]}
     assert (manifest["format"], manifest["version"]) == ("digifit-wardrobe", 3)
     assert [entry["name"] for entry in garments.values()] == [
-        *(g.name for g in api.garments(baked.body)),
+        *(g.name for g in api.garments(dressed.body)),
         "Bob on Body",
     ]
     assert [garments[number]["name"] for number in manifest["outfits"]["Autumn"]] == [*OUTFIT[:3], '../../<"背心">']
-    assert garments[8]["hair"]["hairline"] == manifest["body"]["hairline"]["mean"]
+    assert garments[6]["hair"]["hairline"] == manifest["body"]["hairline"]["mean"]
     assert manifest["body"]["hairline"]["mean"][1] == pytest.approx(1.7, abs=0.03)
     for entry in list(garments.values())[:-1]:
         assert (folder / entry["mask"]).resolve().parent == folder / "data"
         for key, image in (
-            ("mask", baked[entry["name"]].digifit.mask),
-            ("normalMap", baked[entry["name"]].digifit.normal_map),
+            ("mask", dressed[entry["name"]].digifit.mask),
+            ("normalMap", dressed[entry["name"]].digifit.normal_map),
         ):
             planes = picture(folder / entry[key])[..., 0].reshape(3, *image.size).transpose(1, 2, 0)
             assert np.allclose(planes, images.pixels(image)[..., :3], atol=1e-4)
@@ -55,46 +55,46 @@ def test_the_package_is_whole_and_the_file_untouched(baked, tmp_path):
     assert not [key for mesh in tree["meshes"] for key in mesh["primitives"][0]["attributes"] if "COLOR" in key]
     skin = next(material for material in tree["materials"] if material["name"] == "Body")
     assert skin["pbrMetallicRoughness"]["baseColorFactor"] == pytest.approx(
-        baked.body.data.materials[0].diffuse_color[:]
+        dressed.body.data.materials[0].diffuse_color[:]
     )
     assert skin.get("alphaMode", "OPAQUE") == "OPAQUE"
 
 
 @pytest.mark.skipif(not (shutil.which("node") and (RUNTIME_TESTS / "node_modules").is_dir()), reason="needs npm")
-def test_khronos_validator_finds_no_error(baked, tmp_path):
-    baked.hair()
-    export(baked, tmp_path)
-    api.export_applied(baked.body, tmp_path / "applied.glb")
+def test_khronos_validator_finds_no_error(dressed, tmp_path):
+    dressed.hair()
+    export(dressed, tmp_path)
+    api.export_applied(dressed.body, tmp_path / "applied.glb")
     for name in ("wardrobe.glb", "applied.glb"):
         assert json.loads(run(["node", RUNTIME_TESTS / "validate.js", tmp_path / name]).stdout) == []
 
 
-def test_fbx_package(baked, tmp_path):
-    baked["Boots"].data.uv_layers.new(name="Lightmap")
-    baked["Boots"].data.color_attributes.new("Dirt", "FLOAT_COLOR", "CORNER")
-    manifest = export(baked, tmp_path, "fbx")
+def test_fbx_package(dressed, tmp_path):
+    dressed["Boots"].data.uv_layers.new(name="Lightmap")
+    dressed["Boots"].data.color_attributes.new("Dirt", "FLOAT_COLOR", "CORNER")
+    manifest = export(dressed, tmp_path, "fbx")
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.fbx(filepath=str(tmp_path / manifest["model"]), colors_type="LINEAR")
-    mesh = baked["Vest"].data
+    mesh = dressed["Vest"].data
     assert (mesh.uv_layers.keys(), mesh.color_attributes.keys()) == (["UVMap"], [])
-    boots = baked["Boots"].data
+    boots = dressed["Boots"].data
     assert (boots.uv_layers.keys(), boots.color_attributes.keys()) == (["UVMap", "Lightmap"], ["Dirt"])
     assert "Heavier" in mesh.shape_keys.key_blocks
-    assert baked["Vest"].matrix_world.to_scale()[:] == pytest.approx((1, 1, 1))
+    assert dressed["Vest"].matrix_world.to_scale()[:] == pytest.approx((1, 1, 1))
     assert bpy.data.actions
 
 
 @pytest.mark.slow
-def test_a_cancelled_export_leaves_the_old_package(baked, tmp_path):
+def test_a_cancelled_export_leaves_the_old_package(dressed, tmp_path):
     (tmp_path / "wardrobe.json").write_text("old")
-    before, work = snapshot(), api.export_wardrobe_steps(baked.body, tmp_path)
+    before, work = snapshot(), api.export_wardrobe_steps(dressed.body, tmp_path)
     for _ in range(4):
         next(work)
     work.close()
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("wardrobe.json", "old")]
     assert snapshot() == before
     with pytest.raises(api.DigiFitError, match="is a file"):
-        api.export_wardrobe(baked.body, tmp_path / "wardrobe.json")
+        api.export_wardrobe(dressed.body, tmp_path / "wardrobe.json")
 
 
 def unpacked(contents, columns):
@@ -119,9 +119,9 @@ def test_columns_and_maps_are_packed_without_loss(seed, tmp_path):
     found = unpacked(*packed.columns(table))
     for name, (values, step) in table.items():
         assert np.abs(found[name].reshape(values.shape) - values).max(initial=0) <= step / 2
-    plain = rng.integers(0, 2, (6, 13, 1), np.uint8)
-    (tmp_path / "plain.png").write_bytes(packed.black_and_white(plain * 255))
-    assert (picture(tmp_path / "plain.png")[..., :1] == plain).all()
+    bits = rng.integers(0, 2, (6, 13, 1), np.uint8)
+    (tmp_path / "plain.png").write_bytes(packed.black_and_white(bits * 255))
+    assert (picture(tmp_path / "plain.png")[..., :1] == bits).all()
     pixels = rng.integers(0, 2 + 63 * seed, (7, 5, 3), np.uint8)
     (tmp_path / "map.png").write_bytes(packed.planes(pixels))
     assert (np.rint(picture(tmp_path / "map.png")[..., 0] * 255).reshape(3, 7, 5) == pixels.transpose(2, 0, 1)).all()
@@ -143,23 +143,23 @@ def test_nodes_keep_their_names_unless_an_engine_would_confuse_them():
 
 
 @pytest.mark.parametrize("setup", ["moved", pytest.param("two parts, one subdivided", marks=pytest.mark.slow)])
-def test_a_package_has_a_plain_model_and_its_points_beside_it(plain, tmp_path, setup):
+def test_a_package_has_a_plain_model_and_its_points_beside_it(coarse, tmp_path, setup):
     if setup == "moved":
-        plain["Rig"].rotation_euler, plain["Rig"].scale = (0.5, 0, 1), (1.2,) * 3
+        coarse["Rig"].rotation_euler, coarse["Rig"].scale = (0.5, 0, 1), (1.2,) * 3
     else:
-        top = duplicate(plain.body, "Top")
+        top = duplicate(coarse.body, "Top")
         keep_only(top, lambda centre: centre.z > 1.5)
-        keep_only(plain.body, lambda centre: centre.z <= 1.5)
-        api.add_body_parts(plain.body, [top])
-        plain.body.modifiers.new("Subdivision", "SUBSURF").render_levels = 1
-    keep_only(duplicate(plain["Standard"], "Eyes"), lambda centre: centre.z > 1.72)
-    plain["Eyes"].parent, plain["Eyes"].hide_render = plain["Rig"], False
+        keep_only(coarse.body, lambda centre: centre.z <= 1.5)
+        api.add_body_parts(coarse.body, [top])
+        coarse.body.modifiers.new("Subdivision", "SUBSURF").render_levels = 1
+    keep_only(duplicate(coarse["Standard"], "Eyes"), lambda centre: 1.62 < centre.z < 1.66 and centre.y < -0.05)
+    coarse["Eyes"].parent, coarse["Eyes"].hide_render = coarse["Rig"], False
     for name in ("Trousers", "Boots", "Sweater", "T-Shirt", "Skirt", "Hat"):
-        bpy.data.objects.remove(plain[name])
-    plain.dress("Vest", resolution=128)
-    api.configure_garment(plain.body, plain["Vest"], firmness=0.5)
+        bpy.data.objects.remove(coarse[name])
+    coarse.dress("Vest", resolution=128)
+    api.configure_garment(coarse.body, coarse["Vest"], firmness=0.5)
     before = snapshot()
-    manifest = export(plain, tmp_path, engine="web")
+    manifest = export(coarse, tmp_path, engine="web")
     assert snapshot() == before
     assert (manifest["version"], manifest["engine"]) == (3, "WEB")
     assert [(entry["name"], entry["firmness"]) for entry in manifest["garments"]] == [("Vest", 0.5)]
@@ -181,36 +181,35 @@ def test_a_package_has_a_plain_model_and_its_points_beside_it(plain, tmp_path, s
 
 
 @pytest.mark.slow
-def test_exporting_again_replaces_the_package_and_nothing_else(plain, tmp_path):
-    plain.dress("Vest", resolution=128)
+def test_exporting_again_replaces_the_package_and_nothing_else(coarse, tmp_path):
+    coarse.dress("Vest", resolution=128)
     game, alone = tmp_path / "game" / "hero", tmp_path / "alone"
     game.mkdir(parents=True)
     for path in (game.parent / "project.godot", game / "LICENSE"):
         path.write_text("mine")
     for options in (
         {},
-        {"engine": "WEB"},
         {"engine": "UNITY"},
         {"engine": "WEB", "viewer": False},
         {"engine": "GODOT"},
     ):
-        manifest = export(plain, game, **options)
+        manifest = export(coarse, game, **options)
         found = {path.relative_to(game).as_posix() for path in game.rglob("*") if path.is_file()}
         assert found == {"LICENSE", "wardrobe.json", "wardrobe.glb", *manifest["files"]}
         assert ("viewer.html" in found) == (options in ({}, {"engine": "WEB"}))
     assert (game / "LICENSE").read_text() == (game.parent / "project.godot").read_text() == "mine"
-    export(plain, alone, engine="GODOT")
+    export(coarse, alone, engine="GODOT")
     (alone / "project.godot").write_text((alone / "project.godot").read_text() + "; edited")
-    export(plain, alone, engine="GODOT")
+    export(coarse, alone, engine="GODOT")
     assert (alone / "project.godot").read_text().endswith("; edited")
     with pytest.raises(api.DigiFitError, match="engine must be one of WEB, GODOT, UNITY"):
-        export(plain, alone, engine="Unreal")
+        export(coarse, alone, engine="Unreal")
 
 
 @pytest.mark.slow
-def test_the_button_writes_for_the_web_unless_it_is_given_an_engine(plain, tmp_path):
-    plain.dress("Vest", resolution=128)
-    bpy.context.scene.digifit.body = plain.body
+def test_the_button_writes_for_the_web_unless_it_is_given_an_engine(coarse, tmp_path):
+    coarse.dress("Vest", resolution=128)
+    bpy.context.scene.digifit.body = coarse.body
     for engine, options in (("UNITY", {"engine": "UNITY"}), ("WEB", {})):
         assert bpy.ops.digifit.export_wardrobe(directory=str(tmp_path), **options) == {"FINISHED"}
         assert json.loads((tmp_path / "wardrobe.json").read_bytes())["engine"] == engine

@@ -16,12 +16,14 @@ FIRM = ("t shirt-col", "Trousers", "Vest", "Sweater", HAIR)
 
 
 @cache
-def mannequin(baked_file):
+def mannequin(coarse_file):
     """Its file. It has paint, hair, firm, lopsided and striped garments, and names that importers mangle."""
-    scene = Scene(baked_file)
+    scene = Scene(coarse_file)
     for obj in scene.all("Body", *OUTFIT):  # Blender picks a quad's diagonal anew in each pose, and these are large
         with editing(obj) as mesh:
             bmesh.ops.triangulate(mesh, faces=mesh.faces)
+    api.configure(scene.body, resolution=256)
+    api.add_garments(scene.body, scene.all(*OUTFIT, "T-Shirt", "Skirt", "Hat"))
     api.add_garment(scene.body, scene.hair("OFFSET"), covers=False)
     api.configure_garment(scene.body, scene["Vest"], gap=0.002)
     rest = arrays.positions(scene.body.data)
@@ -41,7 +43,7 @@ def mannequin(baked_file):
     api.save_outfit(scene.body, "Autumn <b>")
     api.wear(scene.body, scene.all("Trousers"))
     api.save_outfit(scene.body, "Bare")
-    return scene.save(baked_file.with_name("mannequin.blend"))
+    return scene.save(coarse_file.with_name("mannequin.blend"))
 
 
 @cache

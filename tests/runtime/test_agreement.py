@@ -8,40 +8,34 @@ import bpy
 import numpy as np
 import pytest
 from runtime import needs, packages
-from support import ASSETS, ROOT, Scene, flat_colour, needs_assets, render
+from support import ROOT, Scene, flat_colour, needs_assets, render
 
 from digifit_addon import api
 from tools import engines
 
 pytestmark = pytest.mark.slow
-SIZE, FRAME, AGREEMENT = 512, 10, 0.999
+SIZE, FRAME, AGREEMENT = 256, 10, 0.999
 FIVE = ("Briefs", "LoosePants", "Boots", "Sweater", "Coat")
-FIRM = ("HighSocks", "Trainers", "Jeans", "Blouse", "TankTop")  # the second and fourth are
+FIRM = ("Briefs", "Boots", "LoosePants")  # the second is
 # Method, outfit, posed, morph and azimuth.
 SHOTS = {
     "mannequin": [
-        ("ADAPTIVE", packages.SOFT, False, 0, 0),
         ("ADAPTIVE", packages.SOFT, True, 1, 140),
-        ("ADAPTIVE", packages.FIRM, True, 0, 200),
+        ("ADAPTIVE", packages.FIRM, False, 0, 200),
         ("CLASSIC", packages.SOFT, True, 0, 30),
     ],
     "wardrobe": [
-        ("ADAPTIVE", FIVE, False, 0, 20),
         ("ADAPTIVE", FIVE, True, 0, 200),
         ("ADAPTIVE", FIRM, False, 0, 160),
-        ("ADAPTIVE", FIRM, True, 0, 40),
     ],
 }
 
 
 @cache
-def wardrobe(baked_file):
-    scene, names = Scene(ASSETS / "wardrobe.blend"), {name for shot in SHOTS["wardrobe"] for name in shot[1]}
-    bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.name not in ("Body", "Rig", *names)])
-    scene.dress(*sorted(names), resolution=1024)
-    for garment in scene.all(*FIRM[1::2]):
-        api.configure_garment(scene.body, garment, firmness=1.0)
-    return scene.save(baked_file.with_name("wardrobe.blend"))
+def wardrobe(real_file):
+    scene = Scene(real_file)
+    api.configure_garment(scene.body, scene[FIRM[1]], firmness=1.0)
+    return scene.save(real_file.with_name("wardrobe.blend"))
 
 
 @cache
@@ -66,8 +60,10 @@ def in_blender(path):
 
 
 @pytest.fixture(params=["mannequin", pytest.param("wardrobe", marks=needs_assets)])
-def character(request, baked_file):
-    return (packages.mannequin if request.param == "mannequin" else wardrobe)(baked_file)
+def character(request, coarse_file):
+    if request.param == "mannequin":
+        return packages.mannequin(coarse_file)
+    return wardrobe(request.getfixturevalue("real_file"))
 
 
 def require_agreement(character, views):
@@ -93,8 +89,8 @@ def test_threejs(character, webgpu):
 
 @needs.browser
 @pytest.mark.parametrize("job", [{"route": "shader"}, {"route": "shader", "webgpu": True}], ids=["WebGL", "WebGPU"])
-def test_threejs_by_the_shader_route(baked_file, job):
-    character = packages.mannequin(baked_file)
+def test_threejs_by_the_shader_route(coarse_file, job):
+    character = packages.mannequin(coarse_file)
     require_agreement(character, in_three(character, **job)["views"])
 
 

@@ -20,9 +20,9 @@ exclude_filter=""
 
 
 @needs.godot
-def test_a_package_in_a_folder_of_a_godot_project_works_in_the_exported_game(baked_file, tmp_path):
+def test_a_package_in_a_folder_of_a_godot_project_works_in_the_exported_game(coarse_file, tmp_path):
     project, pack = tmp_path / "project", tmp_path / "game.pck"
-    hero = shutil.copytree(packages.exported(packages.mannequin(baked_file), "GODOT"), project / "cast" / "hero")
+    hero = shutil.copytree(packages.exported(packages.mannequin(coarse_file), "GODOT"), project / "cast" / "hero")
     (hero / "project.godot").unlink()
     (project / "project.godot").write_text("config_version=5\n")
     (project / "export_presets.cfg").write_text(PRESET)
@@ -36,8 +36,8 @@ def test_a_package_in_a_folder_of_a_godot_project_works_in_the_exported_game(bak
 
 
 @needs.dotnet
-def test_the_unity_package_is_laid_out_for_the_package_manager_and_compiles(baked_file, tmp_path):
-    folder = packages.exported(packages.mannequin(baked_file), "UNITY", "FBX")
+def test_the_unity_package_is_laid_out_for_the_package_manager_and_compiles(coarse_file, tmp_path):
+    folder = packages.exported(packages.mannequin(coarse_file), "UNITY", "FBX")
     package = folder / "com.digifit.runtime"
     assert json.loads((package / "package.json").read_bytes())["name"] == package.name
     assets = [path for path in package.rglob("*") if path.suffix != ".meta"]

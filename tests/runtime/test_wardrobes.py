@@ -35,8 +35,8 @@ STEPS = [
 
 
 @pytest.fixture(scope="module")
-def package(baked_file, tmp_path_factory):
-    scene = Scene(packages.mannequin(baked_file))
+def package(coarse_file, tmp_path_factory):
+    scene = Scene(packages.mannequin(coarse_file))
     packages.add_loose_hair(scene)
     new_object("Button", arrays.new_mesh("Button", np.eye(3) / 50, np.array([[0, 1, 2]]))).parent = scene["Sweater"]
     return api.export_wardrobe(scene.body, tmp_path_factory.mktemp("package"), engine="GODOT").parent
@@ -66,9 +66,9 @@ def dress(language, package, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def in_blender(baked_file):
+def in_blender(coarse_file):
     """For each step, and each object that is on: its rest positions, moves and clip values, in the model's axes."""
-    scene, found = Scene(packages.mannequin(baked_file)), []
+    scene, found = Scene(packages.mannequin(coarse_file)), []
     scene["Rig"].data.pose_position = "REST"
     api.configure(scene.body, push=False)
     for step in STEPS:
@@ -124,8 +124,9 @@ def test_it_fits_as_blender_does_after_any_importer(language, dress, package, in
     if language == "GDScript" and np.linalg.det(matrix) < 0:
         matrix = matrix @ np.diag([1, 1, -1])  # Godot never mirrors, so turn it round instead
     given = list(imported(engines.surfaces(package / "wardrobe.glb"), matrix))
-    (_, *states), back = dress((package, given, STEPS, np.linalg.det(matrix) < 0))[0], np.linalg.inv(matrix).T
-    for state, expected in zip(states, in_blender, strict=True):
+    steps = STEPS if importer == "as written" else STEPS[:2]  # the axes matter once for each method
+    (_, *states), back = dress((package, given, steps, np.linalg.det(matrix) < 0))[0], np.linalg.inv(matrix).T
+    for state, expected in zip(states, in_blender[: len(steps)], strict=True):
         assert state["error"] is None
         for (node, positions, triangles), found in zip(given, state["surfaces"], strict=True):
             assert found["visible"] == (layer_names(package)[node] in expected), node
@@ -138,8 +139,8 @@ def test_it_fits_as_blender_does_after_any_importer(language, dress, package, in
                 assert left == pytest.approx(area_in_sight(result, triangles, clip[vertex]), rel=5e-3, abs=1e-6), node
 
 
-def test_shape_keys_are_pressed_back_as_in_blender(dress, package, baked_file):
-    scene, given = Scene(packages.mannequin(baked_file)), engines.surfaces(package / "wardrobe.glb")
+def test_shape_keys_are_pressed_back_as_in_blender(dress, package, coarse_file):
+    scene, given = Scene(packages.mannequin(coarse_file)), engines.surfaces(package / "wardrobe.glb")
     scene["Rig"].data.pose_position, trousers = "REST", scene["Trousers"]
     api.configure(scene.body, push=False)
     api.wear(scene.body, scene.all(*SOFT))
@@ -232,7 +233,8 @@ DAMAGE = [
 
 
 def test_a_bad_package_gets_a_clear_error_and_changes_nothing(dress, package, tmp_path):
-    whole, cases = engines.surfaces(package / "wardrobe.glb"), []
+    # A few faces of each are enough to tell whether it has changed.
+    whole, cases = [(*rest, faces[:20]) for *rest, faces in engines.surfaces(package / "wardrobe.glb")], []
     steps = [{"wear": worn, "classic": False} for worn in (["Sweater"], ["Trousers", "Vest"], ["Cape"], ["Boots"])]
     for number, (damage, _, _) in enumerate(DAMAGE):
         folder, surfaces = shutil.copytree(package, tmp_path / str(number)), list(whole)

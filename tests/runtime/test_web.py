@@ -18,12 +18,12 @@ pytestmark = pytest.mark.slow
 
 
 @needs.browser
-def test_the_viewer(baked_file, tmp_path, monkeypatch):
+def test_the_viewer(coarse_file, tmp_path, monkeypatch):
     engines.run(ROOT / "tools" / "bundle-three.sh", tmp_path / "three.bundle.js")
     monkeypatch.setattr(runtimes, "THREE", tmp_path / "none.js")
     (tmp_path / "viewer.html").write_bytes(runtimes.viewer())
     monkeypatch.setattr(runtimes, "THREE", tmp_path / "three.bundle.js")
-    folder = api.export_wardrobe(Scene(packages.mannequin(baked_file)).body, tmp_path / "衣橱 #1", engine="WEB").parent
+    folder = api.export_wardrobe(Scene(packages.mannequin(coarse_file)).body, tmp_path / "衣橱 #1", engine="WEB").parent
     job = {"folder": folder, "unbundled": tmp_path, "scratch": tmp_path, "outfit": packages.SOFT}
     job["vestMask"] = next(folder.glob("viewer/*Vest-mask*")).relative_to(folder)
     failures = engines.ask(engines.browser("viewer.mjs"), job)
@@ -40,8 +40,8 @@ def test_the_viewer_asks_the_web_for_the_threejs_that_is_tested():
 
 @needs.browser
 @pytest.mark.parametrize("webgpu", [False, True], ids=["WebGL", "WebGPU"])
-def test_shadows_are_clipped_by_both_routes(baked_file, webgpu):
-    folder = packages.exported(packages.mannequin(baked_file), "WEB")
+def test_shadows_are_clipped_by_both_routes(coarse_file, webgpu):
+    folder = packages.exported(packages.mannequin(coarse_file), "WEB")
     found = packages.in_page([folder], "in-three.js", "shadows", outfit=packages.SOFT, webgpu=webgpu)
     assert found.keys() == {"PointLight", "DirectionalLight"}
     for dark in found.values():
@@ -50,14 +50,14 @@ def test_shadows_are_clipped_by_both_routes(baked_file, webgpu):
 
 
 @needs.browser
-def test_materials_keep_their_own_shaders_after_add_clip(baked_file):
-    folder = packages.exported(packages.mannequin(baked_file), "WEB")
+def test_materials_keep_their_own_shaders_after_add_clip(coarse_file):
+    folder = packages.exported(packages.mannequin(coarse_file), "WEB")
     assert packages.in_page([folder], "in-three.js", "ownShaders") == [51, 204]
 
 
 @needs.node
-def test_the_manuals_example_has_the_right_types(baked_file, tmp_path):
-    for path in packages.exported(packages.mannequin(baked_file), "WEB").glob("*.d.ts"):
+def test_the_manuals_example_has_the_right_types(coarse_file, tmp_path):
+    for path in packages.exported(packages.mannequin(coarse_file), "WEB").glob("*.d.ts"):
         shutil.copy(path, tmp_path)
     (tmp_path / "node_modules").symlink_to(engines.HARNESS / "node_modules")
     example = re.search(r"```ts\n(.*?)```", (ROOT / "docs" / "engines.md").read_text("utf-8"), re.DOTALL)[1]

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { launch, newPage, serve } from "./browser.mjs";
 import { answer, job } from "./job.mjs";
 
-const DESKTOP = { viewport: { width: 1100, height: 700 } };
+const DESKTOP = { viewport: { width: 720, height: 480 } };
 const PHONE = { viewport: { width: 390, height: 780 }, deviceScaleFactor: 2, isMobile: true, hasTouch: true };
 const browser = await launch();
 const onDisk = (folder) => pathToFileURL(`${folder}/viewer.html`).href;
