@@ -19,7 +19,7 @@ from ..store.character import Character
 from ..store.records import stored
 from ..wardrobe.read.rig import bone_weights
 from . import exposure, skinning
-from .copies import Copier
+from .copies import Copier, as_baked
 from .exposure import Worn
 from .skinning import Skinning, Symmetry
 
@@ -88,7 +88,7 @@ def fit(copier: Copier, made: Made, actions: Sequence[Action]) -> dict[Object, t
         if modifiers.find(garment, PUSH) and modifiers.rig_of(garment) == rig:
             _refit(copier.stage, character, skeleton, garment, made[garment][0])
 
-    if any(modifier.type == "MIRROR" for obj in layers for modifier in obj.modifiers):
+    if any(modifiers.has_mirror(made[obj][0]) for obj in layers):
         return dict(made)  # rays would pass where the other half has yet to be made
     metres = np.diag([copier.metres] * 3 + [1])
     layers = [obj for obj in layers if modifiers.rig_of(obj) == rig]
@@ -143,7 +143,7 @@ def _refit(live: Stage, character: Character, skeleton: _Skeleton, garment: Obje
         found = skinning.fit(cloth, edges[edges.max(1) < len(nodes)], allowed, batch, pushes)
 
     count = len(copy.data.vertices)  # any more are a Mirror's
-    free = 1 - vertex_groups.read(garment).column(KEEP_GROUP)
+    free = 1 - vertex_groups.read(as_baked(live, garment)).column(KEEP_GROUP)
     followed, shares = followed[:count], shares[:count] * free[:, None]
     shape_keys.displace(copy, blend(shares, (found.points - cloth.points)[followed]) / scale)
     _change_weights(copy, skeleton, blend(shares, (found.weights - cloth.weights)[followed]))

@@ -21,6 +21,7 @@ from ..preview.nodes.morph import MORPH
 from ..progress import drain
 from ..store import marks, state
 from ..store.character import Character
+from ..store.records import stored
 from ..wardrobe.bake import baking
 from ..wardrobe.bake.fingerprint import BAKED, Fingerprints
 from ..wardrobe.garments.follow import Donor
@@ -54,6 +55,22 @@ def named(name: str, ending: str) -> str:
     return name.encode()[: _NAME_BYTES - len(f"{ending}.001")].decode(errors="ignore") + ending
 
 
+def _mirrors(obj: Object) -> list[Modifier]:
+    """The modifiers that a layer was baked after, if it has a Mirror among them."""
+    return modifiers.mirroring(obj) if state.is_layer(obj) and stored(obj).mirrored else []
+
+
+def as_baked(stage: Stage, obj: Object) -> Object:
+    """To read a layer's faces and painted groups from: itself, or a copy that has both of a Mirror's halves."""
+    if not (names := [modifier.name for modifier in _mirrors(obj) if modifiers.shapes_rest(modifier)]):
+        return obj
+    copy = stage.copy(obj)
+    copy.data = stage.adopt(obj.data.copy())
+    copy.shape_key_clear()
+    realising.realise(stage, copy, names, replace=True)
+    return copy
+
+
 def _is_ours(name: str) -> bool:
     return name.lstrip(".").lower().startswith(_OURS)
 
@@ -84,34 +101,41 @@ class Copier:
             data = self.stage.evaluated(copy).data
             return arrays.positions(data), displayed.clip_values(data)
 
-    def copy(self, obj: Object, shrunk: bool) -> tuple[Object, Array]:
-        """The copy, with the same vertices in the same order, and their clip values."""
+    def copy(self, obj: Object, shrunk: bool, mirrors: Sequence[Modifier] = ()) -> tuple[Object, Array]:
+        """The copy, with these first modifiers applied and its vertices in their order, and their clip values."""
         shrink = modifiers.find(obj, layer_nodes.SHRINK)
-        tied = [m for m in modifiers.leading(obj) if m.type in _TIED and m.show_render]
+        tied = [
+            m for m in modifiers.before_fit(obj, bool(mirrors))[len(mirrors) :] if m.type in _TIED and m.show_render
+        ]
+        first = [modifier for modifier in mirrors if modifiers.shapes_rest(modifier)]
         copy = self.stage.add(obj.copy())
         copy.data = self.stage.adopt(obj.data.copy())
         copy.use_fake_user = copy.data.use_fake_user = copy.show_only_shape_key = False
         modifiers.uninstall(copy)
-        clip = np.full(len(arrays.positions(obj.data)), UNCLIPPED)
+        if first:
+            realising.realise(self.stage, copy, [modifier.name for modifier in first], replace=True)
+        clip = np.full(len(arrays.positions(copy.data)), UNCLIPPED)
         if stack := [*tied, *([shrink] if shrink and shrunk else [])]:
-            points, clip = self.rest_points(obj, stack)
-            shape_keys.displace(copy, points - self.rest_points(obj, [])[0])
+            points, clip = self.rest_points(obj, [*first, *stack])
+            shape_keys.displace(copy, points - self.rest_points(obj, first)[0])
         for modifier in tied:
             copy.modifiers.remove(copy.modifiers[modifier.name])
         if hair.is_fitted(copy):
             self._freeze_hair(copy)
-        elif copy.type == "MESH" and any(modifier.type != "SHRINKWRAP" for modifier in tied):
+        elif copy.type == "MESH" and any(
+            modifier.type != "SHRINKWRAP" for modifier in (*tied, *first) if modifier.type in _TIED
+        ):
             self._follow(copy, self.character.body, keys=True)
         self._plain_keys(copy)
         if shrink and shrunk:
-            self._amend_keys(obj, copy, shrink)
+            self._amend_keys(obj, copy, shrink, first)
         self._strip(copy)
         return copy, clip
 
     def mesh(self, obj: Object, shrunk: bool) -> tuple[Object, Array]:
         """As `copy`, but always a mesh, and one that needs no constraint to stay in its place."""
         if obj.type == "MESH":
-            copy, clip = self.copy(obj, shrunk)
+            copy, clip = self.copy(obj, shrunk, _mirrors(obj))
             if obj not in self.character.parts and not hair.is_fitted(obj):
                 self._attach(copy, obj)
             return copy, clip
@@ -196,7 +220,7 @@ class Copier:
                 key.driver_remove("mute")
                 copy.shape_key_remove(key)
 
-    def _amend_keys(self, obj: Object, copy: Object, shrink: Modifier) -> None:
+    def _amend_keys(self, obj: Object, copy: Object, shrink: Modifier, first: Sequence[Modifier]) -> None:
         """The preview presses back what a key lifts through the garments above. The copy's keys get that too."""
         fit = compat.get_input(shrink, "Fit")
         if not (fit and modifiers.find(fit, MORPH) and shape_keys.sliders(fit)):
@@ -204,9 +228,10 @@ class Copier:
         morphs, bare = self.stage.copy(fit), self.stage.copy(obj)
         morphs.data = self.stage.adopt(fit.data.copy())
         morphs.data.shape_keys.animation_data_clear()
-        for modifier in [modifier for modifier in bare.modifiers if modifier.name != shrink.name]:
+        kept = {modifier.name for modifier in (*first, shrink)}
+        for modifier in [modifier for modifier in bare.modifiers if modifier.name not in kept]:
             bare.modifiers.remove(modifier)
-        compat.set_inputs(bare.modifiers[0], {"Fit": morphs})
+        compat.set_inputs(bare.modifiers[shrink.name], {"Fit": morphs})
         own, values = {key.name: key for key in shape_keys.sliders(copy)}, resting.key_values(self.stage, obj)
         keys = [key for key in shape_keys.sliders(morphs) if key.name in own]
         for key in keys:

@@ -27,7 +27,7 @@ from ..wardrobe.bake import layout
 from ..wardrobe.hair import hair, hairline
 from ..wardrobe.read.reading import Reader
 from . import companions, engines, models, packed, plain_masks, points, replacing, vertex_data
-from .copies import Copier, require_fresh, to_world
+from .copies import Copier, as_baked, require_fresh, to_world
 from .replacing import MANIFEST
 from .vertex_data import LayerMesh
 
@@ -68,7 +68,7 @@ class _Package:
         self.character, self.stage, self.folder, self.options = character, stage, folder, options
         self.model = f"wardrobe.{options.kind.lower()}"
         self.copier = Copier(stage, character)
-        self.masks = plain_masks.Masks(character)
+        self.masks = plain_masks.Masks(character, stage)
         self.copies: dict[Object, Object] = {}
         self.node_names: dict[Object, str] = {}  # by copy
         self.hanging = companions.of_wardrobe(character).hanging
@@ -192,9 +192,7 @@ class _Package:
 
     @cached_property
     def _projector(self) -> Projector:
-        return Projector(
-            layout.stored_skin([self._reader.read(part, as_body=True) for part in self.character.parts]), Bvh
-        )
+        return Projector(layout.stored_skin([self._reader.layer(part) for part in self.character.parts]), Bvh)
 
     def _add_fixed(self, entries: list[Entry]) -> None:
         """Copy all that is no layer, and tell each garment's entry the nodes that come and go with it."""
@@ -221,7 +219,7 @@ class _Package:
         """Copy one of a layer's objects. data is the layer's stored projection."""
         copy = self.copies[obj] = self.copier.mesh(obj, shrunk=False)[0]
         if obj not in self.fixed:
-            vertex_data.paint(obj, copy)
+            vertex_data.paint(as_baked(self.stage, obj), copy)
         first, source = stored(obj).first_point if data else 0, obj if hair.is_fitted(obj) else copy
         if (self.copier.realise(copy) or obj.type != "MESH") and data:  # new vertices need their own projection
             rest = self._reader.read(copy)

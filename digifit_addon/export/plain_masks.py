@@ -13,6 +13,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import arrays, images, vertex_groups
+from ..blender.stage import Stage
 from ..engine.bake import maps
 from ..geometry import raster
 from ..geometry.mesh import Array, twins
@@ -20,6 +21,7 @@ from ..preview.nodes.layer import HIDE_GROUP, KEEP_GROUP, OUTSIDE_GROUP
 from ..store import state
 from ..store.character import Character
 from ..store.records import stored
+from .copies import as_baked
 
 _AROUND = np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])  # however a tool rounds or filters
 
@@ -66,10 +68,10 @@ class _Sheet:
 class _Masked:
     """A mesh that garments may hide."""
 
-    def __init__(self, obj: Object, size: int) -> None:
-        mesh, data, self.obj = obj.data, stored(obj), obj
+    def __init__(self, obj: Object, baked: Object, size: int) -> None:
+        mesh, data, self.obj = baked.data, stored(obj), obj
         self.atlas_uv = arrays.read(data.projection.data, "uv")[data.first_point :][: data.vertices]
-        painted = vertex_groups.read(obj).under([HIDE_GROUP, KEEP_GROUP, OUTSIDE_GROUP]).dense()
+        painted = vertex_groups.read(baked).under([HIDE_GROUP, KEEP_GROUP, OUTSIDE_GROUP]).dense()
         self.hide, self.keep = painted[:, 0] >= 0.5, painted[:, 1:].any(1)
         self.twin = twins(arrays.positions(mesh))
         self.corners = self.twin[arrays.corner_vertices(mesh)]
@@ -93,8 +95,8 @@ class _Masked:
 
 
 class Masks:
-    def __init__(self, character: Character) -> None:
-        self.character = character
+    def __init__(self, character: Character, stage: Stage) -> None:
+        self.character, self.stage = character, stage
         self._orders = [character.garments, *map(character.saved_garments, character.settings.saved)]
         self._meshes: dict[Object, _Masked] = {}
 
@@ -104,7 +106,9 @@ class Masks:
         beneath = (obj for order in self._orders if garment in order for obj in order[: order.index(garment)])
         for obj in dict.fromkeys((*character.parts, *beneath)):
             if obj.type == "MESH":
-                masked = self._meshes[obj] = self._meshes.get(obj) or _Masked(obj, character.settings.resolution)
+                if obj not in self._meshes:
+                    self._meshes[obj] = _Masked(obj, as_baked(self.stage, obj), character.settings.resolution)
+                masked = self._meshes[obj]
                 texels = raster.sample(mask, masked.atlas_uv)
                 yield from masked.masks(
                     maps.is_clipped(texels, character.outfit["classic"], character.outfit["margin"])

@@ -117,7 +117,7 @@ def test_masks_delete_only_hidden_faces_by_the_any_vertex_rule(baked):
     arrays.write(body.data, "Lightmap", arrays.read(body.data, "UVMap")[:, ::-1], "CORNER")
     arrays.add_group(body, api.KEEP_GROUP, (abs(rest[:, 2] - 0.6) < 0.05) * 1.0)
     arrays.add_group(body, api.HIDE_GROUP, (rest[:, 2] > 1.6) * 1.0)
-    masks = Masks(api.character_of(body))
+    masks = Masks(api.character_of(body), None)
     assert [mask.obj.name for mask in masks.under(baked["Boots"])] == ["Body", "Trousers"]
     for garment in baked.all("Boots", "Trousers"):
         for mask in masks.under(garment):
@@ -137,5 +137,5 @@ def test_a_texel_that_a_visible_face_shares_stays_white(coarse):
     arrays.write(mesh, "UVMap", np.c_[np.abs(rest[:, 0]) + 1, rest[:, 2] / 2], "CORNER")
     keep_only(coarse["Boots"], lambda centre: centre.x > 0)
     coarse.dress("Boots", resolution=256)
-    (mask,) = Masks(api.character_of(coarse.body)).under(coarse["Boots"])
+    (mask,) = Masks(api.character_of(coarse.body), None).under(coarse["Boots"])
     assert (mask.tile, deleted_by_any_vertex(mask).any()) == ((1, 0), False)

@@ -213,3 +213,26 @@ def test_the_button_writes_for_the_web_unless_it_is_given_an_engine(coarse, tmp_
     for engine, options in (("UNITY", {"engine": "UNITY"}), ("WEB", {})):
         assert bpy.ops.digifit.export_wardrobe(directory=str(tmp_path), **options) == {"FINISHED"}
         assert json.loads((tmp_path / "wardrobe.json").read_bytes())["engine"] == engine
+
+
+@pytest.mark.versions
+def test_one_glove_on_a_mirrored_body_cuts_one_side_in_every_export(coarse, tmp_path):
+    bpy.data.batch_remove(coarse.all("Trousers", "Sweater", "T-Shirt", "Skirt", "Hat"))
+    for obj in coarse.all("Body", "Vest", "Boots"):
+        keep_only(obj, lambda centre: centre.x > 0)
+        if obj.name != "Boots":
+            obj.modifiers.new("Mirror", "MIRROR")
+            obj.modifiers.move(1, 0)
+    arrays.add_group(coarse.body, api.KEEP_GROUP, (arrays.positions(coarse.body.data)[:, 2] > 1.6) * 1.0)
+    coarse.dress("Boots", "Vest", resolution=128)
+    before = snapshot()
+    manifest = export(coarse, tmp_path, viewer=False)
+    assert snapshot() == before
+    body = unpacked((tmp_path / manifest["body"]["points"]).read_bytes(), manifest["body"]["columns"])
+    assert np.array_equal(body["keep"][:, 0] > 0, body["position"][:, 1] > 1.6)
+    assert dot(body["way"], body["position"] * (1, 0, 0))[np.abs(body["position"][:, 0]) > 0.5].mean() > 0
+    skin = arrays.positions(api.apply(coarse.body)[0].data)
+    left, right = (np.count_nonzero((skin[:, 2] < 0.2) & (skin[:, 0] * side > 0)) for side in (1, -1))
+    assert left == 0 < right == np.count_nonzero(arrays.positions(coarse.body.data)[:, 2] < 0.2)
+    toggled = api.apply(coarse.body, toggles=True)[0]
+    assert arrays.positions(toggled.data)[shape_keys.deltas(toggled)["Shrink_Boots"].any(1), 0].min() > 0
