@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from typing import cast
 
 import bpy
-from bpy.types import ID, Mesh, Object
+from bpy.types import ID, Mesh, Node, NodeSocket, NodeTree, Object
 from mathutils import Matrix
 
-from . import compat, drivers, shape_keys
+from . import builder, compat, drivers, shape_keys
 from .stage import Block, Stage
 
 
@@ -23,6 +23,8 @@ class _Copies:
         if block not in self.made:
             if isinstance(block, bpy.types.Object):
                 self.object(block, block.modifiers.keys())
+            elif isinstance(block, bpy.types.NodeTree):
+                self._group(block)
             elif isinstance(block, bpy.types.Key):
                 self.of(block.user)
             elif isinstance(block, bpy.types.Armature | bpy.types.Curves) or _is_animated(block):
@@ -48,8 +50,19 @@ class _Copies:
                 bone.constraints.remove(constraint)
         for user in (*copy.modifiers, *copy.constraints):
             compat.replace_objects(user, self.of)
+            if (group := getattr(user, "node_group", None)) and _names_objects(group):
+                user.node_group = self.of(group)
         self._still(copy)
         return copy
+
+    def _group(self, original: NodeTree) -> None:
+        copy = self.made[original] = self.stage.adopt(original.copy())
+        for node in copy.nodes:
+            for socket in _object_sockets(node):
+                socket.default_value = self.of(socket.default_value)
+            if _names_objects(getattr(node, "node_tree", None)):
+                node.node_tree = self.of(node.node_tree)
+        self._still(copy)
 
     def _data(self, original: ID) -> None:
         copy = self.made[original] = self.stage.adopt(original.copy())
@@ -74,6 +87,15 @@ class _Copies:
             for target in drivers.targets(curve):
                 if target.id and (read := self.of(target.id)) != target.id:
                     target.id = read
+
+
+def _object_sockets(node: Node) -> list[NodeSocket]:
+    return [socket for socket in node.inputs if socket.type == "OBJECT" and socket.default_value]
+
+
+def _names_objects(group: NodeTree | None) -> bool:
+    nodes = group.nodes if group and builder.KIND not in group else ()
+    return any(_object_sockets(node) or _names_objects(getattr(node, "node_tree", None)) for node in nodes)
 
 
 def _is_animated(data: ID) -> bool:

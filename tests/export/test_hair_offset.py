@@ -3,13 +3,14 @@
 import bpy
 import numpy as np
 import pytest
-from support import ASSETS, Scene, evaluated, needs_assets, points
+from support import ASSETS, ROOT, Scene, evaluated, needs_assets, points
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, compat
 from digifit_addon.blender.stage import open_stage
 from digifit_addon.engine.survey import surveyed
 from digifit_addon.preview.nodes.hair import LOWERING, RAISING
+from digifit_addon.wardrobe.hair.hair import is_fitted
 
 OFFSETS = (-0.005, -0.015, -0.03, -0.08, 0.01, 0.03)
 
@@ -62,3 +63,10 @@ def test_real_hair():
         print(name, found.round(4), showing(scene[head], straight(hair)).round(4))
         assert found.max() < 0.01
         bpy.data.objects.remove(hair)
+
+
+def test_hair_that_an_earlier_release_fitted_slides_too():
+    api.open_blend(ROOT / "tests" / "data" / "format-2.blend")
+    hair = next(obj for obj in bpy.data.objects if is_fitted(obj))
+    api.wear(hair.parent, [obj for obj in api.worn(hair.parent) if obj == hair])
+    assert showing(hair.parent, hair).max() < 0.01

@@ -207,3 +207,17 @@ def test_a_real_outfit_comes_back_as_one_clean_mesh(real_file, tmp_path):
         assert report.after == (1, len(triangles), len(mesh.data.materials), 53, 4)
         assert list(shape_keys.deltas(mesh)) == ["Heavier"]
         assert mesh.parent.animation_data.action.frame_range[1] >= 30
+
+
+def test_a_garment_that_does_not_render_is_not_exported_and_cuts_nothing(small, tmp_path):
+    bpy.context.scene.collection.children.link(closet := bpy.data.collections.new("Closet"))
+    small["Vest"].users_collection[0].objects.unlink(small["Vest"])
+    closet.objects.link(small["Vest"])
+    closet.hide_render = True
+    small["Boots"].hide_set(True)  # it still renders
+    copies = api.apply(small.body)
+    assert [copy.name for copy in copies] == ["Body Applied", "Boots Applied"]
+    heights, whole = (arrays.positions(obj.data)[:, 2] for obj in (copies[0], small.body))
+    assert (np.count_nonzero(heights > 1), heights.min() > 0.1) == (np.count_nonzero(whole > 1), True)
+    manifest = json.loads(api.export_wardrobe(small.body, tmp_path, viewer=False).read_bytes())
+    assert [entry["name"] for entry in manifest["garments"] if entry["worn"]] == ["Boots"]

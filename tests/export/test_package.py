@@ -8,8 +8,9 @@ import pytest
 from support import OUTFIT, ROOT, duplicate, keep_only, run, snapshot
 
 from digifit_addon import api
-from digifit_addon.blender import images
+from digifit_addon.blender import arrays, images, shape_keys
 from digifit_addon.export import packed, points
+from digifit_addon.geometry.mesh import dot
 from tools.engines import read_glb, surfaces
 
 RUNTIME_TESTS = ROOT / "tests" / "runtime"
@@ -216,7 +217,7 @@ def test_the_button_writes_for_the_web_unless_it_is_given_an_engine(coarse, tmp_
 
 
 @pytest.mark.versions
-def test_one_glove_on_a_mirrored_body_cuts_one_side_in_every_export(coarse, tmp_path):
+def test_one_boot_on_a_mirrored_body_cuts_one_side_in_every_export(coarse, tmp_path):
     bpy.data.batch_remove(coarse.all("Trousers", "Sweater", "T-Shirt", "Skirt", "Hat"))
     for obj in coarse.all("Body", "Vest", "Boots"):
         keep_only(obj, lambda centre: centre.x > 0)

@@ -14,7 +14,7 @@ from digifit_addon import api
 from tools import engines
 
 pytestmark = pytest.mark.slow
-SIZE, FRAME, AGREEMENT = 256, 10, 0.999
+SIZE, FRAME, AGREEMENT = 352, 10, 0.999
 FIVE = ("Briefs", "LoosePants", "Boots", "Sweater", "Coat")
 FIRM = ("Briefs", "Boots", "LoosePants")  # the second is
 # Method, outfit, posed, morph and azimuth.

@@ -10,7 +10,7 @@ import pytest
 from mathutils.kdtree import KDTree
 from runtime import needs, packages
 from runtime.packages import HAIR, HAT, LOOSE_HAIR, SOFT
-from support import Scene, clip_values, moves, muted, new_object, points
+from support import ROOT, Scene, clip_values, moves, muted, new_object, points
 
 from digifit_addon import api
 from digifit_addon.blender import arrays
@@ -260,3 +260,17 @@ def test_a_manifest_may_be_saved_by_another_editor(dress, package, tmp_path):
     surfaces, steps = engines.surfaces(package / "wardrobe.glb"), [{"outfit": "Autumn <b>", "classic": False}]
     edited, original = dress((folder, surfaces, steps, False), (package, surfaces, STEPS[:1], False))
     assert edited == original and edited[1]["error"] is None
+
+
+def test_a_package_of_version_2_is_still_worn(dress, tmp_path):
+    """The zip is as that release wrote it. Its hair has no slides, and moves straight."""
+    shutil.unpack_archive(ROOT / "tests" / "data" / "package-2.zip", tmp_path)
+    given, worn = engines.surfaces(tmp_path / "wardrobe.glb"), ["Trousers", "Boots", HAIR]
+    steps = [{"wear": worn, "classic": False, "offsets": {HAIR: offset}} for offset in (0, -0.01)]
+    _, before, after = dress((tmp_path, given, steps, False))[0]
+    assert before["error"] is after["error"] is None
+    for (node, _, triangles), old, new in zip(given, before["surfaces"], after["surfaces"], strict=True):
+        assert new["visible"] == (node != "Hat")
+        assert (len(new["indices"]) < 0.9 * triangles.size) == (node in ("Body", "Trousers"))
+        moves = np.reshape(np.subtract(new["positions"], old["positions"]), (-1, 3))
+        assert np.allclose(moves, (0, -0.01 * (node == HAIR), 0), atol=1e-6)
