@@ -5,6 +5,7 @@ import bpy
 import numpy as np
 import pytest
 from mathutils import Matrix
+from small import baked_file, plain_file  # noqa: F401
 from support import (
     Scene,
     area,

@@ -4,6 +4,7 @@ import json
 import bpy
 import numpy as np
 import pytest
+from small import baked_file, plain_file  # noqa: F401
 from support import select, snapshot
 
 from digifit_addon import api, cli
@@ -116,7 +117,7 @@ def test_an_estimate_gives_the_verdict_of_every_pixel(wrong):
     class Inspector:
         def look(self, lattices):
             part = blamed[lattices.start : lattices.stop].ravel()
-            return Findings(part, part, part, part, part, part)
+            return Findings(part, part, part, part, part, part, part > 1)
 
     random, looked = np.random.default_rng(wrong), []
     for _ in range(20):

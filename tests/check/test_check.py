@@ -2,6 +2,7 @@ import json
 
 import bpy
 import pytest
+from small import baked_file, plain_file  # noqa: F401
 from support import ASSETS, OUTFIT, Scene, needs_assets, snapshot
 
 from digifit_addon import api

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from mathutils import Matrix
+from small import baked_file, plain_file  # noqa: F401
 from support import ASSETS, Scene, duplicate, needs_assets, new_object
 
 from digifit_addon import api
@@ -12,6 +13,7 @@ from digifit_addon.blender import arrays, vertex_groups
 from digifit_addon.engine import survey
 from digifit_addon.engine.check import inspection
 from digifit_addon.geometry.mesh import area_vectors, blend, join, length
+from digifit_addon.wardrobe.check import checking
 
 
 def verdicts(body, threshold=1000):
@@ -49,6 +51,36 @@ def test_sleeves_that_miss_the_arms(baked, degrees):
     assert not result.passed
     assert [fault[:2] for fault in result.faults] == [("MISSES", "Sweater")]
     assert result.misfit_points[:, 0].min() > 0.2
+
+
+@pytest.mark.parametrize(("degrees", "kinds"), [(0, []), (50, ["MISSES"])])
+def test_a_short_sleeve_that_misses_its_arm(plain, degrees, kinds):
+    shirt, shoulder = plain["T-Shirt"], np.array(plain["Rig"].data.bones["Arm.L"].head_local)
+    arm = arrays.positions(shirt.data) - shoulder
+    turned = arm @ np.array(Matrix.Rotation(np.radians(degrees), 3, "Y"))
+    move_points(shirt, (turned - arm) * (arrays.group(shirt, "Arm.L") > 0.5)[:, None])
+    api.add_garment(plain.body, shirt)
+    assert [kind for kind, _ in verdicts(plain.body, 1e6)] == kinds
+
+
+@pytest.mark.parametrize(("shape", "dented"), [("dent", True), ("lead-in", False), ("hidden dent", False)])
+def test_cloth_that_the_shrink_has_put_out_of_shape(plain, shape, dented):
+    api.add_garments(plain.body, [new_object("Gown", arrays.new_mesh("Gown", *cone((0.2, 0.4), (1.0, 0.2))))])
+    over = cone((0.21, 0.5 if shape == "hidden dent" else 0.3), (1.05, 0.15 if shape == "hidden dent" else 0.9))
+    api.add_garments(plain.body, [new_object("Top", arrays.new_mesh("Top", *over))])
+    api.wear(plain.body, plain.all("Gown", "Top"))
+    character = api.character_of(plain.body)
+    sight = checking.see(character)
+    gown = sight.layers[1]
+    x, y, z = (gown.points + sight.centre).T
+    depth = 0.1 * (z - 0.2) if shape == "lead-in" else 0.12 * np.exp(-((x / 0.08) ** 2 + ((z - 0.6) / 0.2) ** 2))
+    sight.layers[1] = gown._replace(
+        points=gown.points - np.outer(depth * np.sign(y), (0, 1, 0)) * (np.abs(y) / 0.3)[:, None]
+    )
+    for estimate in (True, False):
+        result = checking.judge(character, sight, 1000, estimate)
+        assert [fault for fault in result.faults if fault.kind == "DENT"] == [("DENT", "Top", "Gown")] * dented
+        assert (result.dents > 3000) == dented
 
 
 @pytest.mark.parametrize("metres", [0.25, 0.4])

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from small import baked_file, plain_file  # noqa: F401
 from support import OUTFIT, ROOT, Scene, area, blender_script, duplicate, faces, new_object, points, select
 
 from digifit_addon import api

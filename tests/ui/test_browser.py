@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from small import baked_file, plain_file  # noqa: F401
 from support import OUTFIT, Scene, faces, flat_colour, keep_only, select, snapshot
 
 from digifit_addon import api

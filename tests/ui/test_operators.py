@@ -1,6 +1,7 @@
 import bpy
 import numpy as np
 import pytest
+from small import baked_file, plain_file  # noqa: F401
 from support import OUTFIT, clip_values, select, snapshot
 
 import digifit_addon

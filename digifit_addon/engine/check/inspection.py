@@ -14,6 +14,7 @@ from ...geometry.mesh import Array, dot, extent, join
 from ...geometry.rays import Caster, Target
 from ..bake.fields import BENEATH
 from ..survey import Survey
+from . import dents
 
 # (azimuth, elevation) in degrees; the character faces azimuth 0.
 VIEWS = ((0, 5), (72, 5), (144, 5), (216, 5), (288, 5), (36, 40), (216, 40), (108, -25), (324, -25))
@@ -34,6 +35,7 @@ class Layer(NamedTuple):
     covers: bool
     kept: Array  # per point: 1 where it may pass through anything
     outside: Array  # per point: 1 where it lies over the garments worn above it
+    unfitted: Array  # its points without the shrink
 
 
 class Findings(NamedTuple):
@@ -45,6 +47,7 @@ class Findings(NamedTuple):
     blamed: Array  # the garment that it comes through, or that has cut it; -1 where nothing is wrong
     hole: Array
     places: Array  # (N, 3)
+    dent: Array
 
     def __add__(self, other: "Findings") -> "Findings":  # type: ignore[override]
         return Findings(*map(np.concatenate, zip(self, other, strict=True)))
@@ -89,16 +92,22 @@ class Inspector:
 
     def __init__(self, layers: Sequence[Layer], survey: Survey, caster: Caster, stack: ExitStack) -> None:
         self.survey, self.covers = survey, np.array([layer.covers for layer in layers])
-        points, triangles = join([(layer.points, layer.triangles) for layer in layers])
-        labels = [np.c_[np.full(len(s.clip), i), s.clip, np.maximum(s.kept, s.outside)] for i, s in enumerate(layers)]
-        self.cameras = Cameras(points)
-        self.outfit = stack.enter_context(caster.target(points, triangles, np.concatenate(labels)))
         self.garments: dict[int, Target] = {}
         self.outsides: dict[int, Target] = {}
         for index, layer in enumerate(layers[1:], start=1):
             self.garments[index] = stack.enter_context(caster.target(layer.points, layer.triangles))
             if (outside := (layer.outside[layer.triangles] > 0.99).all(1)).any():
                 self.outsides[index] = stack.enter_context(caster.target(layer.points, layer.triangles[outside]))
+        # For each point: its layer, its clip value, and 1 where it may come through or -1 in a dent.
+        labels = [np.c_[np.full(len(s.clip), i), s.clip, np.maximum(s.kept, s.outside)] for i, s in enumerate(layers)]
+        for index, layer in enumerate(layers):
+            outer = [target for above, target in self.garments.items() if above > index and self.covers[above]]
+            if layer.covers and outer:
+                rows = dents.find(layer.points, layer.unfitted, layer.triangles, outer)
+                labels[index][rows[labels[index][rows, 2] == 0], 2] = -1
+        points, triangles = join([(layer.points, layer.triangles) for layer in layers])
+        self.cameras = Cameras(points)
+        self.outfit = stack.enter_context(caster.target(points, triangles, np.concatenate(labels)))
 
     def look(self, lattices: range) -> Findings:
         pixel, origins, ways = self.cameras.rays(lattices)
@@ -122,8 +131,8 @@ class Inspector:
         opened = opened[holed]
         hole[opened], places[opened] = True, cut[holed]
         seen = np.rint(np.where(hole | np.isinf(depth), first[:, 0], label[:, 0])).astype(int)
-        blamed[opened] = self._nearest_above(places[opened], seen[opened])
-        return Findings(pixel, first_depth, seen, blamed, hole, places)
+        blamed[opened] = self.nearest_above(places[opened], seen[opened])
+        return Findings(pixel, first_depth, seen, blamed, hole, places, (label[:, 2] < -0.5) & (blamed < 0))
 
     def _crossed(self, places: Array, labels: Array) -> Array:
         """For places on layers: a garment that should lie over the place but is beneath it, or -1."""
@@ -147,8 +156,8 @@ class Inspector:
             result[asked[rows[sunk <= 0]]] = index
         return result
 
-    def _nearest_above(self, places: Array, owner: Array) -> Array:
-        """A hole is put down to the nearest garment worn over it."""
+    def nearest_above(self, places: Array, owner: Array) -> Array:
+        """A hole or a dent is put down to the nearest garment worn over it."""
         distances = np.full((len(self.covers), len(places)), np.inf)
         for index, garment in self.garments.items():
             if self.covers[index] and len(rows := np.flatnonzero(owner < index)):

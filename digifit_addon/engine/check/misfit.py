@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.mesh import Array, area_vectors, blend, length, spiral, unit
+from ...geometry.mesh import Array, area_vectors, blend, components, edges_of, length, spiral, twins, unit
 from ...geometry.rays import Caster, Target
 from ..bake.fields import BENEATH
 from ..survey import Survey, scatter
@@ -20,8 +20,10 @@ BURIED = 0.06  # and this far inside the body may be beyond the bake's reach
 LINING, SLEEVE, WIDEST = 0.03, (0.045, 0.25), 0.55  # widths: of the cloth itself, of a sleeve, and of a whole garment
 LIMB = 0.4  # the furthest that a limb leaves the cloth from the empty part of its sleeve
 # The least areas that count: of an empty sleeve, of an empty garment, and of skin beyond reach.
-EMPTY_SLEEVE, EMPTY_GARMENT, DEEP_SKIN = 0.022, 0.1, 0.008
-POSED = 2.5  # times as much sleeve must be empty in a pose, where a chin may cut the collar beside a lowered hood
+EMPTY_SLEEVE, EMPTY_GARMENT, DEEP_SKIN = 0.008, 0.1, 0.008
+POSED = 7.0  # times as much sleeve must be empty in a pose, where a chin may cut the collar beside a lowered hood
+OPENING = 0.02, 0.12  # the radii of a sleeve's or leg's opening
+CUT = 0.0008  # the least area of cloth across a limb, near such an opening
 _AROUND = spiral(24)
 
 
@@ -49,8 +51,11 @@ def diagnose(survey: Survey, garment: Target, points: Array, triangles: Array, p
     cloth = _Cloth(spots, unit(area_vectors(points, corners)), area, *survey.beneath(spots))
     if cloth.height.min() > ADRIFT:
         return Misfit(FLOATS, spots)
+    exits = _exits(survey, garment, cloth)
+    if len(exits) * area > CUT and len(rim := _empty_openings(survey, points, triangles, exits, area)):
+        return Misfit(MISSES, rim)
     least = EMPTY_SLEEVE * (POSED if posed else 1) / area
-    found = _emptiness(survey, garment, cloth) if (cloth.height > CLEAR).sum() > least else None
+    found = _emptiness(survey, garment, cloth, exits, posed) if (cloth.height > CLEAR).sum() > least else None
     if found and len(found.places) > least:
         return found
     if cloth.height.min() < -BURIED and len(skin := _beyond_reach(survey, garment)) * survey.area > DEEP_SKIN:
@@ -63,9 +68,26 @@ def of(survey: Survey, caster: Caster, points: Array, triangles: Array) -> Misfi
         return diagnose(survey, garment, points, triangles)
 
 
-def _emptiness(survey: Survey, garment: Target, cloth: _Cloth) -> Misfit | None:
-    """A garment, or a sleeve or leg of it, that goes round nothing."""
-    exits = _exits(survey, garment, cloth)
+def _empty_openings(survey: Survey, points: Array, triangles: Array, exits: Array, area: float) -> Array:
+    """The rims of openings that no limb passes through, while one comes out through the cloth nearby."""
+    edges, of_triangles = edges_of(twins(points)[triangles])
+    rims, found = edges[np.bincount(of_triangles.ravel()) == 1], [np.empty((0, 3))]
+    loops = components(len(points), rims)[rims[:, 0]]
+    for loop in np.flatnonzero(np.bincount(loops) > 4):
+        ends = points[rims[loops == loop]]
+        rim, shares = ends.mean(1), length(ends[:, 0] - ends[:, 1])
+        centre = np.average(rim, axis=0, weights=shares)
+        if (length(exits - centre) < SLEEVE[1]).sum() * area <= CUT:
+            continue
+        _, narrow, wide = np.sqrt(np.abs(2 * np.linalg.eigvalsh(np.cov(rim.T, aweights=shares, ddof=0))))
+        if max(OPENING[0], wide / 4) < narrow and wide < OPENING[1]:
+            disc = centre + np.multiply.outer((0.1, 0.35, 0.6), rim - centre).reshape(-1, 3)
+            found += [rim] * bool((survey.beneath(disc)[1] < 0).mean() < 0.03)
+    return np.concatenate(found)
+
+
+def _emptiness(survey: Survey, garment: Target, cloth: _Cloth, exits: Array, posed: bool) -> Misfit | None:
+    """A garment, or a long sleeve or leg of it, that goes round nothing."""
     if not len(exits) and (cloth.height > CLEAR).mean() < 1 / 3:
         return None
     ways = np.r_[cloth.normals, -cloth.normals]
@@ -85,7 +107,7 @@ def _emptiness(survey: Survey, garment: Target, cloth: _Cloth) -> Misfit | None:
     walled = (to_cloth < np.minimum(to_skin, 2 * width[:, None])).mean(1)
     bodiless = (to_skin < to_cloth).mean(1) < 0.15
 
-    tube = bodiless & (walled > 0.8) & (width > SLEEVE[0])  # a pleat is open along one side
+    tube = bodiless & (walled > (0.8 if posed else 0.7)) & (width > SLEEVE[0])  # a pleat is open along one side
     empty = tube | (bodiless & (walled > 0.6) & (width > 0.8 * SLEEVE[1]))
     if np.isinf(to_cloth[empty]).sum() <= 0.01 * to_cloth[empty].size:  # a rucksack has no openings
         return None

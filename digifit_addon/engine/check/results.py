@@ -10,6 +10,7 @@ from . import misfit
 from .pictures import Mark
 
 POKES, HOLES, HAIR, UNBAKED, UNFITTED = "POKES", "HOLES", "HAIR", "UNBAKED", "UNFITTED"
+DENT = "DENT"
 # By kind of fault: the cause and the remedy.
 _TEXTS = {
     misfit.FLOATS: (
@@ -35,6 +36,10 @@ _TEXTS = {
     HAIR: (
         "{other} comes through {garment}, which covers nothing.",
         "Wear {other} over it to tuck it in, or turn Rigid off on it and bake.",
+    ),
+    DENT: (
+        "{other} is dented beyond the hem of {garment}.",
+        "Raise Firmness on {other}, or wear it over {garment}.",
     ),
     UNBAKED: ("{other} pokes through {garment}.", "Bake first."),
     UNFITTED: ("{other} pokes through {garment}.", "Switch Shrink and Clip on."),
@@ -93,6 +98,7 @@ class CheckResult:
     misfit_points: Array = field(repr=False)
     picture: Array | None = field(default=None, repr=False)
     marks: list[Mark] = field(default_factory=list, repr=False)
+    dents: int = 0  # pixels per million
 
     @property
     def wrong(self) -> int:
@@ -104,11 +110,11 @@ class CheckResult:
 
     @property
     def severity(self) -> tuple[bool, int]:
-        """To sort by. A garment that is not on the body is worse than any count of pixels."""
+        """To sort by. A misfit or a dent is worse than any count of pixels."""
         return bool(len(self.misfit_points)), self.wrong
 
     def to_json(self) -> dict[str, object]:
-        names = ("outfit", "poke", "holes", "wrong", "threshold", "passed", "exact")
+        names = ("outfit", "poke", "holes", "dents", "wrong", "threshold", "passed", "exact")
         return {
             **{name: getattr(self, name) for name in names},
             **self.pose._asdict(),

@@ -41,6 +41,8 @@ TEXTS = {
     "Refit it to this body, or press Follow Body if it lacks the body's weights or shape keys.": "请按此身体重新适配；若它缺少身体的权重或形态键，请按“跟随身体”。",
     "{other} pokes through {garment}.": "{other} 穿透了 {garment}。",
     "Bake again if either has changed. Otherwise raise Extra Gap on {garment}, or press Follow Body.": "若两者有改动，请重新烘焙。否则请加大 {garment} 的“额外间隙”，或按“跟随身体”。",
+    "{other} is dented beyond the hem of {garment}.": "{other} 在 {garment} 的下摆之外出现凹陷。",
+    "Raise Firmness on {other}, or wear it over {garment}.": "请提高 {other} 的硬挺度，或将它穿在 {garment} 外面。",
     "{other} has holes beside {garment}.": "{other} 在 {garment} 旁有破洞。",
     "Press Follow Body if {garment} stays behind in poses. Otherwise raise Clip Margin, or paint Keep.": "若 {garment} 不随姿态移动，请按“跟随身体”。否则请加大“裁剪余量”，或绘制保留区。",
     "{name} floats off the body. Move it onto the body": "{name} 悬在身体之外。请将它移到身体上",

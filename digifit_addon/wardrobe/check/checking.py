@@ -29,6 +29,7 @@ GLANCES = [range(*ends) for ends in pairwise((0, 1, 3, 7, 15, LATTICES))]  # the
 SURE = 3.0  # standard deviations between an estimate and the threshold
 # Little of a collar that comes through hair has hair beneath it, so this share of the threshold is enough to fail.
 HAIR_SHARE = 0.25
+DENT_SHARE = 3.0  # times the threshold may be dented: wide trousers tucked into boots are, and look right
 MOST_CLASHES = 3  # pairs of layers that are named as faults
 
 
@@ -51,18 +52,18 @@ def see(character: Character) -> Sight:
     worn = [garment for garment in visibility.rendered(character) if garment.type == "MESH"]
     with space.object_mode(), open_stage(live=True) as stage, visibility.as_rendered(character):
         stage.view_layer.update()
-        asked = [*((part, False) for part in character.parts), *((obj, True) for obj in (*character.parts, *worn))]
+        asked = [(obj, shrink) for obj in (*character.parts, *worn) for shrink in (False, True)]
         shown = dict(zip(asked, displayed.read_all(stage, asked), strict=True))
         for (obj, _), each in shown.items():
             validate.finite(obj.name, each.points)
         skin, triangles = join([(shown[p, False].points, shown[p, False].triangles) for p in character.parts])
-        layers = [_layer([shown[part, True] for part in character.parts], False)]
-        layers += [_layer([shown[garment, True]], stored(garment).covers) for garment in worn]
+        layers = [_layer([shown[part, True] for part in character.parts], False, skin)]
+        layers += [_layer([shown[obj, True]], stored(obj).covers, shown[obj, False].points) for obj in worn]
         pose = _pose(character)
     if not len(triangles):
         raise DigiFitError('"{}" is empty: it has no faces.', character.body.name)
     scale, centre = space.metres_per_unit(extent(skin)), skin.mean(0)
-    layers = [layer._replace(points=(layer.points - centre) * scale) for layer in layers]
+    layers = [s._replace(points=(s.points - centre) * scale, unfitted=(s.unfitted - centre) * scale) for s in layers]
     return Sight([character.body, *worn], layers, ((skin - centre) * scale, triangles), pose, scale, centre)
 
 
@@ -76,10 +77,13 @@ def judge(character: Character, sight: Sight, threshold: float, estimate: bool =
             for index, target in inspector.garments.items()
             if layers[index].covers and misfit.diagnose(survey, target, *layers[index][:2], not sight.pose.at_rest)
             # The fit itself may sink an inner garment a long way, so ask again of the garment as it was made.
-            if (diagnosis := misfit.of(survey, stage, *_unfitted(objects[index], sight)))
+            if (diagnosis := misfit.of(survey, stage, layers[index].unfitted, layers[index].triangles))
         }
         hair = [index for index, layer in enumerate(layers) if index > 1 and not layer.covers]
         found, exact = _glance(inspector, threshold, hair) if estimate else (inspector.look(range(LATTICES)), True)
+        dents = _per_million(found, int(found.dent.sum()))
+        dented = found.dent & (dents > DENT_SHARE * threshold)
+        causes = inspector.nearest_above(found.places[dented], found.seen[dented])
 
     pokes, holes = (found.blamed >= 0) & ~found.hole, found.hole
     poke, hole = (_per_million(found, int(mask.sum())) for mask in (pokes, holes))
@@ -97,19 +101,16 @@ def judge(character: Character, sight: Sight, threshold: float, estimate: bool =
         (through_hair, sum(pair.poke for pair in through_hair.values()) - HAIR_SHARE * threshold),
     ):
         faults += [f for f in _clashes(character, some, excess) if f.garment not in misfits and f not in faults]
-    astray = np.concatenate([np.empty((0, 3)), *(diagnosis.places for diagnosis in misfits.values())])
+    for (inner, outer), _ in Counter(zip(found.seen[dented], causes, strict=True)).most_common(1):
+        faults.append(Fault(results.DENT, objects[outer].name, objects[inner].name))
+    astray = np.concatenate([found.places[dented], *(diagnosis.places for diagnosis in misfits.values())])
     marked = (points / sight.scale + sight.centre for points in (found.places[pokes], found.places[holes], astray))
     outfit = [garment.name for garment in objects[1:]]
     result = CheckResult(outfit, poke, hole, threshold, list(pairs.values()), faults, sight.pose, exact, *marked)
+    result.dents = dents
     if not estimate:
         result.picture, result.marks = pictures.draw(inspector.cameras, found, astray)
     return result
-
-
-def _unfitted(garment: Object, sight: Sight) -> tuple[Array, Array]:
-    with space.object_mode(), open_stage(live=True) as stage:
-        shown = displayed.read(stage, garment, shrink=False)
-    return (shown.points - sight.centre) * sight.scale, shown.triangles
 
 
 def _per_million(found: Findings, pixels: int) -> int:
@@ -130,10 +131,11 @@ def _pose(character: Character) -> Pose:
     return Pose(frame, action.name if action else "", bool(at_rest))
 
 
-def _layer(pieces: Sequence[displayed.Displayed], covers: bool) -> Layer:
+def _layer(pieces: Sequence[displayed.Displayed], covers: bool, unfitted: Array) -> Layer:
     kept, outside = (np.concatenate([_painted(p, group) for p in pieces]) for group in (KEEP_GROUP, OUTSIDE_GROUP))
     points, triangles = join([(piece.points, piece.triangles) for piece in pieces])
-    return Layer(points, triangles, np.concatenate([piece.clip for piece in pieces]), covers, kept, outside)
+    unfitted = unfitted if unfitted.shape == points.shape else points  # a Weld or Decimate may see them otherwise
+    return Layer(points, triangles, np.concatenate([piece.clip for piece in pieces]), covers, kept, outside, unfitted)
 
 
 def _painted(shown: displayed.Displayed, group: str) -> Array:
@@ -148,8 +150,10 @@ def _glance(inspector: Inspector, threshold: float, hair: Sequence[int]) -> tupl
     """Findings that settle which side of the threshold an outfit is on, and whether they are of every pixel."""
     found = inspector.look(GLANCES[0])
     for lattices in GLANCES[1:]:
-        counts = np.array([(found.blamed >= 0).sum(), np.isin(found.blamed, hair).sum()][: 1 + bool(hair)])
-        allowed = np.array([1, HAIR_SHARE][: len(counts)]) * threshold * len(found.pixel) / 1e6
+        counts = np.array(
+            [(found.blamed >= 0).sum(), found.dent.sum(), np.isin(found.blamed, hair).sum()][: 2 + bool(hair)]
+        )
+        allowed = np.array([1, DENT_SHARE, HAIR_SHARE][: len(counts)]) * threshold * len(found.pixel) / 1e6
         # Anscombe's transform gives a count a standard deviation of one.
         over = 2 * (np.sqrt(counts + 3 / 8) - np.sqrt(allowed + 3 / 8)) / np.sqrt(1 - lattices.start / LATTICES)
         if abs(over.max()) > SURE:

@@ -14,7 +14,7 @@ from ...geometry import png
 _KEY = {
     "poke": "Poke: a layer shows through what is worn over it",
     "hole": "Hole: a surface in sight was clipped",
-    "misfit": "Misfit: the garment is not where the body is",
+    "misfit": "Misfit or dent: the cloth is not where it should be",
 }
 _CLOSE_UPS, _LEAST_CLOSE_UP, _ROOM = 3, 56, 7  # how many; their least width, and the room in a ring, in pixels
 _PLOT_TOP, _PLOT_BOTTOM = 24, 170

@@ -47,11 +47,11 @@ def with_atlas(stage: Stage, part: Object) -> tuple[Displayed, Array]:
 
 
 def read_all(stage: Stage, layers: Sequence[tuple[Object, bool]]) -> list[Displayed]:
-    """Each object with its fit or without. One evaluation for all is much quicker than one each."""
+    """Each object with its shrink or without. Cloth is pushed either way. One evaluation for all is much quicker than one each."""
     copies = [stage.copy(obj) for obj, _ in layers]
     for copy, (_, shrink) in zip(copies, layers, strict=True):
         for modifier in filter(modifiers.is_preview, copy.modifiers):
-            modifier.show_viewport = shrink and modifiers.moves(modifier)
+            modifier.show_viewport = modifiers.is_group(modifier, layer.PUSH) or (shrink and modifiers.moves(modifier))
     return [_displayed(stage.evaluated(copy)) for copy in copies]
 
 
