@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import groupby
+from math import ceil, floor
 
 import bpy
+import numpy as np
 from bpy.types import FCurve, LayerCollection, Object, Scene
 
 from ..blender import compat, drivers
@@ -30,17 +33,34 @@ def has_own_driver(obj: Object) -> bool:
     return any(curve and not _is_ours(curve) for curve in curves)
 
 
-def _own_keys(garment: Object) -> dict[str, FCurve]:
+def _own_keys(garment: Object) -> list[FCurve]:
     """The artist's keyframes on its visibility. They stay, overruled by our drivers until it is removed."""
-    curves = (curve for curve in compat.curves_of(garment) if len(curve.keyframe_points) and not curve.mute)
-    return {c.data_path: c for c in curves if c.data_path in {"hide_render", "hide_viewport"} and not c.driver}
+    curves = [c for c in compat.curves_of(garment) if len(c.keyframe_points) and not (c.mute or c.driver)]
+    return [c for c in curves if c.data_path == "hide_render"] or [c for c in curves if c.data_path == "hide_viewport"]
 
 
-def _take_over(outfit: Object, key: str, hidden: FCurve, group: str) -> None:
-    for point in hidden.keyframe_points:
-        outfit[key] = not point.co.y
-        outfit.keyframe_insert(drivers.custom(key), frame=point.co.x, group=group)
-    state.set_live(outfit, key, not hidden.evaluate(bpy.context.scene.frame_current))
+def _played(garment: Object, curve: FCurve) -> Iterator[tuple[float, float]]:
+    """A curve's keyframes, at the frames where the scene reaches them."""
+    data = garment.animation_data
+    if curve.id_data == data.action:
+        yield from ((point.co.x, point.co.y) for point in curve.keyframe_points)
+    for strip in (strip for track in data.nla_tracks if not track.mute for strip in track.strips):
+        if strip.action == curve.id_data and not strip.mute:
+            start, span = strip.action_frame_start, strip.action_frame_end - strip.action_frame_start
+            for frame in range(floor(strip.frame_start), ceil(strip.frame_end) + 1):
+                along = np.clip((frame - strip.frame_start) / strip.scale, 0, span * strip.repeat)
+                along -= span * max(ceil(along / span) - 1, 0)
+                yield frame, curve.evaluate(start + (span - along if strip.use_reverse else along))
+
+
+def _take_over(outfit: Object, garment: Object, curves: list[FCurve]) -> None:
+    key, points = worn_key(garment), sorted({point for curve in curves for point in _played(garment, curve)})
+    now = not points[0][1] if points else outfit[key]
+    for hidden, ((frame, _), *_) in groupby(points, lambda point: bool(point[1])):
+        outfit[key] = not hidden
+        outfit.keyframe_insert(drivers.custom(key), frame=frame, group=garment.name)
+        now = not hidden if frame <= bpy.context.scene.frame_current else now
+    state.set_live(outfit, key, now)
 
 
 def show(character: Character) -> None:
@@ -56,7 +76,7 @@ def show(character: Character) -> None:
             continue
         path, keyed = drivers.custom(worn_key(garment)), _own_keys(garment)
         if keyed and path not in animated and state.is_local(outfit) and not drivers.find(garment, "hide_render"):
-            _take_over(outfit, worn_key(garment), keyed.get("hide_render") or keyed["hide_viewport"], garment.name)
+            _take_over(outfit, garment, keyed)
             hold_keys(character)
         off = not character.wears(garment)
         bits = outfit.get(hidden_key(garment), _BY_OUTFIT)

@@ -121,3 +121,21 @@ def test_hiding_works_on_a_library_override(dressed, tmp_path):
     scene["Sweater"].hide_set(True)
     assert faces(scene.body) == count[False]
     assert faces(Scene(scene.save(tmp_path / "shot.blend")).body) == count[False]
+
+
+@pytest.mark.versions
+def test_visibility_keyed_in_a_strip_keeps_the_strips_frames(plain):
+    hat, scene = plain["Hat"], bpy.context.scene
+    for frame, hat.hide_render in ((1, False), (4, True), (7, True)):
+        hat.keyframe_insert("hide_render", frame=frame)
+    data = hat.animation_data
+    strip = data.nla_tracks.new().strips.new("Strip", 20, data.action)
+    data.action, strip.scale, strip.repeat = None, 2, 2
+
+    def hidden():
+        return [scene.frame_set(frame) or hat.hide_render for frame in range(1, 50, 2)]
+
+    before = hidden()
+    api.add_garment(plain.body, hat)
+    assert hidden() == before
+    assert set(before) == {False, True}

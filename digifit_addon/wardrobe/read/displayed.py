@@ -47,7 +47,7 @@ def with_atlas(stage: Stage, part: Object) -> tuple[Displayed, Array]:
 
 
 def read_all(stage: Stage, layers: Sequence[tuple[Object, bool]]) -> list[Displayed]:
-    """Each object with its shrink or without. Cloth is pushed either way. One evaluation for all is much quicker than one each."""
+    """Each object with its shrink or without, and pushed either way. One evaluation for all is much quicker."""
     copies = [stage.copy(obj) for obj, _ in layers]
     for copy, (_, shrink) in zip(copies, layers, strict=True):
         for modifier in filter(modifiers.is_preview, copy.modifiers):
