@@ -6,7 +6,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
 from .blender import arrays, stage
-from .preview import cache, materials, modifiers, stand_ins, upkeep, visibility
+from .preview import cache, hanging, materials, modifiers, stand_ins, upkeep, visibility
 from .preview.nodes.layer import SHRINK
 from .store import state
 from .store.character import Character, all_outfits
@@ -47,6 +47,8 @@ def _updated(_scene: Scene, depsgraph: Depsgraph) -> None:
     ):
         for outfit in set(all_outfits()).difference(outfits):
             visibility.note_hidden(Character(outfit))
+    for obj in objects:
+        hanging.wire(obj)
     if any(map(_needs_wiring, objects)):
         upkeep.repair()
 

@@ -10,7 +10,7 @@ from ..blender import builder, compat, stage, unkeyed
 from ..store import marks, migrations, state
 from ..store.character import Character, all_layers, all_outfits, layer_key, worn_key
 from ..store.records import settings_of, stored
-from . import materials, modifiers, renewing, stand_ins, visibility, wiring
+from . import hanging, materials, modifiers, renewing, stand_ins, visibility, wiring
 from .nodes import layer
 
 
@@ -31,6 +31,7 @@ def repair() -> None:
     for obj in all_layers():
         if not stored(obj).outfit and state.is_local(obj):  # its outfit object was deleted
             modifiers.uninstall(obj)
+    hanging.wire_all()
     for outfit in renumbered:
         unkeyed.settle(outfit)
 

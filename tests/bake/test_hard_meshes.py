@@ -48,7 +48,7 @@ def clean_share(baked_file):
 def same(clean_share):
     def check(scene, dress=True):
         if dress:
-            scene.dress(*PAIR)
+            scene.dress(*PAIR, resolution=256)
         assert api.check(scene.body).wrong < 600
         assert hidden_share(scene) == pytest.approx(clean_share, abs=0.05)
 
@@ -84,7 +84,7 @@ def test_body_uv_layouts(plain, same, layout):
         plain.body.data.uv_layers.remove(plain.body.data.uv_layers[0])
     same(plain)
     keep_only(plain["Boots"], lambda centre: centre.x > 0)
-    plain.dress("Boots")
+    plain.dress("Boots", resolution=128)
     side = arrays.positions(plain.body.data)[clip_values(plain.body) > 0, 0]
     assert len(side) > 50
     assert (side > 0).all()
@@ -219,7 +219,7 @@ def test_fits_the_same(plain, same, change):
 @pytest.mark.slow
 def test_the_bake_uses_the_current_mix(plain):
     shape_keys.add(plain.body, "Broad", arrays.positions(plain.body.data) * (0, 0.25, 0)).value = 1
-    plain.dress("T-Shirt")
+    plain.dress("T-Shirt", resolution=256)
     assert api.check(plain.body).wrong < 600
     assert length(moves(plain.body)).max() > 0.02
 
@@ -300,7 +300,7 @@ def test_a_hat_tied_to_a_bone_and_baked_in_a_pose(plain, tie):
         child.target, child.subtarget, child.inverse_matrix = rig, "Head", bone.matrix_local.inverted()
         child.set_inverse_pending = False
     bpy.context.scene.frame_set(10)
-    plain.dress("Hat")
+    plain.dress("Hat", resolution=256)
     assert not api.status(plain.body).warnings
     hidden = arrays.positions(plain.body.data)[clip_values(plain.body) > 0]
     assert len(hidden) > 10
@@ -344,7 +344,7 @@ def test_garments_aimed_at_the_body_keep_their_shape(plain, kind, late):
     assert length(expected - arrays.positions(shirt.data)).max() > 0.002
     if late:
         shirt.modifiers.clear()
-    plain.dress("T-Shirt")
+    plain.dress("T-Shirt", resolution=256)
     if late:
         aim()
     assert (clip_values(plain.body) > 0).any()
@@ -358,7 +358,7 @@ def test_things_parented_to_a_hidden_vertex_stay_put(plain):
     badge.parent, badge.parent_type = plain.body, "VERTEX"
     badge.parent_vertices[0] = int(length(arrays.positions(plain.body.data) - (0, -0.1, 1.2)).argmin())
     before = points(badge)
-    plain.dress("Sweater")
+    plain.dress("Sweater", resolution=256)
     assert np.allclose(points(badge) - before, moves(plain.body)[badge.parent_vertices[0]], atol=1e-5)
 
 
@@ -368,7 +368,7 @@ def test_the_artists_uv_maps_and_colours_stay_active(plain):
     for name in ("Dirt", "Tint"):
         mesh.color_attributes.new(name, "BYTE_COLOR", "CORNER")
     mesh.attributes.active_color_name, mesh.attributes.default_color_name = "Tint", "Dirt"
-    plain.dress(*PAIR)
+    plain.dress(*PAIR, resolution=256)
     assert (mesh.uv_layers.keys(), mesh.uv_layers.active.name) == (["UVMap", "Light", "digifit_uv1"], "Light")
     assert mesh.uv_layers["UVMap"].active_render
     assert (mesh.attributes.active_color_name, mesh.attributes.default_color_name) == ("Tint", "Dirt")

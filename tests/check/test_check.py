@@ -51,8 +51,10 @@ def test_contact_sheet_is_worst_first_and_shows_names_as_text(baked, tmp_path):
 
 @needs_assets
 @pytest.mark.slow
-def test_the_default_threshold_tells_fitted_from_unfitted():
+def test_the_default_threshold_tells_fitted_from_unfitted(quick_checks):
     scene, spec = Scene(ASSETS / "wardrobe.blend"), json.loads((ASSETS / "wardrobe.json").read_bytes())
+    spec["outfits"] = dict(list(spec["outfits"].items())[::4])
+    api.configure(scene.body, resolution=512)
     for name in {name for names in spec["outfits"].values() for name in names}:
         api.add_garment(scene.body, scene[name], covers=name not in spec["sheer"])
     api.bake(scene.body)

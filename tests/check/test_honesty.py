@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from mathutils import Matrix
 from small import baked_file, plain_file  # noqa: F401
-from support import ASSETS, Scene, duplicate, needs_assets, new_object
+from support import ASSETS, Scene, duplicate, keep_only, needs_assets, new_object
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, vertex_groups
 from digifit_addon.engine import survey
-from digifit_addon.engine.check import inspection
+from digifit_addon.engine.check import inspection, misfit
 from digifit_addon.geometry.mesh import area_vectors, blend, join, length
 from digifit_addon.wardrobe.check import checking
 
@@ -54,8 +54,10 @@ def test_sleeves_that_miss_the_arms(baked, degrees):
 
 
 @pytest.mark.parametrize(("degrees", "kinds"), [(0, []), (50, ["MISSES"])])
-def test_a_short_sleeve_that_misses_its_arm(plain, degrees, kinds):
-    shirt, shoulder = plain["T-Shirt"], np.array(plain["Rig"].data.bones["Arm.L"].head_local)
+def test_a_short_sleeve_that_misses_its_arm(plain, monkeypatch, degrees, kinds):
+    monkeypatch.setattr(misfit, "EMPTY_SLEEVE", 1.0)  # so that its opening alone can tell
+    shirt, shoulder = plain["Sweater"], np.array(plain["Rig"].data.bones["Arm.L"].head_local)
+    keep_only(shirt, lambda centre: centre.x - centre.z < -0.95 or centre.x < 0.2)
     arm = arrays.positions(shirt.data) - shoulder
     turned = arm @ np.array(Matrix.Rotation(np.radians(degrees), 3, "Y"))
     move_points(shirt, (turned - arm) * (arrays.group(shirt, "Arm.L") > 0.5)[:, None])

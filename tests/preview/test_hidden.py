@@ -3,7 +3,7 @@
 import bpy
 import pytest
 from small import baked_file, plain_file  # noqa: F401
-from support import Scene, faces
+from support import Scene, faces, new_object
 
 from digifit_addon import api
 from digifit_addon.blender import drivers
@@ -139,3 +139,20 @@ def test_visibility_keyed_in_a_strip_keeps_the_strips_frames(plain):
     api.add_garment(plain.body, hat)
     assert hidden() == before
     assert set(before) == {False, True}
+
+
+@pytest.mark.parametrize("how", ["child", "constraint"])
+def test_what_hangs_on_a_garment_comes_and_goes_with_it(baked, how):
+    button, thread = (new_object(name, bpy.data.meshes.new(name)) for name in ("Button", "Thread"))
+    bpy.context.view_layer.update()
+    thread.parent = button
+    if how == "child":
+        button.parent = baked["Vest"]
+    else:
+        button.constraints.new("CHILD_OF").target = baked["Vest"]
+    for on in (False, True, False):
+        api.set_worn(baked.body, baked["Vest"], on)
+        bpy.context.view_layer.update()
+        assert (button.visible_get(), thread.visible_get(), "Thread" in rendered()) == (on,) * 3
+    api.remove_garment(baked.body, baked["Vest"])
+    assert [(obj.animation_data, obj.hide_render, obj.hide_viewport) for obj in (button, thread)] == [(None, 0, 0)] * 2

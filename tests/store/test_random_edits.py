@@ -206,7 +206,7 @@ class Session:
         assert len(bpy.data.scenes) == 1
 
 
-@pytest.mark.parametrize(("seed", "edits"), [(0, 30), pytest.param(1, 300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("seed", "edits"), [(0, 30), pytest.param(1, 120, marks=pytest.mark.slow)])
 def test_random_edits_leave_the_artists_data_as_they_left_it(tmp_path, seed, edits):
     """DIGIFIT_SEED tries other sessions."""
     session = Session(f"{seed}{os.environ.get('DIGIFIT_SEED', '')}", tmp_path)

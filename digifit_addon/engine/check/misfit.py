@@ -108,7 +108,7 @@ def _emptiness(survey: Survey, garment: Target, cloth: _Cloth, exits: Array, pos
     bodiless = (to_skin < to_cloth).mean(1) < 0.15
 
     tube = bodiless & (walled > (0.8 if posed else 0.7)) & (width > SLEEVE[0])  # a pleat is open along one side
-    empty = tube | (bodiless & (walled > 0.6) & (width > 0.8 * SLEEVE[1]))
+    empty = (tube & (walled > 0.8)) | (bodiless & (walled > 0.6) & (width > 0.8 * SLEEVE[1]))
     if np.isinf(to_cloth[empty]).sum() <= 0.01 * to_cloth[empty].size:  # a rucksack has no openings
         return None
     # The room between a gown's layers is empty too, but the body is in the middle of it.
