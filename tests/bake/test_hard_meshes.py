@@ -38,7 +38,7 @@ def hidden_share(scene):
 
 
 @pytest.fixture(scope="module")
-def clean_share(baked_file):
+def clean_share(baked_file):  # noqa: F811
     scene = Scene(baked_file)
     api.wear(scene.body, scene.all(*PAIR))
     return hidden_share(scene)

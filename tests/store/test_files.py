@@ -128,7 +128,7 @@ def append(path, *names):
     bpy.ops.wm.append(directory=f"{path}/Object/", files=[{"name": name} for name in names])
 
 
-def test_an_appended_garment_needs_no_rebake(baked_file, plain):
+def test_an_appended_garment_needs_no_rebake(baked_file, plain):  # noqa: F811
     bpy.data.objects.remove(plain["Vest"])
     append(baked_file, "Vest")
     assert "Sweater.001" not in bpy.data.objects
@@ -151,7 +151,7 @@ def test_an_appended_character_is_independent(baked, tmp_path):
         api.add_garment(twin, baked["Hat"])
 
 
-def test_a_library_override_switches_and_saves_outfits(baked_file, baked, tmp_path):
+def test_a_library_override_switches_and_saves_outfits(baked_file, baked, tmp_path):  # noqa: F811
     api.wear(baked.body, baked.all("Vest", "T-Shirt"))
     expected = shown(baked)
     bpy.ops.wm.read_homefile(use_empty=True)
@@ -221,7 +221,7 @@ def test_two_garments_that_share_a_mesh_are_independent(plain):
 
 
 @pytest.mark.slow
-def test_a_local_garment_on_a_linked_rig_bakes_and_an_override_exports(baked_file, empty, tmp_path):
+def test_a_local_garment_on_a_linked_rig_bakes_and_an_override_exports(baked_file, empty, tmp_path):  # noqa: F811
     with bpy.data.libraries.load(str(baked_file), link=True) as (_, wanted):
         wanted.collections = ["DigiFit Demo"]
     wanted.collections[0].override_hierarchy_create(bpy.context.scene, bpy.context.view_layer)

@@ -170,7 +170,7 @@ def test_a_worn_but_hidden_garment_is_shown(picked, how):
     assert vest.visible_get()
 
 
-def test_a_linked_material_is_made_local_and_clips(picked, plain_file):
+def test_a_linked_material_is_made_local_and_clips(picked, plain_file):  # noqa: F811
     with bpy.data.libraries.load(str(plain_file), link=True) as (found, wanted):
         wanted.materials = found.materials[:1]
     picked.body.data.materials[0] = wanted.materials[0]

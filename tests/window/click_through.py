@@ -60,7 +60,7 @@ def browse(window):
 
 def bake(window):
     """Gives the place of the first section's header."""
-    window.ask(f"api.configure({BODY}, resolution=512)\nbpy.ops.ed.undo_push()\n0")
+    window.ask(f"api.configure({BODY}, resolution=256)\nbpy.ops.ed.undo_push()\n0")
     window.until(f"'STALE' in api.last_status({BODY}.digifit.outfit)[0].states.values()", 20)
     window.shots("out-of-date")
     button = window.click("digifit.bake", across=0.3, start=330)
@@ -146,7 +146,7 @@ def wear_an_asset(window):
     """From the Asset Browser, onto the demo's other body."""
     window.ask(f"""bpy.ops.preferences.asset_library_add(directory={str(window.scratch / "library")!r})
 {BODY}, bpy.context.window_manager.digifit.view = bpy.data.objects['Standard'], 'PICTURES'
-api.configure({BODY}, resolution=256)
+api.configure({BODY}, resolution=128)
 bpy.ops.screen.area_split(direction='HORIZONTAL', factor=0.22)
 0""")
     window.ask("""halves = [each for each in bpy.context.screen.areas if each.type == 'VIEW_3D']

@@ -96,7 +96,7 @@ class Window:
         """Move down the sidebar until the pointer is over a button whose command or path has this text."""
         left, width = self.ask("region().x, region().width")
         x = int(left + across * (width - 22))
-        for y in range(start, HEIGHT - 100, 14):
+        for y in range(start, HEIGHT - 100, 17):
             self.xdo("mousemove", x, y, settle=2)
             if wanted in self.ask("hovered()"):
                 return x, y
@@ -140,8 +140,11 @@ class Window:
         time.sleep(0.6)
 
     def shot(self, name):
-        time.sleep(0.3)
+        """Only a failure is pictured, unless DIGIFIT_PICTURES is set."""
         self.ask("0")
+        if name != "failure" and not os.environ.get("DIGIFIT_PICTURES"):
+            return
+        time.sleep(0.3)
         dump = subprocess.run(["xwd", "-root", "-silent"], check=True, capture_output=True).stdout
         header = struct.unpack(">25I", dump[:100])
         pixels = np.frombuffer(dump, np.uint8, offset=header[0] + 12 * header[19]).reshape(header[5], -1, 4)
