@@ -71,8 +71,8 @@ def wear_asset_steps(body: Object, asset: Asset, name: str | None = None) -> Ste
             identity.give(worn)
             if origins.kind_of(worn):
                 worn[origins.RECORD]["source"] = ""  # which is used up
-            add_garment(body, worn, stored(source).covers)
             copy_settings(source, worn)
+            add_garment(body, worn, stored(source).covers)
             set_worn(body, worn, True)
             yield from bake_steps(body, [worn])
         except BaseException:

@@ -42,7 +42,7 @@ def import_garment(body: Object, file: str | os.PathLike[str], covers: bool | No
     garment = importing.load(path, body, add)
     importing.name_after(garment, path)  # another of the file's objects may have had the name
     garment = replacing.replace(earlier if earlier in garments(body) else None, garment)
-    if covers is not None:
+    if covers is not None and covers != stored(garment).covers:
         stored(garment).covers = covers
     return garment
 

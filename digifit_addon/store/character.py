@@ -153,11 +153,11 @@ class Character:
 
     def hand_over(self, old: Object, new: Object) -> None:
         """Give an object that is no garment yet the place, keyframes and settings of one, which is taken off."""
-        self.add_garments({new: False}, over=old)
-        stored(old).slot, stored(new).slot = stored(new).slot, stored(old).slot
+        copy_settings(old, new)  # first: once it is a garment, each setting would rewire the character
         for setting in ("was_hidden", "looseness", "covers"):
             setattr(stored(new), setting, getattr(stored(old), setting))
-        copy_settings(old, new)
+        self.add_garments({new: False}, over=old)
+        stored(old).slot, stored(new).slot = stored(new).slot, stored(old).slot
 
     def set_order(self, garments: Sequence[Object]) -> None:
         """Order these garments among themselves; the others keep their places."""

@@ -67,7 +67,6 @@ def test_links_are_written_through_and_permissions_kept(empty, tmp_path):
     assert (link.is_symlink(), real.read_text()) == (True, "new")
 
 
-@pytest.mark.versions
 def test_a_replaced_blend_file_is_backed_up_unless_it_is_our_own_output(digifit, plain_file, tmp_path, monkeypatch):
     monkeypatch.setattr(bpy.context.preferences.filepaths, "save_version", 2)
     (tmp_path / "a.blend").write_text("newer")

@@ -92,15 +92,18 @@ def test_fitted_hair_as_an_asset(plain, plain_file, tmp_path, widened):
 
 
 @pytest.mark.versions
-def test_an_asset_replaces_only_an_asset_and_keeps_its_backup(baked, vest_file, tmp_path, monkeypatch):
+def test_an_asset_replaces_only_an_asset_and_keeps_its_backup(plain, tmp_path, monkeypatch):
+    plain.dress("Hat", resolution=64)
+    path = api.save_asset(plain.body, plain["Hat"], tmp_path / "hat.blend")
     monkeypatch.setattr(bpy.context.preferences.filepaths, "save_version", 1)
-    old, work = vest_file.read_bytes(), baked.save(tmp_path / "work.blend")
-    api.save_asset(baked.body, baked["Hat"], vest_file)
-    assert (tmp_path / "vest.blend1").read_bytes() == old
+    old, work = path.read_bytes(), plain.save(tmp_path / "work.blend")
+    api.save_asset(plain.body, plain["Hat"], path)
+    assert (tmp_path / "hat.blend1").read_bytes() == old
     with pytest.raises(api.DigiFitError, match="other work"):
-        api.save_asset(baked.body, baked["Hat"], work)
+        api.save_asset(plain.body, plain["Hat"], work)
 
 
+@pytest.mark.slow
 def test_a_lattice_goes_along_and_a_second_asset_is_a_second_garment(plain, plain_file, tmp_path):
     cage = new_object("Cage", bpy.data.lattices.new("Cage"))
     cage.location.z, cage.parent = 1.7, plain["Rig"]

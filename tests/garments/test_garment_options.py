@@ -75,7 +75,6 @@ def test_skin_shows_through_sheer_cloth_without_poking(plain, kind):
     assert (clip_values(plain.body) < 0).all()
 
 
-@pytest.mark.versions
 def test_partly_sheer_cloth_and_the_override(plain):
     shirt, height = plain["T-Shirt"], arrays.positions(plain.body.data)[:, 2]
     lace_below(shirt, 1.15)

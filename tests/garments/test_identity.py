@@ -86,8 +86,7 @@ def test_a_duplicated_character_knows_its_own_fits(scene, source):
     assert api.fitted_garments(scene["Hero"]) == [first]
 
 
-@pytest.mark.versions
-@pytest.mark.parametrize("remeshed", [False, True])
+@pytest.mark.parametrize("remeshed", [pytest.param(False, marks=pytest.mark.versions), True])
 def test_fitting_again_keeps_what_the_artist_added(scene, remeshed):
     old, hero = scene["Hat on Hero"], scene["Hero"]
     api.configure(hero, resolution=64)
@@ -153,6 +152,7 @@ def test_hair_keeps_its_offset_and_its_duplicate(plain):
     assert np.allclose(points(new), raised, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_an_import_is_known_by_its_file_and_not_by_that_files_name(plain, tmp_path):
     paths = [tmp_path / folder / "scene.obj" for folder in ("red", "blue")]
     select(plain["Hat"])
@@ -169,7 +169,7 @@ def test_an_import_is_known_by_its_file_and_not_by_that_files_name(plain, tmp_pa
     assert (red.data.materials[0] == material, blue.data.materials[0] == untouched) == (True, False)
     assert tmp_path.name not in str(red.id_properties_ensure().to_dict())
     EDITS["vertices"](red)
-    assert "was kept" in str(*api.import_garments(plain.body, paths)[1])
+    assert "was kept" in str(*api.import_warnings(api.import_garment(plain.body, paths[0])))
     assert len(api.garments(plain.body)) == 3
 
 
