@@ -98,10 +98,11 @@ def apply(character: Character, options: Options, stand_alone: bool) -> Applied:
     """Copies that stand alone take their keys' values from one another, not from the originals."""
     with space.object_mode():
         originals, others = _originals(character)
-        with open_stage(live=True) as stage, visibility.as_rendered(character):
+        with open_stage(live=True) as stage:
             copier = Copier(stage, character)
             before = report.count(stage, originals)
-            copies, keys = _copies(copier, originals, others, options, realised=options.merge)
+            with visibility.as_rendered(character):
+                copies, keys = _copies(copier, originals, others, options, realised=options.merge)
             for key in (key for copy in copies.values() for key in shape_keys.sliders(copy) if key.name in keys):
                 key.value = 1.0
             if options.merge:
@@ -129,10 +130,11 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
         options = replace(options, influences=models.GLTF_INFLUENCES)
     with space.object_mode():
         originals, others = _originals(character)
-        with open_stage(live=True) as stage, visibility.as_rendered(character):
+        with open_stage(live=True) as stage:
             copier = Copier(stage, character)
             before = report.count(stage, originals)
-            copies, _ = _copies(copier, originals, others, options, realised=True)
+            with visibility.as_rendered(character):
+                copies, _ = _copies(copier, originals, others, options, realised=True)
             for copy in copies.values():
                 to_world(copy, copier.metres)
             if options.merge:

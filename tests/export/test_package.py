@@ -235,5 +235,6 @@ def test_one_boot_on_a_mirrored_body_cuts_one_side_in_every_export(coarse, tmp_p
     skin = arrays.positions(api.apply(coarse.body)[0].data)
     left, right = (np.count_nonzero((skin[:, 2] < 0.2) & (skin[:, 0] * side > 0)) for side in (1, -1))
     assert left == 0 < right == np.count_nonzero(arrays.positions(coarse.body.data)[:, 2] < 0.2)
+    api.configure(coarse.body, gap=0.015)
     toggled = api.apply(coarse.body, toggles=True)[0]
     assert arrays.positions(toggled.data)[shape_keys.deltas(toggled)["Shrink_Boots"].any(1), 0].min() > 0
