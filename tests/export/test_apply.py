@@ -42,7 +42,7 @@ def morph(value):
             keys.key_blocks["Heavier"].value = value
 
 
-@pytest.mark.parametrize("method", ["ADAPTIVE", "CLASSIC"])
+@pytest.mark.parametrize("method", ["ADAPTIVE", pytest.param("CLASSIC", marks=pytest.mark.slow)])
 def test_applied_looks_like_the_preview_posed_and_morphed(dressed, method):
     hair = dressed.hair()
     api.add_garment(dressed.body, hair, covers=False)
@@ -97,12 +97,12 @@ def test_copies_carry_nothing_of_digifit_and_originals_are_untouched(dressed):
     assert (points(copies[0]) == shown).all()
 
 
-def test_applied_hair_gets_the_heads_shape_keys(coarse):
-    rest = arrays.positions(coarse.body.data)
-    key = shape_keys.add(coarse.body, "Tall", np.maximum(rest - (9, 9, 1.6), 0) * 0.3)
-    hair = coarse.hair()
-    coarse.dress("Boots", resolution=64)
-    copy = api.apply(coarse.body)[-1]
+def test_applied_hair_gets_the_heads_shape_keys(small):
+    rest = arrays.positions(small.body.data)
+    key = shape_keys.add(small.body, "Tall", np.maximum(rest - (9, 9, 1.6), 0) * 0.3)
+    hair = small.hair()
+    api.wear(small.body, [])
+    copy = api.apply(small.body)[-1]
     key.value = 0.7
     assert np.allclose(points(copy), points(hair), atol=1e-5)
 
@@ -123,16 +123,16 @@ def test_cutting_along_a_plane_matches_bisecting(coarse, seed):
 
 @pytest.mark.parametrize("route", ["export_applied", "stock exporter"])
 @pytest.mark.parametrize("ending", ["glb", "fbx"])
-def test_round_trip_keeps_shape_keys(dressed, tmp_path, ending, route):
+def test_round_trip_keeps_shape_keys(small, tmp_path, ending, route):
     path, before = tmp_path / f"outfit.{ending}", snapshot()
     gltf = ending == "glb"
     addons.enable("io_scene_gltf2" if gltf else "io_scene_fbx")
     if route == "export_applied":
-        api.export_applied(dressed.body, path)
+        api.export_applied(small.body, path)
         assert snapshot() == before
-    copies = api.apply(dressed.body)
+    copies = api.apply(small.body)
     if route == "stock exporter":
-        select(*copies, dressed["Rig"])
+        select(*copies, small["Rig"])
         (bpy.ops.export_scene.gltf if gltf else bpy.ops.export_scene.fbx)(filepath=str(path), use_selection=True)
     morph(1)
     expected = {copy.name.split()[0]: area(copy) for copy in copies}
@@ -146,16 +146,16 @@ def test_round_trip_keeps_shape_keys(dressed, tmp_path, ending, route):
     assert all(obj.vertex_groups and obj.modifiers and obj.data.materials for obj in found.values())
 
 
-def test_modifiers_stay_on_copies_and_are_applied_in_files(coarse, tmp_path):
-    coarse["Vest"].modifiers.new("Solidify", "SOLIDIFY").thickness = 0.002
-    coarse.dress("Vest", resolution=64)
-    faces = len(evaluated(coarse["Vest"]).data.loop_triangles)
-    assert api.apply(coarse.body)[1].modifiers.keys() == ["Armature", "Solidify"]
-    api.export_applied(coarse.body, tmp_path / "outfit.GLB")
+def test_modifiers_stay_on_copies_and_are_applied_in_files(small, tmp_path):
+    small["Vest"].modifiers.new("Solidify", "SOLIDIFY").thickness = 0.002
+    api.wear(small.body, small.all("Vest"))
+    faces = len(evaluated(small["Vest"]).data.loop_triangles)
+    assert api.apply(small.body)[1].modifiers.keys() == ["Armature", "Solidify"]
+    api.export_applied(small.body, tmp_path / "outfit.GLB")
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.gltf(filepath=str(tmp_path / "outfit.GLB"))
-    assert len(coarse["Vest"].data.polygons) == faces
-    assert length(shape_keys.deltas(coarse["Vest"])["Heavier"]).max() > 0.01
+    assert len(small["Vest"].data.polygons) == faces
+    assert length(shape_keys.deltas(small["Vest"])["Heavier"]).max() > 0.01
 
 
 def test_an_edited_garment_must_be_rebaked_first(dressed):

@@ -65,11 +65,13 @@ def key_at(key, values):
 
 
 @pytest.mark.parametrize("ending", READERS)
-@pytest.mark.parametrize("merge", [True, pytest.param(False, marks=pytest.mark.slow)])
-def test_engines_agree_on_size_pose_names_and_animation(dressed, tmp_path, ending, merge):
-    scene, rig, body = bpy.context.scene, dressed["Rig"], dressed.body
-    api.wear(body, dressed.all("Boots", "Vest"))
-    eyes_on(dressed)
+@pytest.mark.parametrize(
+    "merge", [pytest.param(True, marks=pytest.mark.versions), pytest.param(False, marks=pytest.mark.slow)]
+)
+def test_engines_agree_on_size_pose_names_and_animation(small, tmp_path, ending, merge):
+    scene, rig, body = bpy.context.scene, small["Rig"], small.body
+    bpy.data.objects.remove(small["Hat"])
+    eyes_on(small)
     rig.scale, rig.rotation_euler.z, scene.unit_settings.scale_length = (100,) * 3, 0.5, 0.01
     for frame, rig.location.x in ((20, 90), (1, 30)):
         rig.keyframe_insert("location", frame=frame)

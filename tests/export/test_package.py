@@ -62,26 +62,26 @@ def test_the_package_is_whole_and_the_file_untouched(dressed, tmp_path):
 
 
 @pytest.mark.skipif(not (shutil.which("node") and (RUNTIME_TESTS / "node_modules").is_dir()), reason="needs npm")
-def test_khronos_validator_finds_no_error(dressed, tmp_path):
-    dressed.hair()
-    export(dressed, tmp_path)
-    api.export_applied(dressed.body, tmp_path / "applied.glb")
+def test_khronos_validator_finds_no_error(small, tmp_path):
+    small.hair()
+    export(small, tmp_path)
+    api.export_applied(small.body, tmp_path / "applied.glb")
     for name in ("wardrobe.glb", "applied.glb"):
         assert json.loads(run(["node", RUNTIME_TESTS / "validate.js", tmp_path / name]).stdout) == []
 
 
-def test_fbx_package(dressed, tmp_path):
-    dressed["Boots"].data.uv_layers.new(name="Lightmap")
-    dressed["Boots"].data.color_attributes.new("Dirt", "FLOAT_COLOR", "CORNER")
-    manifest = export(dressed, tmp_path, "fbx")
+def test_fbx_package(small, tmp_path):
+    small["Boots"].data.uv_layers.new(name="Lightmap")
+    small["Boots"].data.color_attributes.new("Dirt", "FLOAT_COLOR", "CORNER")
+    manifest = export(small, tmp_path, "fbx")
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.fbx(filepath=str(tmp_path / manifest["model"]), colors_type="LINEAR")
-    mesh = dressed["Vest"].data
+    mesh = small["Vest"].data
     assert (mesh.uv_layers.keys(), mesh.color_attributes.keys()) == (["UVMap"], [])
-    boots = dressed["Boots"].data
+    boots = small["Boots"].data
     assert (boots.uv_layers.keys(), boots.color_attributes.keys()) == (["UVMap", "Lightmap"], ["Dirt"])
     assert "Heavier" in mesh.shape_keys.key_blocks
-    assert dressed["Vest"].matrix_world.to_scale()[:] == pytest.approx((1, 1, 1))
+    assert small["Vest"].matrix_world.to_scale()[:] == pytest.approx((1, 1, 1))
     assert bpy.data.actions
 
 
@@ -182,8 +182,7 @@ def test_a_package_has_a_plain_model_and_its_points_beside_it(coarse, tmp_path, 
 
 
 @pytest.mark.slow
-def test_exporting_again_replaces_the_package_and_nothing_else(coarse, tmp_path):
-    coarse.dress("Vest", resolution=128)
+def test_exporting_again_replaces_the_package_and_nothing_else(small, tmp_path):
     game, alone = tmp_path / "game" / "hero", tmp_path / "alone"
     game.mkdir(parents=True)
     for path in (game.parent / "project.godot", game / "LICENSE"):
@@ -194,23 +193,22 @@ def test_exporting_again_replaces_the_package_and_nothing_else(coarse, tmp_path)
         {"engine": "WEB", "viewer": False},
         {"engine": "GODOT"},
     ):
-        manifest = export(coarse, game, **options)
+        manifest = export(small, game, **options)
         found = {path.relative_to(game).as_posix() for path in game.rglob("*") if path.is_file()}
         assert found == {"LICENSE", "wardrobe.json", "wardrobe.glb", *manifest["files"]}
         assert ("viewer.html" in found) == (options in ({}, {"engine": "WEB"}))
     assert (game / "LICENSE").read_text() == (game.parent / "project.godot").read_text() == "mine"
-    export(coarse, alone, engine="GODOT")
+    export(small, alone, engine="GODOT")
     (alone / "project.godot").write_text((alone / "project.godot").read_text() + "; edited")
-    export(coarse, alone, engine="GODOT")
+    export(small, alone, engine="GODOT")
     assert (alone / "project.godot").read_text().endswith("; edited")
     with pytest.raises(api.DigiFitError, match="engine must be one of WEB, GODOT, UNITY"):
-        export(coarse, alone, engine="Unreal")
+        export(small, alone, engine="Unreal")
 
 
 @pytest.mark.slow
-def test_the_button_writes_for_the_web_unless_it_is_given_an_engine(coarse, tmp_path):
-    coarse.dress("Vest", resolution=128)
-    bpy.context.scene.digifit.body = coarse.body
+def test_the_button_writes_for_the_web_unless_it_is_given_an_engine(small, tmp_path):
+    bpy.context.scene.digifit.body = small.body
     for engine, options in (("UNITY", {"engine": "UNITY"}), ("WEB", {})):
         assert bpy.ops.digifit.export_wardrobe(directory=str(tmp_path), **options) == {"FINISHED"}
         assert json.loads((tmp_path / "wardrobe.json").read_bytes())["engine"] == engine
