@@ -197,6 +197,10 @@ def add_keys(copier: Copier, copies: Mapping[Object, Object]) -> list[str]:
         if np.any(layer.narrowed):
             shape_keys.displace(copies[obj], layer.narrowed @ to_local)
             key = shape_keys.add(copies[obj], name_of(WIDEN, obj), -layer.narrowed @ to_local)
-            message = '"{}" was narrowed, to fit under several garments at once. With none over it, set "{}" to 1.'
-            copier.warnings.append(DigiFitError(message, obj.name, key.name))
+            warning = DigiFitError(
+                '"{}" was narrowed, to fit under several garments at once. With none over it, set "{}" to 1.',
+                obj.name,
+                key.name,
+            )
+            copier.warnings.append(warning)
     return names
