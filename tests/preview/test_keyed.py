@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from small import baked_file, plain_file  # noqa: F401
+from small import baked_file  # noqa: F401
 from support import OUTFIT, Scene, editing, points, stride
 
 from digifit_addon import api

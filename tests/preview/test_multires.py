@@ -3,7 +3,6 @@
 import bpy
 import numpy as np
 import pytest
-from small import baked_file, plain_file  # noqa: F401
 from support import area, evaluated, keep_only, moves, new_object, points
 
 from digifit_addon import api

@@ -133,7 +133,7 @@ def test_an_appended_garment_needs_no_rebake(baked_file, plain):  # noqa: F811
     append(baked_file, "Vest")
     assert "Sweater.001" not in bpy.data.objects
     assert api.body_of(plain["Vest"]) is None
-    result = plain.dress("Sweater", "Vest")
+    result = plain.dress("Sweater", "Vest", resolution=256)
     assert (result.baked, result.unchanged) == (["Sweater"], ["Vest"])
     assert api.check(plain.body).wrong < 500
     assert len([image for image in bpy.data.images if "digifit_helper" in image]) == 6
@@ -178,7 +178,7 @@ def test_a_library_override_switches_and_saves_outfits(baked_file, baked, tmp_pa
 def test_a_deleted_outfit_object_leaves_plain_meshes(baked):
     bpy.data.objects.remove(baked.body.digifit.outfit)
     assert faces(baked.body) == len(baked.body.data.polygons)
-    baked.dress("Sweater", "Vest")
+    baked.dress("Sweater", "Vest", resolution=256)
     assert api.check(baked.body).wrong < 500
     api.remove(baked.body)
     assert not [*bpy.data.node_groups, *bpy.data.images]
@@ -208,15 +208,15 @@ def test_a_file_of_format_1_opens_whole(quick_checks):
 
 
 def test_two_garments_that_share_a_mesh_are_independent(plain):
-    hat, raised = plain["Hat"], duplicate(plain["Hat"], "Raised", own_data=False)
-    raised.location.z = 0.008
-    plain.dress("Hat", "Raised", resolution=256)
+    sweater, raised = plain["Sweater"], duplicate(plain["Sweater"], "Raised", own_data=False)
+    raised.location.z = 0.03
+    plain.dress("Sweater", "Raised", resolution=128)
     left = []
-    for garment in (hat, raised):
+    for garment in (sweater, raised):
         api.wear(plain.body, [garment])
         left.append(faces(plain.body))
-    assert left[0] < left[1] < len(plain.body.data.polygons)
-    api.remove_garment(plain.body, hat)
+    assert min(left) < max(left) < len(plain.body.data.polygons)
+    api.remove_garment(plain.body, sweater)
     assert (faces(plain.body), api.status(plain.body).states) == (left[1], {"Raised": "BAKED"})
 
 

@@ -11,6 +11,12 @@ from digifit_addon.blender import arrays, builder, compat, drivers, shape_keys
 from digifit_addon.store import bakes
 
 
+def bake(scene):
+    """With no maps, which take the longest. The projection goes out of date just the same."""
+    api.add_garment(scene.body, scene["Hat"], covers=False)
+    api.bake(scene.body)
+
+
 def state(scene):
     return api.status(scene.body).states["Hat"]
 
@@ -71,7 +77,7 @@ ANIMATIONS = {
 def test_a_bake_holds_for_the_frames_that_have_its_shape(plain, how):
     ANIMATIONS[how](plain)
     bpy.context.scene.frame_set(1)
-    plain.dress("Hat", resolution=64)
+    bake(plain)
     for frame, expected in ((1, "BAKED"), (10, "STALE"), (1, "BAKED"), (10, "STALE")):
         bpy.context.scene.frame_set(frame)
         assert (panel(plain), state(plain)) == (expected, expected)
@@ -83,7 +89,7 @@ def test_a_bake_holds_for_the_frames_that_have_its_shape(plain, how):
 def test_edits_inside_node_groups(plain, tmp_path):
     hat = plain["Hat"]
     scale = add_nodes(hat)
-    plain.dress("Hat", resolution=64)
+    bake(plain)
     scale.location, scale.label, scale.select = (5, 5), "Tidied", False
     assert state(plain) == "BAKED"
     for edit in (
@@ -101,7 +107,7 @@ def test_edits_inside_node_groups(plain, tmp_path):
 
 def test_an_object_inside_a_node_group_is_read_at_rest(plain):
     add_nodes(plain["Hat"]).inputs[1].default_value = (0.01,) * 3
-    plain.dress("Hat", resolution=64)
+    bake(plain)
     height, groups = bakes.projection_of(plain["Hat"]).height, set(bpy.data.node_groups.keys())
     bpy.context.scene.frame_set(10)
     api.bake(plain.body, force=True)
@@ -114,7 +120,7 @@ def test_creases_hooks_and_textures(plain):
     _, hook, displace = (hat.modifiers.new(kind, kind) for kind in ("SUBSURF", "HOOK", "DISPLACE"))
     displace.strength, displace.texture = 0.002, bpy.data.textures.new("Bumps", "CLOUDS")
     displace.texture.use_color_ramp = True
-    plain.dress("Hat", resolution=64)
+    bake(plain)
     for edit in (
         lambda: arrays.write(hat.data, "crease_edge", np.ones(len(hat.data.edges)), "EDGE"),
         lambda: hook.vertex_indices_set([1, 2]),
@@ -134,7 +140,7 @@ def test_a_sculpt(plain, tmp_path):
     with bpy.context.temp_override(object=hat, active_object=hat):
         bpy.ops.object.multires_subdivide(modifier="Multires")
     new_object("Sculpt", bpy.data.meshes.new_from_object(evaluated(hat))).data.vertices[-1].co.z += 0.004
-    plain.dress("Hat", resolution=64)
+    bake(plain)
     assert panel(Scene(plain.save(tmp_path / "sculpt.blend"))) == "BAKED"
     panel(plain)
     bpy.context.view_layer.update()
