@@ -28,7 +28,7 @@ class Varying(NamedTuple):
                 return [bpy.context.scene.frame_current]
             if self.path == _PLACE and isinstance(self.block, bpy.types.Object):
                 return [*space.rest_matrix(self.block).ravel()]
-            return [*np.ravel(self.block.path_resolve(self.path)).astype(float)]  # type: ignore[call-overload]
+            return [*np.ravel(self.block.path_resolve(self.path)).astype(float)]  # type: ignore[arg-type]
         except (ValueError, TypeError, ReferenceError):
             return []
 

@@ -136,9 +136,9 @@ def install(obj: Object, blank: Material, vertex_parents: Container[Object]) -> 
     placing = [i + 1 for i, m in enumerate(before_fit(obj, data.mirrored)) if m.type in _PLACING]
     first_only = [i + 1 for i, m in enumerate(artists(obj)) if m.type in {"MULTIRES", "SOFT_BODY"}]
     mirrors = mirroring(obj) if data.mirrored else []
-    last = max(len(mirrors), *placing, *first_only, 0)
+    after = max(len(mirrors), *placing, *first_only, 0)
     others = [modifier for modifier in obj.modifiers if modifier != shrink]
-    move(obj, shrink, others.index(artists(obj)[last - 1]) + 1 if last else 0)
+    move(obj, shrink, others.index(artists(obj)[after - 1]) + 1 if after else 0)
     inputs = {"Projection": data.projection, "First Point": data.first_point, "Vertices": data.vertices}
     posed = any(modifier.type == "ARMATURE" for modifier in (leading(obj) if is_sculpted(obj) else mirrors))
     compat.set_inputs(shrink, {**inputs, "After Deform": bool(placing) or posed})

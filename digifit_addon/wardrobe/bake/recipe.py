@@ -133,7 +133,8 @@ class Reading:
 
     def _settings(self, owner: causes.Struct) -> Iterator[object]:
         """Only those changed from their defaults, so that a new Blender's new options do not count."""
-        for prop, name, value in _properties(owner):
+        for prop in _properties(owner):
+            value = getattr(owner, name := prop.identifier)
             if prop.is_readonly:
                 continue
             if prop.type == "STRING" and "vertex_group" in name:
@@ -202,7 +203,8 @@ class Reading:
         """What its settings point at."""
         if getattr(owner, "type", "") in _TIMED:
             self.animated.append(Animated(Varying(), None))
-        for prop, name, value in _properties(owner):
+        for prop in _properties(owner):
+            value = getattr(owner, name := prop.identifier)
             if (
                 prop.type == "POINTER"
                 or (prop.type == "STRING" and value)
@@ -252,11 +254,11 @@ class Reading:
         yield sorted(end for end, link in zip(ends, tree.links, strict=True) if not link.is_muted)
 
 
-def _properties(owner: causes.Struct) -> Iterator[tuple[Property, str, object]]:
+def _properties(owner: causes.Struct) -> Iterator[Property]:
     common = (bpy.types.Node if isinstance(owner, bpy.types.Node) else bpy.types.ID).bl_rna.properties
     for prop in owner.bl_rna.properties:
         if not (name := prop.identifier).startswith(COSMETIC) and name not in common:
-            yield prop, name, getattr(owner, name)
+            yield prop
 
 
 def _formula(formula: shading.Formula, obj: Object) -> Iterator[object]:
