@@ -68,7 +68,6 @@ class DigiFitLayer(bpy.types.PropertyGroup):
     first_point: IntProperty()
     vertices: IntProperty()
     mirrored: BoolProperty()  # whether those are the vertices after its Mirror modifiers
-    sag: FloatProperty()  # how far its faces dip below its vertices when it is pressed to the skin
     projected: StringProperty()  # fingerprint of the projection
     baked: StringProperty()  # fingerprint of the maps
     bounds: FloatVectorProperty(size=6)  # of the skin that the mask touches; no point outside samples it

@@ -95,8 +95,8 @@ def layer(rng, role, **changes):
         made.mask[:3, :3, 2] = np.rint(rng.uniform(0.92, 1, (3, 3)) * 255) / 255  # where gaps fade
         made.mask[-2:, -3:, 2] = np.rint(rng.uniform(0, 0.05, (2, 3)) * 255) / 255  # where the base takes over
         made.drape = noise(rng, (-0.1, 0.2, -0.1), (0.5, 1, 1.1))
-        made.drape[3:5, :3, 0] = rng.integers(0, 6, (2, 3)) / 255  # where clearances fade
-        made.gap, made.sag = rng.uniform(-0.002, 0.004), rng.uniform(0, 0.004)
+        made.drape[3:5, :3, 0] = rng.integers(0, 6, (2, 3)) / 255  # where lifts fade
+        made.gap = rng.uniform(-0.002, 0.004)
     return replace(made, **changes)
 
 
@@ -154,7 +154,7 @@ def to_json():
         }
         for case in cases()
     ]
-    return {"tolerance": TOLERANCE, "constants": encoding.RUNTIME_CONSTANTS | encoding.DRAPE_CONSTANTS, "cases": listed}
+    return {"tolerance": TOLERANCE, "constants": encoding.RUNTIME_CONSTANTS, "cases": listed}
 
 
 if __name__ == "__main__":

@@ -29,9 +29,7 @@ def build(folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as staged:
         # An extension has its __init__.py beside the manifest.
-        shutil.copytree(
-            ROOT / "digifit_addon", staged, dirs_exist_ok=True, ignore=shutil.ignore_patterns(*LEFT_OUT)
-        )
+        shutil.copytree(ROOT / "digifit_addon", staged, dirs_exist_ok=True, ignore=shutil.ignore_patterns(*LEFT_OUT))
         shutil.copytree(ROOT / "runtimes", Path(staged, "runtimes"))
         for name in ("blender_manifest.toml", "LICENSE"):
             shutil.copy(ROOT / name, staged)

@@ -26,7 +26,11 @@ _DATA_TYPES = {
     "RGBA": "FLOAT_COLOR",
     "MATRIX": "FLOAT4X4",
 }
-_MENU_INPUTS = {"mapping": "Interpolation", "mode": "Mode"}  # options that 5.0 made into inputs
+_MENU_INPUTS = {
+    "mapping": "Interpolation",
+    "mode": "Mode",
+    "pattern_mode": "Pattern Mode",
+}  # options that 5.0 made into inputs
 
 TreeKind = Literal["GeometryNodeTree", "ShaderNodeTree"]
 Operand: TypeAlias = "Value | ID | str | float | tuple[float, ...] | None"  # what an input takes
@@ -196,14 +200,19 @@ class Tree:
         kind = _DATA_TYPES[value.socket.type]
         return self.node("GeometryNodeStoreNamedAttribute", geometry, where, name, value, data_type=kind, label=name)[0]
 
-    def store_together(self, geometry: Value, **values: Value) -> Value:
-        """Store values that share work, which is then done once."""
+    def capture(self, geometry: Value, **values: Value) -> tuple[Value, list[Value]]:
+        """Work out values on the points together, and keep them through later changes to the geometry."""
         capture = self.node("GeometryNodeCaptureAttribute", geometry)
-        geometry = capture[0]
         for name, value in values.items():
             capture.node.capture_items.new("VECTOR" if value.socket.type == "VECTOR" else "FLOAT", name)
             capture[name] = value
-            geometry = self.store(geometry, name, capture[name])
+        return capture[0], [capture[name] for name in values]
+
+    def store_together(self, geometry: Value, **values: Value) -> Value:
+        """Store values that share work, which is then done once."""
+        geometry, captured = self.capture(geometry, **values)
+        for name, value in zip(values, captured, strict=True):
+            geometry = self.store(geometry, name, value)
         return geometry
 
     def sample(self, geometry: Value, value: Value, index: Operand) -> Value:

@@ -191,6 +191,8 @@ class Surface:
         return [arrays.read(answer, name)[:-1] for name in names]
 
     def cast(self, origins: Array, directions: Array, reach: float) -> Array:
+        if not len(origins):
+            return np.empty(0)
         (distance,) = self._ask(Question.CAST, origins, ("distance",), directions, reach)
         return np.where(distance < 0, np.inf, distance)
 

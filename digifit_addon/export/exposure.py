@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.bake.fields import SIGHT_REACH
+from ..engine.bake.visibility import SIGHT_REACH
 from ..geometry.graph import SurfaceGraph
 from ..geometry.mesh import Array, join, spiral, twins, vertex_normals
 from ..geometry.rays import Caster

@@ -175,7 +175,7 @@ class _Package:
                 "slope": round(character.settings.slope, 6),
                 "resolution": character.settings.resolution,
             },
-            "constants": encoding.RUNTIME_CONSTANTS | encoding.DRAPE_CONSTANTS,
+            "constants": encoding.RUNTIME_CONSTANTS,
             "body": {**body, "hairline": self._hairline},
             "garments": garments,
             "outfits": {
@@ -239,7 +239,6 @@ class _Package:
             "covers": covers,
             "rigid": not member or stored(obj).rigid,
             "gap": round(stored(obj).gap_mm / 1e3, 6) if member else 0.0,
-            "sag": round(stored(obj).sag, 6) if member else 0.0,
             "mask": None,
             "normalMap": None,
             "plainMasks": [],

@@ -22,7 +22,7 @@ def encode(pixels: Array, wide: bool = False) -> bytes:
     if not wide:
         return from_rows(rows, 2, width, 8, channels)
     rows = (rows.astype(np.uint16) * 257).view(np.uint8)
-    return from_rows(rows, 2, width, 16, channels, partial(zlib.compress, level=4))  # a bake waits for this
+    return from_rows(rows, 2, width, 16, channels, partial(zlib.compress, level=5))  # a bake waits for this
 
 
 def from_rows(

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from .. import limits
-from ..blender import arrays, builder, compat, drivers, shape_keys
+from ..blender import arrays, compat, drivers, shape_keys
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
 from ..store.digest import digest
@@ -61,7 +61,7 @@ def _row(character: Character, garment: Object) -> tuple[fit.Row, fit.Numbers]:
         return fit.Row(data.projection), numbers
     firmness = (1.0 if data.rigid else data.firmness) if data.drape_map else 0.0
     return fit.Row(data.projection, data.mask, data.normal_map, data.drape_map), numbers._replace(
-        covers=True, firmness=firmness, gap=data.gap_mm / 1e3, sag=data.sag, low=data.bounds[:3], high=data.bounds[3:]
+        covers=True, firmness=firmness, gap=data.gap_mm / 1e3, low=data.bounds[:3], high=data.bounds[3:]
     )
 
 
@@ -77,11 +77,10 @@ def _wire_outfit(character: Character, garments: list[Object]) -> None:
     animation = settings.switches and getattr(settings.switches.data.shape_keys, "animation_data", None)
     if not (settings.nodes and animation and drivers.target_of(animation.drivers[0])[0] == outfit):
         # None yet, or those of the character that this one was duplicated from.
-        settings.nodes = builder.new_group(fit.OUTFIT_GROUP)
+        settings.nodes = fit.new_outfit()
         settings.switches = new_helper(f".{outfit.name} Switches", bpy.data.meshes.new(f".{outfit.name} Switches"))
     rows, numbers = zip(_body_row(character), *(_row(character, garment) for garment in garments), strict=True)
-    if not fit.is_built_from(settings.nodes, rows):
-        fit.build_outfit(settings.nodes, rows)
+    fit.set_rows(settings.nodes, rows)
     switches, slots = settings.switches, repr([*map(visibility.hidden_key, garments)])
     if switches.data.get(_BUILT_FROM) != slots:
         _drive_switches(switches, outfit, garments)

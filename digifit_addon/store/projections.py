@@ -11,7 +11,7 @@ from . import state
 
 _VERSION, _VERTICES = "digifit_version", "digifit_vertices"
 # The binary places that are kept. Only the feet, which are held against padded bounds, move by over about 0.1 mm.
-_PLACES = {"position": 6, "uv": 15, "height": 14, "beneath": 12, "rest": 13, "way": 8, "retreat": 12}
+_PLACES = {"position": 6, "uv": 14, "height": 14, "beneath": 11, "rest": 12, "way": 8, "retreat": 12}
 _PLACES |= {"normal": 8, "tangent": 5, "own_normal": 5, "anchor_weights": 8}
 _OLD_DEEPEST = 0.09
 
@@ -90,15 +90,16 @@ def read_old(mesh: Mesh, linears: dict[int, Array]) -> Projection:
     old, starts = _attributes(mesh), sorted(linears)
     count = int(np.flatnonzero(old["body_normal"].any(1))[-1]) + 1
     linear = np.array([linears[start] for start in starts])[np.searchsorted(starts, np.arange(count), "right") - 1]
-    tangent, bitangent, normal, lean, retreat = (
+    tangent, bitangent, normal, lean = (
         np.einsum("nij,nj->ni", linear, old.get(name, 0 * old["position"])[:count])
-        for name in ("tangent", "bitangent", "body_normal", "lean", "retreat")
+        for name in ("tangent", "bitangent", "body_normal", "lean")
     )
     new = {
         "beneath": _OLD_DEEPEST - old.get("thin", 0 * old["height"]),
         "rest": old.get("place", old["position"][:count] + unit(normal) * old["height"][:count, None]),
+        "retreat": 0 * normal,  # format 2's could take a toe out through its shoe
         "web": old.get("web", 0 * old["twin"]),
-        **{"way": normal + lean, "retreat": retreat, "normal": normal, "tangent": tangent},
+        **{"way": normal + lean, "normal": normal, "tangent": tangent},
         "handedness": np.sign(dot(np.cross(normal, tangent), bitangent)),
         **_columns("to_object", np.linalg.inv(linear).transpose(0, 2, 1)),
     }

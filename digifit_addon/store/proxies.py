@@ -11,7 +11,7 @@ from . import state
 ROLES = CLOTH, LIMB, HAND, VERTEX = 0, 1, 2, 3  # of its points
 GARMENT = 1  # the source of the cloth's points; the body's parts follow
 NEEDED = "digifit_needed"  # whether the bake advises the push
-_ROUNDED = {"shares", "free", "strength", "skin_normal"}
+_PLACES = {"shares": 8, "free": 8, "strength": 8, "skin_normal": 6, "room": 10, "along": 10}  # binary
 
 
 def to_mesh(proxy: Proxy, matrix: Array) -> Mesh:
@@ -51,8 +51,8 @@ def to_mesh(proxy: Proxy, matrix: Array) -> Mesh:
     }
     triangles = proxy.triangles[:, ::-1] if np.linalg.det(matrix) < 0 else proxy.triangles
     edges = np.concatenate([proxy.edges, *(np.c_[probes, end] for end in proxy.ends.T)])
-    mesh = arrays.new_mesh(".DigiFit Proxy", spread(CLOTH, rest), triangles + starts[LIMB], edges)
+    mesh = arrays.new_mesh(".DigiFit Proxy", spread(CLOTH, rounded(rest, 10)), triangles + starts[LIMB], edges)
     for name, values in attributes.items():
-        arrays.write(mesh, name, rounded(values, 8) if name in _ROUNDED else values)
+        arrays.write(mesh, name, rounded(values, _PLACES[name]) if name in _PLACES else values)
     mesh[state.HELPER], mesh[NEEDED] = True, proxy.needed
     return mesh

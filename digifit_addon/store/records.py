@@ -20,7 +20,6 @@ class LayerRecord(Protocol):
     first_point: int
     vertices: int
     mirrored: bool
-    sag: float
     projected: str
     baked: str
     bounds: Sequence[float]

@@ -37,7 +37,7 @@ def layer_of(character: Character, objects: Sequence[Object]) -> fit.Layer:
     layer = fit.Layer("BODY" if data.is_body else "HAIR", projection, keep, hide, outside, rigid=data.rigid)
     if not data.is_body and character.has_maps(objects[0]):
         layer.mask, layer.normal_map, layer.drape = map(_colours, (data.mask, data.normal_map, data.drape_map))
-        layer.role, layer.gap, layer.sag, layer.firmness = "GARMENT", data.gap_mm / 1e3, data.sag, data.firmness
+        layer.role, layer.gap, layer.firmness = "GARMENT", data.gap_mm / 1e3, data.firmness
     return layer
 
 

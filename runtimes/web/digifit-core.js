@@ -40,8 +40,8 @@ export class BaseWardrobe {
       const attached = (entry.attached ?? []).map(nameKey);
       layer.attached = surfaces.filter((surface) => attached.includes(nameKey(surface.node)));
       const role = entry === manifest.body ? "BODY" : entry.covers ? "GARMENT" : "HAIR";
-      const { rigid, gap, sag, firmness = 0, risingKeys } = entry;
-      this.#data.set(layer, { role, rigid, gap, sag, firmness, risingKeys, entry, surfaces: own.map(([, found]) => found) });
+      const { rigid, gap, firmness = 0, risingKeys } = entry;
+      this.#data.set(layer, { role, rigid, gap, firmness, risingKeys, entry, surfaces: own.map(([, found]) => found) });
       return layer;
     });
   }

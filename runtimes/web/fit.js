@@ -103,8 +103,8 @@ const laidOver = (surface, height, k) => liftOver(surface, height - k.keptRelief
 /** What the other layers' maps say at each point of one layer. */
 function demands(layers, place, gap, k) {
   const { role, uv, height, outside } = layers[place], mask = new Float64Array(3), drape = new Float64Array(3);
-  const [floor, surface, lift, covered, spacing, room, hidden, hem] =
-    [0, 0, 0, 0, 0, k.ceilingRange[1], k.clipRange[0], k.clipRange[0]].map((start) => new Float64Array(height.length).fill(start));
+  const [floor, surface, lift, room, hidden, hem] =
+    [0, 0, 0, k.ceilingRange[1], k.clipRange[0], k.clipRange[0]].map((start) => new Float64Array(height.length).fill(start));
   let looksUnder = role === "HAIR" || outside.some((weight) => weight > 0);
   layers.forEach((garment, number) => {
     if (number === place && role === "HAIR") { // it lies over all that is under it, firm or not
@@ -120,23 +120,23 @@ function demands(layers, place, gap, k) {
       if (mask[2] === 1 && !(mask[0] || mask[1] || drape[0] || drape[1] || drape[2])) continue;
       const ceiling = decode(mask[2], k.ceilingRange), present = Math.min(2 * mask[0], 1), inside = decode(drape[2], k.hemRange);
       const top = decode(drape[0], k.topRange), base = Math.min(decode(drape[1], k.baseRange), ceiling);
-      const thickness = present * (k.layerSpacing + garment.sag), raised = Math.min(floor[i] / k.topFade, 1);
-      const rise = garment.rigid ? 0 : liftOver(floor[i] + raised * (own + k.clearance), base + k.liftFrom * (ceiling - base), k);
-      floor[i] = Math.max(floor[i] + raised * thickness, firmness * (top + rise));
+      const rise = garment.rigid ? 0 : liftOver(floor[i], base - own, k), sight = decode(mask[1], k.clipRange);
+      floor[i] = Math.max(floor[i] + present * Math.min(floor[i], own), firmness * (top + rise));
       surface[i] = Math.max(surface[i], (top + rise + k.hairClearance) * ramp(inside, k.surfaceReach));
       if (number === place) lift[i] = rise;
       if (number <= place) continue;
-      const loose = role === "GARMENT" ? Math.max(ramp(height[i], k.looseRange), k.leastLoose) : 0;
-      const limit = ceiling + Math.max(loose, 1 - mask[2] * k.deepFade) * (base - ceiling);
-      room[i] = Math.min(room[i], limit + rise - (own + spacing[i]) * Math.min((1 - mask[2]) * k.gapFade, 1));
-      hidden[i] = Math.max(hidden[i], decode(mask[1], k.clipRange) - k.liftOpening * rise);
+      const loose = role === "GARMENT" ? ramp(height[i], k.looseRange) : 0;
+      // Past the hem, cloth gets its own height back.
+      const beyond = role === "GARMENT" ? Math.max(Math.min(Math.max(inside, sight) / k.hemRange[0], 1 - present), 0) : 0;
+      let limit = ceiling + Math.max(loose, 1 - mask[2] * k.deepFade) * (base - ceiling);
+      limit += rise + beyond * beyond * Math.max(height[i] + lift[i], 0);
+      room[i] = Math.min(room[i], limit - own * Math.min((1 - mask[2]) * k.gapFade, 1));
+      hidden[i] = Math.max(hidden[i], sight - k.liftOpening * rise);
       hem[i] = Math.max(hem[i], inside);
-      covered[i] += present;
-      spacing[i] += thickness;
     }
     if (number === place) surface.fill(0);
   });
-  return { lift, room, hidden, covered, hem, surface };
+  return { lift, room, hidden, hem, surface };
 }
 
 /** How deep each point must go to lie under the moved faces too. */
@@ -178,7 +178,7 @@ function adaptiveFit(layers, place, settings, k, offsets, clip, moved) {
     const torn = web[i] > 0 && wanted[web[i]] > k.tear, lifted = height[i] + lift[i];
     clip[i] = Math.max(hidden[i] - settings.margin, torn ? Math.min(hem[i], hem[web[i]]) : UNCLIPPED);
     let depth = rises[i];
-    if (role === "BODY") depth += Math.min(depth, k.skinSink * saturate(Math.max(found.covered[i] - 1, hidden[i] / k.sinkRamp)));
+    if (role === "BODY") depth += Math.min(depth, k.skinSink);
     if (role === "HAIR") depth = Math.min(depth, Math.max(hidden[i], 0) + Math.max(lifted - k.hairClearance, 0));
     if (role === "GARMENT" && hem[i] > k.nearHem) {
       const inside = Math.max(Math.max(hem[i], hidden[i]), -found.room[i] - k.diveRoom) + k.diveReach;

@@ -73,15 +73,15 @@ async function decodeColumns(buffer, columns) {
 }
 
 const numbers = (names) => Object.fromEntries(names.split(" ").map((name) => [name, /Range|surfaceReach/.test(name) ? [0] : 0]));
-const FIRST_CONSTANTS = numbers(
-  "clipRange ceilingRange gapFade layerSpacing keptExcess skinSink sinkRamp hairClearance paintReach classicDepth classicThreshold");
+const COMMON = numbers("clipRange ceilingRange gapFade keptExcess skinSink hairClearance paintReach classicDepth classicThreshold");
+const FIRST_CONSTANTS = { ...COMMON, ...numbers("layerSpacing sinkRamp") };
 const CONSTANTS = {
-  ...FIRST_CONSTANTS,
-  ...numbers("topRange baseRange hemRange deepFade looseRange leastLoose retreatRange tear still inSight nearHem rayStart"),
-  ...numbers("clearance topFade liftFrom mostLift liftRamp liftOpening keptRelief surfaceReach diveSlope diveReach diveRoom"),
+  ...COMMON,
+  ...numbers("topRange baseRange hemRange deepFade looseRange retreatRange tear still inSight nearHem rayStart"),
+  ...numbers("mostLift liftRamp liftOpening keptRelief surfaceReach diveSlope diveReach diveRoom"),
 };
 const LAYER_SHAPE = { id: 0, name: "" };
-const GARMENT_SHAPE = { ...LAYER_SHAPE, worn: true, covers: true, rigid: true, gap: 0, sag: 0 };
+const GARMENT_SHAPE = { ...LAYER_SHAPE, worn: true, covers: true, rigid: true, gap: 0 };
 const POINTS_SHAPE = {
   points: "",
   risingKeys: [""],

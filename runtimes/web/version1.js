@@ -50,7 +50,7 @@ export function firstAdaptiveFit(layers, place, settings, k, offsets, clip) {
       room = Math.min(room, decode(mask[2], k.ceilingRange) - (settings.gap + garment.gap + spacing) * fade);
       hidden[i] = Math.max(hidden[i], decode(mask[1], k.clipRange));
       covered[i] += present;
-      spacing += present * (k.layerSpacing + garment.sag);
+      spacing += present * (k.layerSpacing + garment.entry.sag);
     }
     wanted[i] = Math.max(Math.min(height[i], highest) - room, 0) * (1 - k.keptExcess);
   }

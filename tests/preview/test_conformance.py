@@ -7,7 +7,7 @@ import pytest
 from mathutils.bvhtree import BVHTree
 from support import clip_values, moves, new_object
 
-from digifit_addon.blender import arrays, builder, compat, images
+from digifit_addon.blender import arrays, compat, images
 from digifit_addon.engine import encoding
 from digifit_addon.geometry import png, raster
 from digifit_addon.preview import modifiers, wiring
@@ -39,13 +39,10 @@ def by_nodes(case):
         numbers[row] = fit_nodes.Numbers(layer.projection.count, rigid=layer.rigid)
         if layer.mask is not None:
             firmness = 1 if layer.rigid else layer.firmness
-            numbers[row] = numbers[row]._replace(
-                covers=1, firmness=firmness, gap=layer.gap, sag=layer.sag, low=[-1] * 3
-            )
+            numbers[row] = numbers[row]._replace(covers=1, firmness=firmness, gap=layer.gap, low=[-1] * 3)
     wiring.write_numbers(switches.data, numbers)
     rows = [fit_nodes.Row(projection_of(x), *map(image, (x.mask, x.normal_map, x.drape))) for x in layers]
-    fit_nodes.build_outfit(group := builder.new_group(fit_nodes.OUTFIT_GROUP), rows)
-    assert fit_nodes.is_built_from(group, rows)
+    fit_nodes.set_rows(group := fit_nodes.new_outfit(), rows)
     modifiers.add(switches, "Fit", group)
     for row, layer in enumerate(layers):
         obj = new_object("Layer", arrays.new_mesh("Layer", layer.projection.rest))
@@ -69,7 +66,7 @@ def test_the_nodes_reproduce_the_vectors(empty, case):
 
 def terms():
     names = {name.lower().replace("_", ""): name for name in vars(encoding)}
-    return [names[key.lower()] for key in encoding.RUNTIME_CONSTANTS | encoding.DRAPE_CONSTANTS]
+    return [names[key.lower()] for key in encoding.RUNTIME_CONSTANTS]
 
 
 @pytest.mark.slow

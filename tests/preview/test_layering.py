@@ -124,7 +124,7 @@ def stored_data(garment):
     data = garment.digifit
     mesh = data.projection.data
     columns = [arrays.read(mesh, name).tobytes() for name in sorted(mesh.attributes.keys()) if name[0] != "."]
-    return columns, data.sag, data.bounds[:], [images.contents(i) for i in (data.mask, data.normal_map, data.drape_map)]
+    return columns, data.bounds[:], [images.contents(i) for i in (data.mask, data.normal_map, data.drape_map)]
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ A layer may also have `slides` and a hair `offset`, or `rises` and the expected 
 import conformance
 import numpy as np
 
-from digifit_addon.engine import encoding, fit, pressing, raising
+from digifit_addon.engine import fit, pressing, raising
 
 KEYS = ["First", "Second"]
 
@@ -16,8 +16,7 @@ def slides(rng, count=conformance.VERTICES):
 
 
 def headroom(layers, place, settings):
-    found, count = fit._demands(layers, place, settings.gap), conformance.VERTICES
-    return (found.room - np.minimum(layers[place].projection.height + found.lift, encoding.CEILING_RANGE[1]))[:count]
+    return fit.headroom(layers, place, settings.gap)[: conformance.VERTICES]
 
 
 def _case(rng, name, roles, offset=0.0):

@@ -213,8 +213,8 @@ def dent(name, positions, triangles):
 DAMAGE = [
     (edit_manifest(lambda manifest: manifest.update(version=4)), True, "is version 4; this runtime reads up to 3"),
     (edit_manifest(lambda manifest: manifest.update(format="other")), True, "is not a wardrobe manifest"),
-    (edit_manifest(lambda manifest: manifest["garments"][1].pop("sag")), True, "is damaged: garments.1.sag is missing"),
-    (edit_manifest(lambda manifest: manifest["constants"].pop("sinkRamp")), True, "constants.sinkRamp is missing"),
+    (edit_manifest(lambda manifest: manifest["garments"][1].pop("gap")), True, "is damaged: garments.1.gap is missing"),
+    (edit_manifest(lambda manifest: manifest["constants"].pop("skinSink")), True, "constants.skinSink is missing"),
     (edit_file("wardrobe.json", lambda data: data[:900]), True, "wardrobe.json is damaged"),
     (edit_file("wardrobe.json", None), True, "wardrobe.json cannot be loaded"),
     (edit_file("data/000-*", scribble), True, "Body-points.digifit is damaged"),

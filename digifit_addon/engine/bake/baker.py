@@ -1,7 +1,8 @@
 """Bakes the layers of one body, one at a time."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,9 @@ from .. import motion
 from ..check import misfit
 from ..projection import Projection
 from ..survey import Survey
-from .fields import Cloth, FineSkin
+from .fields import Cloth, Fields, FineSkin
 from .maps import Painter
-from .projecting import Projecting, RestMesh, sag
+from .projecting import Projecting, RestMesh
 from .projector import Projector
 from .proxy import Planner, Skinned
 from .record import Bake
@@ -56,9 +57,27 @@ class Baker:
     def body(self, parts: Sequence[RestMesh]) -> Bake:
         return Bake(self.projecting.of_body(parts))
 
-    def garment(self, garment: Garment, with_maps: bool) -> Bake:
+    def garments(self, garments: Iterable[Garment], with_maps: bool) -> Iterator[Bake]:
+        """A garment's maps are drawn while the next is measured, so they are there once the iterator has ended.
+
+        The thread ends before each yield, as Blender allows none to outlive a call.
+        """
+        draw: Callable[[], object] = lambda: None  # noqa: E731
+        for garment in garments:
+            with ThreadPoolExecutor(1) as thread:
+                drawn = thread.submit(draw)
+                bake, fields = self._measure(garment, with_maps and garment.covers)
+                drawn.result()
+            draw = partial(self._draw, bake, fields)
+            yield bake
+        draw()
+
+    def _draw(self, bake: Bake, fields: Fields | None) -> None:
+        bake.maps = self._painter.paint(fields) if fields else None
+
+    def _measure(self, garment: Garment, with_maps: bool) -> tuple[Bake, Fields | None]:
         mesh, projection = garment.mesh, self.projecting.of_garment(garment.mesh, garment.covers)
-        bake, drift = Bake(projection, sag(projection)), np.zeros(projection.count)
+        bake, drift = Bake(projection), np.zeros(projection.count)
         if found := misfit.of(self.survey, self.caster, *(mesh.shown or (mesh.points, mesh.triangles))):
             bake.misfit = found.kind
         if garment.skinned:
@@ -66,13 +85,10 @@ class Baker:
         if self.rig and garment.carried is not None:
             under = blend(projection.anchor_weights, self.rig.carried[projection.anchors])
             drift = motion.drift(mesh.points, garment.carried, under, self.rig.joints)
-        if with_maps and garment.covers:
-            bake.maps = self._painter.paint(
-                self._painter.fine.measure(self._cloth(mesh, projection, drift), self.slope)
-            )
+        fields = self._painter.fine.measure(self._cloth(mesh, projection, drift), self.slope) if with_maps else None
         height = projection.height[: projection.count]
         height += np.minimum(drift * DRIFT_SHARE, MOST_DRIFT) * (height < CLOSE)
-        return bake
+        return bake, fields
 
     def _cloth(self, mesh: RestMesh, projection: Projection, drift: Array) -> Cloth:
         on_cloth = np.r_[np.ones(projection.count, bool), projection.weights.any(1)]  # webs are not

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...geometry.graph import SurfaceGraph
-from ...geometry.mesh import Array, barycentric, blend
+from ...geometry.mesh import Array, barycentric, blend, edges_of
 from .. import encoding
 
 TOP_WIDENING, TOP_SLOPE = 0.012, 0.25
@@ -16,6 +16,7 @@ class Drape:
 
     def __init__(self, points: Array, triangles: Array, fine: Array, fine_triangles: Array, parent: Array) -> None:
         self.points, self.graph = points, SurfaceGraph(points, triangles)
+        self.edges = edges_of(triangles)[0]
         triangle = np.zeros(len(fine), int)
         triangle[fine_triangles] = parent[:, None]
         self.corners = triangles[triangle]

@@ -5,32 +5,36 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...geometry.graph import SurfaceGraph
-from ...geometry.mesh import Array, area_vectors, cells, dot, length, perpendiculars, spiral, unit
+from ...geometry.mesh import Array, area_vectors, components, dot, length, unit
 from ...geometry.rays import Caster, Target
 from ...geometry.refine import refine
 from .. import encoding
 from ..skin import Skin
 from .drape import Drape
+from .visibility import Visibility
 
+# Lengths are metres.
 LONGEST_EDGE = 0.009  # of the refined body, whose edges then average about 5 mm
 MOST_POINTS = 600_000  # beyond this a large body is refined less
-BENEATH, ABOVE = 0.08, 0.12  # how far under and over the skin a garment is looked for
+
+# Finding the garment.
+BENEATH, ABOVE = 0.08, 0.12  # how far under and over the skin it is looked for
 SHALLOW = 0.03  # rays start this deep; only a garment that is sunk is looked for further down
-SUNK, SUNK_STEEPNESS = -0.01, 8  # from under this the ceiling comes back faster, or it would crush the whole limb
 FACE_ON = 0.5  # cosine: deep cloth that lies more steeply is a lid or a rim
+NEARER, NEARER_SUNK = 0.7, 0.15  # ratios: a hit this much nearer another part of the body belongs to that part
 LUMP = 0.035  # the radius of the largest island of skin that is taken for poke-through
-NEARER, NEARER_SUNK = 0.7, 0.15  # a hit this much nearer another part of the body belongs to that part
+STUB = 0.06  # a limb that ends this near the cloth that it went through, as toes do outside a shoe, is hidden
+
+# The ceiling.
 EROSION = 0.008
-FLARE_START, FLARE = 0.02, 0.025  # past this distance from the hem, the ceiling rises as distance² / FLARE
-FLARE_END = 0.091  # where that alone spans the ceiling's range
-BARE_START, BARE_SLOPE = 0.002, 1.0  # extra slope where the ceiling is under the skin beyond the hem
-EDGE_WIDTH = 0.01  # of coverage's transition
-CREVICE = 0.02  # bare skin this near covered skin may lie between two limbs, as a crotch does
-SIGHT_RAYS = 32
-SIGHT_SPACING = 0.012
-SIGHT_REACH = 3.0
+SUNK, SUNK_STEEPNESS = -0.01, 8  # from under this it comes back faster, or it would crush the whole limb
+FLARE_START, FLARE = 0.02, 0.025  # past this distance from the hem, it rises as distance² / FLARE
+FLARE_END = 0.091  # where that alone spans its range
+BARE_START, BARE_SLOPE = 0.002, 1.0  # extra slope where it is under the skin beyond the hem
 FREE_DRIFT = 0.02  # the ordinary fit copes with this much
 DRIFT_FLOOR = 0.004  # room made for poses presses cloth to the skin, but does not thin the skin
+
+EDGE_WIDTH = 0.01  # of coverage's transition
 
 
 @dataclass
@@ -75,8 +79,7 @@ class FineSkin:
         self.graph = SurfaceGraph(self.points, self.triangles)
         self.thickness = body.cast(self.points - 1e-3 * self.normals, -self.normals, 2 * BENEATH)
         self.beneath = np.minimum(SHALLOW, self.thickness / 2)
-        # Visibility is tested once for each patch of skin that faces one way.
-        self.lookouts, self.lookout_of = cells(np.hstack([self.points / SIGHT_SPACING, self.normals + 0.5]), 1)
+        self.visibility = Visibility(self.points, self.normals, self.graph, skin.triangles, caster)
 
     def measure(self, cloth: Cloth, slope: float) -> Fields:
         height, body_normals, opaque = self._heights(cloth)
@@ -98,7 +101,9 @@ class FineSkin:
             coverage = np.maximum(solid, coverage * encoding.SHEER_COVERAGE)
         reach = encoding.CLIP_RANGE[1]
         # Skin far outside the cloth is hidden even if shrinking cannot bring it in.
-        hidden = self._hidden(cloth, ceiling, covered, opaque, inside > -CREVICE) | (opaque & (ceiling < 1.5 * SUNK))
+        hidden = opaque & (ceiling < 1.5 * SUNK)
+        candidates, sunk = opaque | (~covered & (ceiling < ABOVE / 2)), np.minimum(ceiling - encoding.DEFAULT_GAP, 0)
+        hidden |= self.visibility.hidden(cloth.points, cloth.triangles[cloth.opaque], candidates, sunk, inside)
         clip = self.graph.signed_distance(hidden, reach, reach)
         with self.caster.target(self.drape.points, self.triangles[:0]) as samples:
             outermost = self.drape.top(samples.nearest_vertex(cloth.feet), cloth.heights)
@@ -133,6 +138,9 @@ class FineSkin:
             lumps = self._lumps(height)
             height[lumps] = np.minimum(self.graph.spread(height, 0.2, 0.0, lumps | (height < 0))[lumps], 2 * SUNK)
             opaque |= lumps & cloth.opaque.all()
+        if height.min() < 0 and cloth.opaque.any():
+            stubs = self._stubs(cloth, height)
+            height[stubs], opaque[stubs] = encoding.CEILING_RANGE[0], True
         return height, body_normals, opaque
 
     def _sunken(self, cloth: Cloth, rows: Array) -> tuple[Array, Array]:
@@ -161,6 +169,27 @@ class FineSkin:
         bare = np.isinf(height)
         return bare & within(height < 2 * SUNK, LUMP) & ~within(~within(~bare, LUMP), 1.5 * LUMP, bare)
 
+    def _stubs(self, cloth: Cloth, height: Array) -> Array:
+        """The ends of limbs that went out through closed cloth, not through an opening: it cuts their middle."""
+        count, edges = len(self.drape.points), self.drape.edges
+        middles = (
+            self.points[:count] - self.normals[:count] * np.minimum(0.4 * self.thickness[:count], SHALLOW)[:, None]
+        )
+        near = self.drape.graph.spread(np.where(height[:count] < 0, 0, np.inf), 1.0, SHALLOW) < np.float32(SHALLOW)
+        rows = np.flatnonzero(near[edges].any(1))
+        ways, cut = middles[edges[rows, 1]] - middles[edges[rows, 0]], np.zeros(len(edges), bool)
+        with self.caster.target(cloth.points, cloth.triangles[cloth.opaque]) as garment:
+            cut[rows] = garment.cast(middles[edges[rows, 0]], unit(ways), BENEATH) < length(ways)
+            if not cut.any():
+                return np.zeros(len(height), bool)
+            piece = components(count, edges[~cut])
+            ends = np.unique(piece[edges[cut]])
+            ends = ends[np.bincount(piece)[ends] < count / 2]
+            rows = np.flatnonzero(np.isin(piece, ends))
+            ends = np.setdiff1d(ends, piece[rows[garment.distance(self.points[rows]) > STUB]])
+        piece = piece[self.drape.nearest]
+        return np.isin(piece, ends[np.bincount(piece, minlength=count)[ends] < np.isfinite(height).sum()])
+
     def _drift(self, cloth: Cloth, covered: Array) -> Array:
         """Per point: how much of the garment's height poses may take away."""
         result = np.zeros(len(self.points), np.float32)
@@ -169,38 +198,6 @@ class FineSkin:
             with self.caster.target(cloth.points, cloth.triangles, np.repeat(cloth.drift[:, None], 3, 1)) as garment:
                 result[covered] = garment.probe(origins, self.normals[covered], SHALLOW + ABOVE)[1][:, 0]
         return np.maximum(result - FREE_DRIFT, 0)
-
-    def _hidden(self, cloth: Cloth, ceiling: Array, covered: Array, opaque: Array, near: Array) -> Array:
-        """Points from which no ray gets past the garment and the shrunk body."""
-        candidates = opaque | (~covered & (ceiling < ABOVE / 2))
-        asked = np.unique(self.lookout_of[candidates])
-        seen = np.ones(len(self.lookouts), bool)
-        if not len(asked) or not cloth.opaque.any():
-            return np.zeros(len(self.points), bool)
-        points = self.lookouts[asked]
-        sunk = np.minimum(ceiling - encoding.DEFAULT_GAP, 0)
-        count = len(self.skin.points)
-        shrunk = self.points[:count] + self.normals[:count] * (sunk[:count, None] - 0.001)
-        normals = self.normals[points]
-        origins = self.points[points] + normals * (sunk[points, None] + 0.001)
-        frames = np.stack([*perpendiculars(normals), normals], axis=1)
-        left = np.arange(len(points))
-        with (
-            self.caster.target(cloth.points, cloth.triangles[cloth.opaque]) as garment,
-            self.caster.target(shrunk, self.skin.triangles) as body,
-        ):
-            fan = spiral(SIGHT_RAYS, 0.0).astype(np.float32)
-            for part in (fan[::4], np.delete(fan, np.s_[::4], axis=0)):
-                directions = (part @ frames[left]).reshape(-1, 3)
-                owner = np.repeat(left, len(part))
-                free = np.flatnonzero(np.isinf(garment.cast(origins.take(owner, axis=0), directions, SIGHT_REACH)))
-                # The body hides only skin at or near the garment: a closed mouth must survive a hood.
-                escaped = ~near[points[owner[free]]]
-                rest = free[~escaped]
-                escaped[~escaped] = np.isinf(body.cast(origins[owner[rest]], directions[rest], SIGHT_REACH))
-                left = np.setdiff1d(left, owner[free[escaped]])
-        seen[asked[left]] = False
-        return candidates & ~seen[self.lookout_of]
 
 
 def _coverage(inside: Array) -> Array:

@@ -11,10 +11,14 @@ from ...geometry.raster import Texels, sample, to_bytes
 from .. import encoding
 from .fields import Fields, FineSkin
 
-_BOUNDS_PADDING = 0.02
+_BOUNDS_PADDING = 0.02  # m
 _ASTRAY, _MOST_ASTRAY = 0.01, 0.001  # how far from itself a corner may read a map, and the share that may read further
-# Channels are rounded to these multiples, which moves a clip line or a hem by 0.5 mm and Classic by 0.16 mm at most.
-_MASK_STEPS, _DRAPE_STEPS, _NORMAL_STEPS = (1, 2, 1), (1, 1, 2), (4, 4, 4)
+# Channels are rounded to these multiples, which moves a clip line or a hem by 1 mm and Classic by 0.3 mm at most.
+_MASK_STEPS, _DRAPE_STEPS, _NORMAL_STEPS = (4, 4, 1), (1, 1, 4), (8, 8, 8)
+_LEVELS = np.arange(256)
+# Far from the clip line, and high over the skin, coarser steps do: by the level, the level that is stored.
+_CLIP_LEVELS = to_bytes(_LEVELS[:, None] / 255, (4, 16))[_LEVELS, 1 * (np.abs(_LEVELS - 144) > 48)]
+_CEILING_LEVELS = to_bytes(_LEVELS[:, None] / 255, (1, 4, 8))[_LEVELS, np.digitize(_LEVELS, (96, 144))]
 
 
 class Maps(NamedTuple):
@@ -25,7 +29,7 @@ class Maps(NamedTuple):
 
 
 class Painter:
-    """Pure numpy and zlib, so it may run on a thread while the next garment is measured."""
+    """Pure numpy and zlib, so it may run on a thread."""
 
     def __init__(self, fine: FineSkin, size: int) -> None:
         self.fine, self.size = fine, size
@@ -35,16 +39,15 @@ class Painter:
         return Texels.of(self.fine.uv, self.size)
 
     @cached_property
-    def drape_texels(self) -> Texels:
-        """A drape map is smooth, so it is half the size, unless the atlas' islands would then bleed together."""
-        if self.size >= encoding.LARGE_MAP:
-            fine, half = self.fine, Texels.of(self.fine.uv, self.size // 2)
-            places = np.full((half.size**2, 3), 1e3, np.float32)
-            places[half.index] = blend(half.weights, fine.points[fine.triangles[half.triangle]])
-            corners = fine.skin.triangles.ravel()
-            found = sample(places.reshape(half.size, half.size, 3), fine.skin.uv.reshape(-1, 2))
-            if (length(found - fine.skin.points[corners]) > _ASTRAY).mean() < _MOST_ASTRAY:
-                return half
+    def coarse_texels(self) -> Texels:
+        """For the smooth maps: a quarter or half the size, unless the atlas' islands would then bleed together."""
+        fine = self.fine
+        for size in (size for size in (self.size // 4, self.size // 2) if size >= encoding.LARGE_MAP // 4):
+            texels, places = Texels.of(fine.uv, size), np.full((size**2, 3), 1e3, np.float32)
+            places[texels.index] = blend(texels.weights, fine.points[fine.triangles[texels.triangle]])
+            found = sample(places.reshape(size, size, 3), fine.skin.uv.reshape(-1, 2))
+            if (length(found - fine.skin.points[fine.skin.triangles.ravel()]) > _ASTRAY).mean() < _MOST_ASTRAY:
+                return texels
         return self.texels
 
     def paint(self, fields: Fields) -> Maps:
@@ -52,21 +55,23 @@ class Painter:
         mask, masked = self._drawn(self.texels, [fields.coverage, clip, ceiling], encoding.EMPTY_MASK, _MASK_STEPS)
         spans = encoding.TOP_RANGE, encoding.BASE_RANGE, encoding.HEM_RANGE
         channels = [*map(_share, (fields.top, fields.base, fields.hem), spans)]
-        drape, draped = self._drawn(self.drape_texels, channels, encoding.EMPTY_DRAPE, _DRAPE_STEPS)
+        drape, draped = self._drawn(self.coarse_texels, channels, encoding.EMPTY_DRAPE, _DRAPE_STEPS)
         touched = self.fine.points[masked | draped] if (masked | draped).any() else np.zeros((1, 3))
         bounds = np.r_[touched.min(0) - _BOUNDS_PADDING, touched.max(0) + _BOUNDS_PADDING]
-        return Maps(mask, png.encode(self._normals(fields), wide=True), drape, tuple(bounds.tolist()))
+        mask[..., 1], mask[..., 2] = _CLIP_LEVELS[mask[..., 1]], _CEILING_LEVELS[mask[..., 2]]
+        first, second, third = (png.encode(image, wide=True) for image in (mask, self._normals(fields), drape))
+        return Maps(first, second, third, tuple(bounds.tolist()))
 
     def _drawn(
         self, texels: Texels, channels: list[Array], empty: tuple[float, ...], steps: tuple[int, ...]
-    ) -> tuple[bytes, Array]:
-        """The PNG, and the points where it is not empty."""
+    ) -> tuple[Array, Array]:
+        """The image, and the points where it is not empty."""
         values = np.stack(channels, axis=1).astype(np.float32)
         marked = np.logical_or.reduce([np.abs(c - blank) > 1e-4 for c, blank in zip(channels, empty, strict=True)])
         rows = np.flatnonzero(self._touching(marked)[texels.triangle])
         corners = self.fine.triangles.take(texels.triangle[rows], axis=0)
         colours = blend(texels.weights.take(rows, axis=0), values.take(corners, axis=0))
-        return png.encode(texels.image(rows, to_bytes(colours, steps), empty), wide=True), marked
+        return texels.image(rows, to_bytes(colours, steps), empty), marked
 
     def _touching(self, marked: Array) -> Array:
         a, b, c = self.fine.triangles.T
@@ -80,8 +85,11 @@ class Painter:
         colours = np.zeros((len(touching), 3), np.uint8)
         tangent_space = np.einsum("nij,nj->ni", fine.skin.frame(fine.parent[touching], normals), c1)
         colours[touching] = to_bytes(tangent_space * 0.5 + 0.5, _NORMAL_STEPS)
-        rows = np.flatnonzero(touching[self.texels.triangle])
-        return self.texels.image(rows, colours.take(self.texels.triangle[rows], axis=0), encoding.FLAT_NORMAL)
+        texels = self.coarse_texels
+        rows = np.flatnonzero(touching[texels.triangle])
+        image = texels.image(rows, colours.take(texels.triangle[rows], axis=0), encoding.FLAT_NORMAL)
+        nearest = np.arange(self.size) * texels.size // self.size
+        return image.take(nearest, axis=1).take(nearest, axis=0)
 
 
 def is_clipped(texels: Array, classic: bool, margin: float) -> Array:

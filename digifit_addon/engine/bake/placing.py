@@ -4,6 +4,7 @@ import numpy as np
 
 from ...geometry.graph import smooth
 from ...geometry.mesh import Array, blend, cells, dot, edges_of, length, smoothstep, unit
+from ...geometry.rays import Target
 from ...geometry.sparse import Laplacian
 from ..skin import Skin
 from .probes import Probes
@@ -12,7 +13,8 @@ from .projector import Places, Projector
 HANGING = 0.012  # cloth closer to the skin than this lies on it
 LEAST_WEB = 0.006  # how far over the skin a pressed edge must stay to count as a web
 THIN = (0.025, 0.035)  # half-thicknesses between which a limb stops being thin
-RETREAT_REACH, _CELL = 0.12, 0.015
+RETREAT_REACH, _CELL = 0.09, 0.015
+INSIDE = 0.8  # share of the way to the skin that a retreat may go
 
 
 def hang(projector: Projector, places: Places, points: Array, triangles: Array, edges: Array, normals: Array) -> None:
@@ -40,12 +42,13 @@ def of_probes(projector: Projector, probes: Probes, points: Array, feet: Array) 
     return places
 
 
-def webs(projector: Projector, edges: Array, feet: Array) -> tuple[Array, Places]:
+def webs(projector: Projector, edges: Array, feet: Array, normals: Array) -> tuple[Array, Places]:
     """Edges that would still span a hollow with both ends on the skin, as a skirt's do between the legs.
 
     Returns the vertices that have one, and where the middle of each one's highest projects.
     """
-    edges = edges[length(feet[edges[:, 0]] - feet[edges[:, 1]]) > 2.5 * LEAST_WEB]
+    chords, turns = (values[edges[:, 1]] - values[edges[:, 0]] for values in (feet, normals))
+    edges = edges[(length(chords) > 2.5 * LEAST_WEB) & (dot(chords, turns) < -LEAST_WEB)]  # where the skin is hollow
     both_ways = np.concatenate([edges, edges[:, ::-1]])
     middles = feet[both_ways[:, 0]] * 0.55 + feet[both_ways[:, 1]] * 0.45  # on the first end's side
     triangle, under = projector.tree.nearest(middles)
@@ -57,11 +60,15 @@ def webs(projector: Projector, edges: Array, feet: Array) -> tuple[Array, Places
     return vertices, places[order[first]]
 
 
-def retreats(skin: Skin, beneath: Array) -> Array:
-    """For each point of the skin: from the middle of its limb to the bulk behind it, if that limb is thin."""
+def retreats(skin: Skin, body: Target, beneath: Array) -> Array:
+    """For each point of a thin limb: from its middle towards the bulk behind it, as far as stays inside the body."""
+    middles = skin.points - skin.normals * beneath[:, None]
     first, cell = cells(skin.points, _CELL)
     edges = edges_of(cell[skin.triangles])[0]
-    edges, places = edges[edges[:, 0] != edges[:, 1]], skin.points[first]
+    edges, places = edges[edges[:, 0] != edges[:, 1]], middles[first]
     pull = np.full(len(first), (_CELL / RETREAT_REACH) ** 2)
     bulk = Laplacian(len(first), edges, np.full(len(edges), 0.5)).solve(pull, pull[:, None] * places, places, 1e-4)
-    return (bulk[cell] - skin.points + skin.normals * beneath[:, None]) * (1 - smoothstep(*THIN, beneath))[:, None]
+    rows, ways = np.flatnonzero(beneath < THIN[1]), bulk[cell] - middles
+    reach = length(ways) * (1 - smoothstep(*THIN, beneath))
+    reach[rows] = np.minimum(reach[rows], INSIDE * body.cast(middles[rows], unit(ways[rows]), 1.0))
+    return unit(ways) * reach[:, None]

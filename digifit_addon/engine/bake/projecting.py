@@ -16,7 +16,6 @@ from .projector import Places, Projector
 THICKEST = 0.03  # m: later modifiers add no more than this to a garment's height
 TO_THE_MIDDLE = 0.45  # of a limb's thickness
 SKIN_ROOM, LEAST_SHARE = 0.012, 0.35  # m, share: cloth stops this far short of that, or at this share of the way
-SAG_PERCENTILE, MOST_SAG = 95, 0.008  # %, m
 
 
 class RestMesh(Protocol):
@@ -48,7 +47,7 @@ class Projecting:
         probes.corners = skin.source[probes.corners]
         twin = np.where(skin.welded < 0, np.arange(len(skin.welded)), skin.source[skin.welded])
         made = self._assemble(parts, twin, probes, places, skin.normals[skin.welded], is_skin=True)
-        made.retreat = placing.retreats(skin, made.beneath[skin.source])[skin.welded]
+        made.retreat = placing.retreats(skin, self.body, made.beneath[skin.source])[skin.welded]
         return made
 
     def of_garment(self, mesh: RestMesh, is_cloth: bool = True, is_skin: bool = False) -> Projection:
@@ -61,7 +60,7 @@ class Projecting:
         if is_cloth and len(edges):  # hair cards face every way
             placing.hang(projector, places, points, triangles, edges, own_normals)
         feet, probes = projector.feet(places), Probes.of(points, triangles)
-        webbed, spans = placing.webs(projector, edges, feet)
+        webbed, spans = placing.webs(projector, edges, feet, projector.skin.normal(places.triangle, places.weights))
         places = places[back] + placing.of_probes(projector, probes, points, feet) + spans
         probes.corners = distinct[probes.corners]
         made = self._assemble([mesh], twin, probes, places, own_normals[back], is_skin)
@@ -118,13 +117,3 @@ class Projecting:
             rise = dot(above, normals[vertex])
             np.maximum.at(thickness, vertex, np.where(rise < THICKEST, rise, 0))
         return thickness
-
-
-def sag(projection: Projection) -> float:
-    """How far its faces dip below its vertices when it is pressed to the skin."""
-    chords, normals = (
-        projection.between(projection.feet[: projection.count]),
-        projection.between(projection.skin_normals),
-    )
-    dips = dot(projection.feet - chords, unit(normals))[projection.count :][projection.weights.any(1)]
-    return float(np.clip(np.percentile(dips, SAG_PERCENTILE), 0, MOST_SAG)) if len(dips) else 0.0

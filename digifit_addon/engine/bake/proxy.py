@@ -28,7 +28,7 @@ from ...geometry.mesh import (
 )
 from ...geometry.rays import Caster, Target
 from .. import motion
-from .fields import SIGHT_REACH
+from .visibility import SIGHT_REACH
 
 LOOSE_HEIGHT, LOOSE_DRIFT = 0.025, 0.035  # cloth is loose if it stands this far off skin that gains this much on it
 LEAST_PATCH, LEAST_SHARE = 0.004, 0.1  # smaller patches, in m² and against the largest, are creases
@@ -37,10 +37,10 @@ REACH = (0.07, 0.12)  # the push fades out over this distance from loose cloth
 CLOTH_SPACING, MOST_NODES = 0.03, 1500
 PROBE_SPACING, MOST_PROBES = 0.045, 5  # along an edge as a stride stretches it
 BODY_SPACING = 0.04
-BENEATH = (0.3, 0.36)  # along the skin from loose cloth: the body pushes outwards up to here...
+LIMB_REACH = (0.3, 0.36)  # along the skin from loose cloth: the body pushes outwards up to here...
 APART = 0.42  # ...and from here on, as the hands do, it presses inwards
-IN_SIGHT = (0.03, 0.07)  # skin this far from any that can be seen pushes nothing
-MOST_BENEATH = 0.06  # the thickest that the layers beneath can count as
+FROM_SIGHT = (0.03, 0.07)  # skin this far from any that can be seen pushes nothing
+THICKEST_LAYERS = 0.06  # the thickest that the layers beneath can count as
 HAND_SPACING = 0.025
 ABOVE, BELOW, FAR_BELOW = 0.08, 0.15, 0.25  # where to look for the limbs on either side of a joint
 _FAN = spiral(48).astype(np.float32)
@@ -159,15 +159,17 @@ class Planner:
         start = np.full(len(self.points), np.inf)
         start[under[loose]] = 0
         distance = self.graph.spread(start, 1.0, 2 * APART)
-        kept, faces = np.unique(self.triangles[distance[self.triangles].min(1) < BENEATH[1]], return_inverse=True)
+        kept, faces = np.unique(self.triangles[distance[self.triangles].min(1) < LIMB_REACH[1]], return_inverse=True)
         if not len(kept):
             return None
-        strength = (exposed * (1 - smoothstep(*BENEATH, distance)))[kept]
+        strength = (exposed * (1 - smoothstep(*LIMB_REACH, distance)))[kept]
         own = _nearest(garment.points[nodes], self.points[kept])[0][:, 0]
         above = _nearest(garment.points[nodes] + ABOVE * self.up, garment.points[nodes])[0][:, 0]
         anchors = [own, above, self._beside(kept[own], -FAR_BELOW, self.points[kept])]
-        across = self.target.cast(self.points[kept] + 0.002 * self.normals[kept], self.normals[kept], 2 * MOST_BENEATH)
-        room = np.minimum(across / 2, MOST_BENEATH)
+        across = self.target.cast(
+            self.points[kept] + 0.002 * self.normals[kept], self.normals[kept], 2 * THICKEST_LAYERS
+        )
+        room = np.minimum(across / 2, THICKEST_LAYERS)
         apart = self.used[((distance > APART) & (exposed > 0.5))[self.group]]
         hands = apart[cells(self.body.points[apart], HAND_SPACING)[0]]
         return Proxy(
@@ -207,7 +209,7 @@ class Planner:
             escaped = np.isinf(cloth.cast((self.points - 0.01 * self.normals)[point], _FAN[ray], SIGHT_REACH))
         start = np.full(len(self.points), np.inf)
         start[point[escaped]] = 0
-        return 1 - smoothstep(*IN_SIGHT, self.graph.spread(start, 1.0, IN_SIGHT[1]))
+        return 1 - smoothstep(*FROM_SIGHT, self.graph.spread(start, 1.0, FROM_SIGHT[1]))
 
     def _probes(self, garment: Skinned, nodes: Array, edges: Array) -> tuple[Array, Array]:
         """Between two legs a stride stretches an edge so far that a thigh fits between its ends."""

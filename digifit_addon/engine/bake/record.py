@@ -23,7 +23,6 @@ class Rises(NamedTuple):
 @dataclass
 class Bake:
     projection: Projection
-    sag: float = 0.0  # how far its faces dip below its vertices when it is pressed to the skin
     maps: Maps | None = None  # of a garment that covers
     proxy: Proxy | None = None  # of one with loose cloth
     rises: Rises | None = None  # of one with the body's shape keys

@@ -5,11 +5,12 @@ pose. Blender therefore keeps the result from frame to frame.
 """
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from bpy.types import Image, NodeTree, Object
 
-from ...blender.builder import Operand, Tree, Value, build, shared
+from ...blender.builder import Tree, Value, build, new_group, shared
 from ...engine import encoding
 from . import adaptive
 from .adaptive import in_object, texel
@@ -37,7 +38,6 @@ class Numbers(NamedTuple):
     pushed: float = 0.0
     firmness: float = 0.0
     gap: float = 0.0
-    sag: float = 0.0
     low: Sequence[float] = (1.0, 1.0, 1.0)  # bounds that hold nothing
     high: Sequence[float] = (0.0, 0.0, 0.0)
 
@@ -60,8 +60,8 @@ class Outfit:
     There, x of vertex i is the layer of row i (0: not worn), and y of the first few are SETTINGS.
     """
 
-    def __init__(self, t: Tree, switches: Value, rows: Sequence[Row]) -> None:
-        self.t, self.rows, (x, y, _) = t, rows, t.position().xyz()
+    def __init__(self, t: Tree, switches: Value) -> None:
+        self.t, self.rows, (x, y, _) = t, t.count(switches), t.position().xyz()
         settings = (t.sample(switches, y, number) for number in range(len(SETTINGS)))
         self.shrink, self.clip, self.classic, self.gap, self.margin = settings
         worn = t.node("GeometryNodeDeleteGeometry", t.store(switches, "row", t.index()), x < 0.25)[0]
@@ -69,37 +69,34 @@ class Outfit:
         self.worn = t.store(worn, "covering", t.node("GeometryNodeAccumulateField", t.attribute("covers"))["Leading"])
         self.count = t.count(worn)
         self.last_pushed = t.node("GeometryNodeAttributeStatistic", worn, t.attribute("pushed"), t.index())["Max"]
-        # With none, the last layer stands in.
-        firm = (t.attribute("firmness") > 0.0).max(t.index() > self.count - 1.5)
-        self.first_firm = t.node("GeometryNodeAttributeStatistic", worn, firm, t.index())["Min"]
+        firm = t.switch("FLOAT", t.attribute("firmness") > 0.0, self.count, t.index())
+        self.first_firm = t.node("GeometryNodeAttributeStatistic", worn, None, firm)["Min"]
 
     def number(self, name: str, place: Value) -> Value:
         kind = "FLOAT_VECTOR" if name in ("low", "high") else "FLOAT"
         return self.t.sample(self.worn, self.t.attribute(name, kind), place)
 
     def block(self, name: str, place: Value) -> Value:
-        items: list[Operand] = [getattr(row, name) for row in self.rows]
+        """A row's data-block, from a list that `set_rows` fills."""
         kind = "OBJECT" if name == "projection" else "IMAGE"
-        return self.t.pick(kind, self.number("row", place), items, label=name.title())
+        return self.t.pick(kind, self.number("row", place), [], label=name.title())
 
-    def adapt(self, points: Value, place: Value, first: Value) -> Value:
+    def adapt(self, points: Value, place: Value, first: Value, is_hair: Value) -> Value:
         """Pass the points of the layer at this place under the maps of the garments from `first` outwards."""
+        t, is_cloth = self.t, self.number("covers", place)
 
         def step(geometry: Value, number: Value) -> Value:
             other = number + first
-            return self.t.call(
-                adaptive.step(),
-                geometry,
-                Mask=self.block("mask", other),
-                Drape_Map=self.block("drape", other),
-                Gap=self.gap + self.number("gap", other),
-                Grows=1.0 - self.number("rigid", other),
-                Layers_Apart=other - place,
-                Is_Cloth=self.number("covers", place),
-                **{name.title(): self.number(name, other) for name in ("sag", "firmness", "low", "high")},
-            )[0]
+            maps = [self.block("mask", other), self.block("drape", other)]
+            inputs = *maps, self.number("low", other), self.number("high", other), self.gap + self.number("gap", other)
+            firm = self.number("firmness", other), 1.0 - self.number("rigid", other)
+            grown = t.call(adaptive.grow_step(), geometry, *inputs, *firm)[0]
+            grown = t.switch("GEOMETRY", (other > place) * (other < self.first_firm), grown, geometry)
+            lifted = t.call(adaptive.own_lift(), grown, is_hair)[0]
+            pressed = t.call(adaptive.press_step(), grown, *inputs, is_cloth)[0]
+            return t.pick("GEOMETRY", t.math("SIGN", other - place) + 1.0, [grown, lifted, pressed])
 
-        return self.t.repeat(self.count - first, points, step)
+        return t.repeat(self.count - first, points, step)
 
     def shrink_classic(self, points: Value, place: Value) -> Value:
         def step(geometry: Value, number: Value) -> Value:
@@ -120,7 +117,7 @@ class Outfit:
         points = t.geometry_of(self.block("projection", place))
 
         found = t.call(
-            adaptive.result(), self.adapt(points, place, first), moved, self.gap, self.margin, is_body, is_hair
+            adaptive.result(), self.adapt(points, place, first, is_hair), moved, self.gap, self.margin, is_body, is_hair
         )
         fitted = t.switch("GEOMETRY", self.classic, found["Geometry"], self.shrink_classic(points, place))
         clip = t.switch(
@@ -131,50 +128,50 @@ class Outfit:
             "outside": in_object(t, t.switch("VECTOR", self.classic, found["Outside"], 0.0) * movable),
             "clip": t.switch("FLOAT", self.clip * covered, encoding.UNCLIPPED, clip),
             "headroom": t.switch("FLOAT", movable * (1.0 - self.classic), 1.0, found["Headroom"]),
-            "hem": t.attribute("hem"),
+            "hem": found["Hem"],
         }
         own = t.node("GeometryNodePoints", self.number("vertices", place))[0]
         for name, value in values.items():
             own = t.store(own, name, t.sample(fitted, value, t.index()))
 
-        start = t.count(results, "POINTCLOUD") + len(self.rows)
+        start = t.count(results, "POINTCLOUD") + self.rows
         is_own = t.math("COMPARE", t.index(), self.number("row", place), 0.5)
         marked = t.store(table, "start", start, is_own)
+        faces = t.call(adaptive.faces(), found["Geometry"], movable)
         pressing = covers * movable * (1.0 - self.classic)
-        after = marked, t.join(results, own), t.switch("GEOMETRY", pressing, moved, t.join(moved, found["Moved"]))
+        after = marked, t.join(results, own), t.switch("GEOMETRY", pressing, moved, t.join(moved, faces["Moved"]))
         active = covered.max((first < place) * (1.0 - self.classic)) * self.shrink.max(self.clip)
         table, results, moved = (t.switch("GEOMETRY", active, *pair) for pair in zip(so_far, after, strict=False))
 
-        in_sight = t.attribute("clip") < encoding.IN_SIGHT
-        seen = t.node("GeometryNodeSeparateGeometry", found["Geometry"], in_sight, domain="FACE")[0]
-        dressed = t.vector("way").scale_add(t.attribute("rise") * movable, t.vector("rest"))
-        seen = t.store(t.node("GeometryNodeSetPosition", seen, Position=dressed)[0], "order", place)
+        seen = t.store(faces["Seen"], "order", place)
         beneath = t.switch("GEOMETRY", covers * (place < self.last_pushed), beneath, t.join(beneath, seen))
         return [t.store(table, "order", place, is_own), results, moved, beneath]
 
 
-def build_outfit(group: NodeTree, rows: Sequence[Row]) -> None:
-    """Fill a character's own group. It gives a point for each row, then one for each vertex of each fitted layer.
+def new_outfit() -> NodeTree:
+    """A character's own group. It gives a point for each row, then one for each vertex of each fitted layer.
 
     A row's point has `start`, where its vertices begin, or 0 if it is left as it is, and `order`.
     For the push, an instance holds the faces that lie under loose garments, with their layer's `order`.
     """
 
     def recipe(t: Tree) -> None:
-        outfit = Outfit(t, t.input("Geometry", "Geometry"), rows)
+        outfit = Outfit(t, t.input("Geometry", "Geometry"))
         table, results, _, beneath = t.repeat_all(
-            outfit.count, [t.node("GeometryNodePoints", len(rows))[0], None, None, None], outfit.fit_layer
+            outfit.count, [t.node("GeometryNodePoints", outfit.rows)[0], None, None, None], outfit.fit_layer
         )
         t.output("Geometry", "Geometry", t.join(table, results, t.node("GeometryNodeGeometryToInstance", beneath)[0]))
 
-    build(group, recipe)
+    build(group := new_group(OUTFIT_GROUP), recipe)
+    return group
 
 
-def is_built_from(group: NodeTree, rows: Sequence[Row]) -> bool:
-    """Whether its nodes hold just these data-blocks. They are the record, as copies and appends remap them."""
-    columns = {node.label: node for node in group.nodes if node.bl_idname == "GeometryNodeIndexSwitch"}
-    for name, blocks in zip(Row._fields, zip(*rows, strict=True), strict=True):
-        sockets = list(columns[name.title()].inputs)[1:-1] if name.title() in columns else []
-        if [socket.default_value for socket in sockets] != [*blocks, None][: max(len(blocks), 2)]:
-            return False
-    return True
+def set_rows(group: NodeTree, rows: Sequence[Row]) -> None:
+    """Change only the data-blocks that differ. The nodes are the record, as copies and appends remap them."""
+    for node in (node for node in group.nodes if node.bl_idname == "GeometryNodeIndexSwitch" and node.label):
+        while len(node.index_switch_items) < len(rows):
+            node.index_switch_items.new()
+        blocks = (getattr(row, node.label.lower()) for row in rows)
+        for socket, block in zip_longest(list(node.inputs)[1:-1], blocks):
+            if socket.default_value != block:
+                socket.default_value = block

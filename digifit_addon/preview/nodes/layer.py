@@ -1,7 +1,5 @@
 """What runs on the artist's own objects and materials. It only applies what the fit found."""
 
-from collections.abc import Callable
-
 from ...blender.builder import Tree, Value, shared
 from ...engine.encoding import PAINT_REACH, UNCLIPPED
 
@@ -11,46 +9,62 @@ KEEP_GROUP, HIDE_GROUP, OUTSIDE_GROUP = "DigiFit Keep", "DigiFit Hide", "DigiFit
 CULLED_GROUP = "DigiFit Culled"
 
 
+_FOUND = ("offset", "FLOAT_VECTOR"), ("outside", "FLOAT_VECTOR"), ("clip", "FLOAT")
+
+
 @shared(SHRINK)
 def shrink(t: Tree) -> None:
-    mesh = t.input("Geometry", "Geometry")
-    projection = t.geometry_of(t.input("Projection", "Object"))
-    index = t.index() + t.input("First Point", "Int", description="Where this object starts in the projection")
+    mesh, projection = t.input("Geometry", "Geometry"), t.input("Projection", "Object")
+    first = t.input("First Point", "Int", description="Where this object starts in the projection")
     vertices = t.input("Vertices", "Int", description="The vertex count that the projection was made for")
     posed = t.input("After Deform", "Bool", description="Turn the shrink with the surface")
     fit = t.geometry_of(t.input("Fit", "Object"))
     start = t.sample(fit, t.attribute("start"), t.input("Row", "Int", description="This layer's row in the fit"))
-    found = t.vector("offset"), t.vector("outside"), t.attribute("clip")
-    offset, lifted, clip = (t.sample(fit, v, index + start) for v in found)
-    cage = t.geometry_of(t.input("Cage", "Object", description="The posed mesh that Multiresolution has divided"))
+    cage = t.input("Cage", "Object", description="The posed mesh that Multiresolution has divided")
+    index = t.index() + (first + start)
+    found = [t.sample(fit, t.attribute(*attribute), index) for attribute in _FOUND]
+    # Every node costs time in every frame, so what is rare is in a group that seldom runs.
+    is_plain = t.math("COMPARE", t.count(mesh), vertices, 0.5) > posed
+    other = t.call(_shrink_other(), mesh, projection, first, vertices, posed, cage, *found)[0]
+    fitted = t.switch("GEOMETRY", is_plain, other, _fitted(t, mesh, *found))
+    t.output("Geometry", "Geometry", t.switch("GEOMETRY", start, mesh, fitted))
+
+
+@shared("DigiFit Shrink Other")
+def _shrink_other(t: Tree) -> None:
+    """For curves, and for meshes that are already deformed or divided."""
+    mesh, projection = t.input("Geometry", "Geometry"), t.geometry_of(t.input("Projection", "Object"))
+    index, vertices = t.index() + t.input("First Point", "Int"), t.input("Vertices", "Int")
+    posed, cage = t.input("After Deform", "Bool"), t.geometry_of(t.input("Cage", "Object"))
+    offset, lifted, clip = t.input("Offset", "Vector"), t.input("Outside", "Vector"), t.input("Clip", "Float")
 
     def turned(offset: Value) -> Value:
         rest, now = t.sample(projection, t.vector("own_normal"), index), t.node("GeometryNodeInputNormal")[0]
-        axis = rest.cross(now)
+        axis = rest.unit().cross(now)
         swing = axis.cross(offset)
-        return t.switch("VECTOR", posed, offset, offset + swing + axis.cross(swing) / (rest.dot(now) + 1.0).max(0.01))
+        swung = offset + swing + axis.cross(swing) / (rest.unit().dot(now) + 1.0).max(0.01)
+        return t.switch("VECTOR", posed, offset, swung)
 
     def lines_up(geometry: Value) -> Value:
         """An edited mesh no longer does, so it is left as it is."""
-        return t.math("COMPARE", t.count(geometry) + t.count(geometry, "CURVE"), vertices, 0.5) * start
+        return t.math("COMPARE", t.count(geometry) + t.count(geometry, "CURVE"), vertices, 0.5)
 
     # Nothing but a deformation may precede Multiresolution. So the fit is divided too, which numbers vertices alike.
     corners = [t.node("GeometryNodeAttributeDomainSize", each)["Face Corner Count"] for each in (mesh, cage)]
     level = t.math("ROUND", t.math("LOGARITHM", corners[0] / corners[1], 4.0))
-    coarse = t.store_together(cage, offset=turned(offset), outside=turned(lifted), clip=clip)
-    fine = t.node("GeometryNodeSubdivideMesh", coarse, level)[0]
-    down, up, cut = (t.sample(fine, v, t.index()) for v in found)
-    divided = t.switch("GEOMETRY", lines_up(cage), mesh, _fitted(t, mesh, down, up, cut))
-    whole = _fitted(t, mesh, offset, lifted, clip, turned)
-    t.output("Geometry", "Geometry", t.switch("GEOMETRY", lines_up(mesh), divided, whole))
+    offset, lifted = turned(offset), turned(lifted)
+    fine = t.node("GeometryNodeSubdivideMesh", t.store_together(cage, offset=offset, outside=lifted, clip=clip), level)
+    divided = _fitted(t, mesh, *(t.sample(fine[0], t.attribute(*attribute), t.index()) for attribute in _FOUND))
+    divided = t.switch("GEOMETRY", lines_up(cage), mesh, divided)
+    t.output(
+        "Geometry", "Geometry", t.switch("GEOMETRY", lines_up(mesh), divided, _fitted(t, mesh, offset, lifted, clip))
+    )
 
 
-def _fitted(
-    t: Tree, mesh: Value, offset: Value, lifted: Value, clip: Value, turn: Callable[[Value], Value] = lambda v: v
-) -> Value:
+def _fitted(t: Tree, mesh: Value, offset: Value, lifted: Value, clip: Value) -> Value:
     """The mesh, moved and marked as far as its painted groups allow."""
     keep, outside = t.attribute(KEEP_GROUP), t.attribute(OUTSIDE_GROUP)
-    offset = turn((lifted - offset).scale_add(outside, offset) * (1.0 - keep))
+    offset = (lifted - offset).scale_add(outside, offset) * (1.0 - keep)
     clipping = clip > UNCLIPPED
     clip = (t.attribute(HIDE_GROUP) * clipping).scale_add(PAINT_REACH - clip, clip)
     clip = (keep.max(outside) * clipping).scale_add(-PAINT_REACH - clip, clip)

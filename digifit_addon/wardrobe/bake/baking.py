@@ -107,11 +107,13 @@ def bake(
                 if not body_current or bake_format(character.body) < BAKE_FORMAT:
                     done.append(Baked(parts, baker.body(parts)))
                 morphs = Morphs(parts)
+                baked = baker.garments((skinning.garment(stage, joints, rest) for rest in rests), maps)
                 for number, rest in enumerate(rests, start=1):
                     yield Progress(number / (len(rests) + 1), "Baking" if maps else "Projecting", rest.obj.name)
-                    made = baker.garment(skinning.garment(stage, joints, rest), maps)
+                    made = next(baked)
                     made.rises = morphs.rises(stage, rest, made.projection)
                     done.append(Baked([rest], made))
+                next(baked, None)  # draws the last maps
 
         write(character, uvs if new_atlas else None, done)
         if not body_current:

@@ -50,8 +50,8 @@ def _mark(rest: Rest, bake: Bake) -> None:
     mesh, count = rest.obj.data, len(rest.obj.data.vertices)
     rows = rest.own_rows()
     normals = unit(bake.projection.skin_normals[rows] @ rest.matrix[:3, :3])
-    marks.write_uv(mesh, rounded(bake.projection.uv[rows], 16)[arrays.corner_vertices(mesh)])
-    arrays.write(mesh, state.NORMAL_ATTRIBUTE, np.c_[rounded(normals, 9) * 0.5 + 0.5, np.ones(count)])
+    marks.write_uv(mesh, rounded(bake.projection.uv[rows], 15)[arrays.corner_vertices(mesh)])
+    arrays.write(mesh, state.NORMAL_ATTRIBUTE, np.c_[rounded(normals, 8) * 0.5 + 0.5, np.ones(count)])
 
 
 def write(character: Character, layout: Sequence[Array] | None, done: Sequence[Baked]) -> None:
@@ -76,8 +76,8 @@ def write(character: Character, layout: Sequence[Array] | None, done: Sequence[B
                         upkeep.forget_maps(rest.obj)
                     data.atlas, data.misfit = stored(character.body).atlas, bake.misfit
                 data.projection, data.first_point, data.vertices = holder, first, rest.count
-                data.version, data.sag, data.projected = state.FORMAT, bake.sag, prints.projection(rest.obj)
                 data.mirrored = bool(rest.mirrored)
+                data.version, data.projected = state.FORMAT, prints.projection(rest.obj)
                 first += len(rest.points)
             if bake.maps:
                 _give_maps(objects[0].obj, its_images, bake.maps, prints)

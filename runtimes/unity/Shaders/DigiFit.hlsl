@@ -11,10 +11,8 @@
 static const float2 DIGIFIT_CLIP_RANGE = float2(-0.064, 0.064);
 static const float2 DIGIFIT_CEILING_RANGE = float2(-0.04, 0.16);
 static const float DIGIFIT_GAP_FADE = 10.0;
-static const float DIGIFIT_LAYER_SPACING = 0.003;
-static const float DIGIFIT_KEPT_EXCESS = 0.03;
-static const float DIGIFIT_SKIN_SINK = 0.004;
-static const float DIGIFIT_SINK_RAMP = 0.01;
+static const float DIGIFIT_KEPT_EXCESS = 0.01;
+static const float DIGIFIT_SKIN_SINK = 0.002;
 static const float DIGIFIT_HAIR_CLEARANCE = 0.003;
 static const float DIGIFIT_PAINT_REACH = 0.2;
 static const float DIGIFIT_CLASSIC_DEPTH = 0.01;
@@ -24,16 +22,12 @@ static const float2 DIGIFIT_BASE_RANGE = float2(0.16, -0.09);
 static const float2 DIGIFIT_HEM_RANGE = float2(-0.064, 0.064);
 static const float DIGIFIT_DEEP_FADE = 20.0;
 static const float2 DIGIFIT_LOOSE_RANGE = float2(0.01, 0.03);
-static const float DIGIFIT_LEAST_LOOSE = 0.3;
 static const float2 DIGIFIT_RETREAT_RANGE = float2(0.003, 0.015);
 static const float DIGIFIT_DIVE_SLOPE = 2.0;
 static const float DIGIFIT_DIVE_REACH = 0.005;
 static const float DIGIFIT_DIVE_ROOM = 0.013;
 static const float DIGIFIT_NEAR_HEM = -0.03;
 static const float DIGIFIT_TEAR = 0.012;
-static const float DIGIFIT_CLEARANCE = 0.001;
-static const float DIGIFIT_TOP_FADE = 0.004;
-static const float DIGIFIT_LIFT_FROM = 0.4;
 static const float DIGIFIT_MOST_LIFT = 0.06;
 static const float DIGIFIT_LIFT_RAMP = 2.0;
 static const float DIGIFIT_LIFT_OPENING = 2.0;
@@ -56,15 +50,15 @@ struct DigiFitVertex
 struct DigiFitGarment
 {
     float gap; // the character's plus the garment's
-    float sag, firmness;
+    float firmness;
     bool rigid;
     int order; // -1 under this layer, 0 the layer itself, 1 over it
 };
 
 struct DigiFitState
 {
-    float layers, spacing, hidden, room, hem, level, surface, lift; // Adaptive
-    float3 move;                                                    // Classic, in the body's tangent frame
+    float hidden, room, hem, level, surface, lift; // Adaptive
+    float3 move;                                   // Classic, in the body's tangent frame
     float coverage;
 };
 
@@ -103,10 +97,8 @@ void DigiFitStep(inout DigiFitState state, DigiFitVertex vertex, DigiFitGarment 
     float ceiling = DigiFitDecode(mask.b, DIGIFIT_CEILING_RANGE), present = min(2 * mask.r, 1);
     float top = DigiFitDecode(drape.r, DIGIFIT_TOP_RANGE), hem = DigiFitDecode(drape.b, DIGIFIT_HEM_RANGE);
     float base = min(DigiFitDecode(drape.g, DIGIFIT_BASE_RANGE), ceiling);
-    float thickness = present * (DIGIFIT_LAYER_SPACING + garment.sag), raised = min(state.level / DIGIFIT_TOP_FADE, 1);
-    float wanted = state.level + raised * (garment.gap + DIGIFIT_CLEARANCE);
-    float lift = garment.rigid ? 0 : DigiFitLift(wanted, lerp(base, ceiling, DIGIFIT_LIFT_FROM));
-    state.level = max(state.level + raised * thickness, (garment.rigid ? 1 : garment.firmness) * (top + lift));
+    float lift = garment.rigid ? 0 : DigiFitLift(state.level, base - garment.gap);
+    state.level = max(state.level + present * min(state.level, garment.gap), (garment.rigid ? 1 : garment.firmness) * (top + lift));
     state.surface = max(state.surface, (top + lift + DIGIFIT_HAIR_CLEARANCE) * DigiFitRamp(hem, DIGIFIT_SURFACE_REACH));
     if (garment.order == 0)
     {
@@ -115,14 +107,15 @@ void DigiFitStep(inout DigiFitState state, DigiFitVertex vertex, DigiFitGarment 
     }
     if (garment.order > 0)
     {
-        float loose = max(DigiFitRamp(vertex.height, DIGIFIT_LOOSE_RANGE), DIGIFIT_LEAST_LOOSE);
-        ceiling = lerp(ceiling, base, max(vertex.role == DIGIFIT_GARMENT ? loose : 0, 1 - mask.b * DIGIFIT_DEEP_FADE));
-        float space = (garment.gap + state.spacing) * min((1 - mask.b) * DIGIFIT_GAP_FADE, 1);
-        state.room = min(state.room, ceiling + lift - space);
-        state.hidden = max(state.hidden, DigiFitDecode(mask.g, DIGIFIT_CLIP_RANGE) - DIGIFIT_LIFT_OPENING * lift);
+        float sight = DigiFitDecode(mask.g, DIGIFIT_CLIP_RANGE);
+        float loose = vertex.role == DIGIFIT_GARMENT ? DigiFitRamp(vertex.height, DIGIFIT_LOOSE_RANGE) : 0;
+        ceiling = lerp(ceiling, base, max(loose, 1 - mask.b * DIGIFIT_DEEP_FADE));
+        float beyond = max(min(max(hem, sight) / DIGIFIT_HEM_RANGE.x, 1 - present), 0);
+        if (vertex.role == DIGIFIT_GARMENT) // past the hem, cloth gets its own height back
+            ceiling += beyond * beyond * max(vertex.height + state.lift, 0);
+        state.room = min(state.room, ceiling + lift - garment.gap * min((1 - mask.b) * DIGIFIT_GAP_FADE, 1));
+        state.hidden = max(state.hidden, sight - DIGIFIT_LIFT_OPENING * lift);
         state.hem = max(state.hem, hem);
-        state.layers += present;
-        state.spacing += thickness;
     }
 }
 
@@ -138,7 +131,7 @@ float DigiFitEnd(DigiFitState state, inout float3 position, DigiFitVertex vertex
 {
     float depth = DigiFitDepth(state, vertex.height) + extra, height = vertex.height + state.lift;
     if (vertex.role == DIGIFIT_BODY)
-        depth += min(depth, DIGIFIT_SKIN_SINK * saturate(max(state.layers - 1, state.hidden / DIGIFIT_SINK_RAMP)));
+        depth += min(depth, DIGIFIT_SKIN_SINK);
     if (vertex.role == DIGIFIT_HAIR)
         depth = min(depth, max(state.hidden, 0) + max(height - DIGIFIT_HAIR_CLEARANCE, 0));
     float dive = max(max(state.hem, state.hidden), -state.room - DIGIFIT_DIVE_ROOM) + DIGIFIT_DIVE_REACH;

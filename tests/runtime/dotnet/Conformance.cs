@@ -26,7 +26,7 @@ static class Conformance
     {
         var layer = new Layer
         {
-            Role = Enum.Parse<Role>(json["role"].Text, true), Rigid = json["rigid"].Bool, Gap = json["gap"].Float, Sag = json["sag"].Float,
+            Role = Enum.Parse<Role>(json["role"].Text, true), Rigid = json["rigid"].Bool, Gap = json["gap"].Float,
             Mask = MapOf(json["mask"]), NormalMap = MapOf(json["normal_map"]), Drape = MapOf(json["drape"]), Firmness = json["firmness"].Float,
         };
         layer.SetColumns("uv height beneath rest way retreat frames twin web triangles corners weights keep hide outside".Split()

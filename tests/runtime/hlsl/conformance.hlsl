@@ -6,7 +6,7 @@ float most(int term, float a, float b) { return -least(term, -a, -b); }
 #include "DigiFit.hlsl"
 
 struct Point { float4 tangent, bitangent, normal, way, retreat; float2 uv; float height, beneath, extra, web, keep, hide, outside, offset, b, c; float4 lowering, raising; };
-struct Garment { float gap, sag, firmness, rigid, covers, drapes; };
+struct Garment { float gap, firmness, rigid, covers, drapes; };
 struct Job { float place, count, role, classic, margin, vertices; };
 
 StructuredBuffer<Job> jobs : register(t0);
@@ -28,7 +28,7 @@ void step(inout DigiFitState state, DigiFitVertex vertex, int number, Texture2D 
 {
     if (number >= jobs[0].count) return;
     Garment g = garments[number];
-    DigiFitGarment garment = { g.gap, g.sag, g.firmness, g.rigid > 0, (int)sign(number - jobs[0].place) };
+    DigiFitGarment garment = { g.gap, g.firmness, g.rigid > 0, (int)sign(number - jobs[0].place) };
     if (garment.order == 0 && vertex.role == DIGIFIT_HAIR) DigiFitHairStep(state, vertex);
     if (g.covers == 0) return;
     if (garment.order > 0) DigiFitClassicStep(state, mask, normalMap, bilinear, vertex.uv);

@@ -49,7 +49,7 @@ def dispatch(layer):
 def errors(settings, layers):
     bind_maps(layers)
     flags = ("rigid", "mask", "drape")
-    bind(1, [(settings["gap"] + g["gap"], g["sag"], g["firmness"], *(bool(g[name]) for name in flags)) for g in layers])
+    bind(1, [(settings["gap"] + g["gap"], g["firmness"], *(bool(g[name]) for name in flags)) for g in layers])
     for place, layer in enumerate(layers):
         role = ROLES.index(layer["role"])
         bind(0, [place, len(layers), role, settings["classic"], settings["margin"], len(layer["twin"])])

@@ -87,7 +87,7 @@ func _read_manifest(read: Dictionary, model_root: Node) -> bool:
 			_body = item
 			continue
 		item.layer.role = Layer.Role.GARMENT if entry.covers else Layer.Role.HAIR
-		for key: String in ["rigid", "gap", "sag", "firmness"]:
+		for key: String in ["rigid", "gap", "firmness"]:
 			item.layer.set(key, entry.get(key, 0.0))
 		item.attached = entry.get("attached", []).map(func(node): return instances.get(_name_key(node)))
 		item.layer.rising_keys = entry.risingKeys

@@ -8,12 +8,12 @@ const MILLIMETRES := 1000.0 # TriangleMesh rounds to a ten-thousandth of its uni
 const REMEMBERED := 64 # pairs of layers
 ## The shape of the manifest's constants.
 const CONSTANTS := {
-	"clipRange": [0.0], "ceilingRange": [0.0], "gapFade": 0.0, "layerSpacing": 0.0, "keptExcess": 0.0, "skinSink": 0.0,
-	"sinkRamp": 0.0, "hairClearance": 0.0, "paintReach": 0.0, "classicDepth": 0.0, "classicThreshold": 0.0,
-	"topRange": [0.0], "baseRange": [0.0], "hemRange": [0.0], "deepFade": 0.0, "looseRange": [0.0], "leastLoose": 0.0,
-	"retreatRange": [0.0], "tear": 0.0, "still": 0.0, "inSight": 0.0, "nearHem": 0.0, "rayStart": 0.0, "clearance": 0.0,
-	"topFade": 0.0, "liftFrom": 0.0, "mostLift": 0.0, "liftRamp": 0.0, "liftOpening": 0.0, "keptRelief": 0.0,
-	"surfaceReach": [0.0], "diveSlope": 0.0, "diveReach": 0.0, "diveRoom": 0.0,
+	"clipRange": [0.0], "ceilingRange": [0.0], "topRange": [0.0], "baseRange": [0.0], "hemRange": [0.0],
+	"classicDepth": 0.0, "classicThreshold": 0.0, "paintReach": 0.0,
+	"gapFade": 0.0, "deepFade": 0.0, "looseRange": [0.0], "keptExcess": 0.0, "skinSink": 0.0, "tear": 0.0,
+	"retreatRange": [0.0], "diveSlope": 0.0, "diveReach": 0.0, "diveRoom": 0.0, "hairClearance": 0.0,
+	"still": 0.0, "inSight": 0.0, "nearHem": 0.0, "rayStart": 0.0,
+	"mostLift": 0.0, "liftRamp": 0.0, "liftOpening": 0.0, "keptRelief": 0.0, "surfaceReach": [0.0],
 }
 
 
@@ -32,14 +32,14 @@ class Samples:
 	var points := PackedInt32Array()
 	var mask := PackedVector3Array()
 	var over := PackedVector4Array() # the limit, the gap's share, the clip distance and the hem distance
-	var under := PackedVector3Array() # the top, the height that a floor lifts, and how far it bears hair
+	var under := PackedVector3Array() # the top, the base, and how far it bears hair
+	var beyond := PackedFloat32Array() # the share of its own height that cloth gets back, past the hem
 
 
 ## What the other layers' maps say at each point of one layer.
 class Demands:
 	var lift: PackedFloat32Array
 	var surface: PackedFloat32Array
-	var covered: PackedFloat32Array
 	var hidden: PackedFloat32Array
 	var hem: PackedFloat32Array
 	var room: PackedFloat32Array
@@ -118,10 +118,9 @@ func _decoded(layer: Layer, garment: Layer) -> Samples:
 	var drape_span := Vector3(k.topRange[1], k.baseRange[1], k.hemRange[1]) - drape_low
 	var loose_range: Array = k.looseRange
 	var surface_reach: Array = k.surfaceReach
-	var least_loose: float = k.leastLoose
+	var is_cloth := layer.role == Layer.Role.GARMENT
 	var deep_fade: float = k.deepFade
 	var gap_fade: float = k.gapFade
-	var lift_from: float = k.liftFrom
 	for i in masks.size():
 		var raw := masks[i]
 		if not drapes[i] and raw.is_equal_approx(Vector3.BACK):
@@ -129,12 +128,13 @@ func _decoded(layer: Layer, garment: Layer) -> Samples:
 		var mask := mask_low + raw * mask_span
 		var drape := drape_low + drapes[i] * drape_span
 		var base := minf(drape.y, mask.z)
-		var loose := maxf(_ramp(layer.height[i], loose_range), least_loose) if layer.role == Layer.Role.GARMENT else 0.0
-		var limit := lerpf(mask.z, base, maxf(loose, 1 - raw.z * deep_fade))
+		var limit := lerpf(mask.z, base, maxf(_ramp(layer.height[i], loose_range) if is_cloth else 0.0, 1 - raw.z * deep_fade))
+		var beyond := maxf(minf(maxf(drape.z, mask.y) / drape_low.z, 1 - 2 * raw.x), 0) if is_cloth else 0.0
 		found.points.append(i)
 		found.mask.append(raw)
+		found.beyond.append(beyond * beyond)
 		found.over.append(Vector4(limit, minf((1 - raw.z) * gap_fade, 1), mask.y, drape.z))
-		found.under.append(Vector3(drape.x, lerpf(base, mask.z, lift_from), _ramp(drape.z, surface_reach)))
+		found.under.append(Vector3(drape.x, base, _ramp(drape.z, surface_reach)))
 	return found
 
 
@@ -192,9 +192,6 @@ func _laid_over(surface: float, height: float) -> float:
 func _lifts(garment: Layer, samples: Samples, gap: float, floors: PackedFloat32Array, surface: PackedFloat32Array) -> PackedFloat32Array:
 	var lifts := _filled(samples.points.size(), 0)
 	var firmness := 1.0 if garment.rigid else garment.firmness
-	var clear: float = gap + k.clearance
-	var thickness: float = k.layerSpacing + garment.sag
-	var top_fade: float = k.topFade
 	var lift_ramp: float = k.liftRamp
 	var most_lift: float = 0.0 if garment.rigid else k.mostLift
 	var hair_clearance: float = k.hairClearance
@@ -202,10 +199,8 @@ func _lifts(garment: Layer, samples: Samples, gap: float, floors: PackedFloat32A
 		var i := samples.points[number]
 		var under := samples.under[number]
 		if floors[i] > 0:
-			var raised := minf(floors[i] / top_fade, 1)
-			var wanted := floors[i] + raised * clear
-			lifts[number] = clampf(minf(wanted - under.y, lift_ramp * wanted), 0, most_lift)
-			floors[i] += raised * minf(2 * samples.mask[number].x, 1) * thickness
+			lifts[number] = clampf(minf(floors[i] + gap - under.y, lift_ramp * floors[i]), 0, most_lift)
+			floors[i] += minf(2 * samples.mask[number].x, 1) * minf(floors[i], gap)
 		var top := under.x + lifts[number]
 		floors[i] = maxf(floors[i], firmness * top)
 		surface[i] = maxf(surface[i], (top + hair_clearance) * under.z)
@@ -221,8 +216,6 @@ func _demands(layers: Array, place: int, gap: float) -> Demands:
 	var floors := _filled(height.size(), 0)
 	var surface := floors.duplicate()
 	var lift := floors.duplicate()
-	var covered := floors.duplicate()
-	var spacing := floors.duplicate()
 	var wanted := floors.duplicate()
 	var hidden := _filled(height.size(), k.clipRange[0])
 	var hem := hidden.duplicate()
@@ -245,23 +238,18 @@ func _demands(layers: Array, place: int, gap: float) -> Demands:
 			surface.fill(0)
 			for number in points.size():
 				lift[points[number]] = lifts[number]
-		var thickness: float = k.layerSpacing + garment.sag
 		var overs := samples.over
-		var masks := samples.mask
+		var beyond := samples.beyond
 		for number in points.size() if index > place else 0:
 			var i := points[number]
 			var over := overs[number]
-			var present := minf(2 * masks[number].x, 1)
-			room[i] = minf(room[i], over.x + lifts[number] - (own + spacing[i]) * over.y)
+			room[i] = minf(room[i], over.x + lifts[number] - own * over.y + beyond[number] * maxf(height[i] + lift[i], 0))
 			wanted[i] = maxf(minf(height[i] + lift[i], highest) - room[i], 0) * pressed
 			hidden[i] = maxf(hidden[i], over.z - opening * lifts[number])
 			hem[i] = maxf(hem[i], over.w)
-			covered[i] += present
-			spacing[i] += present * thickness
 	var found := Demands.new()
 	found.lift = lift
 	found.surface = surface
-	found.covered = covered
 	found.hidden = hidden
 	found.hem = hem
 	found.room = room
@@ -317,7 +305,6 @@ func _adaptive(layers: Array, place: int, settings: Dictionary, moved: Array[Tri
 	var outside := layer.outside
 	var margin: float = settings.margin
 	var skin_sink: float = k.skinSink
-	var sink_ramp: float = k.sinkRamp
 	for i in rises.size():
 		clip[i] = hidden[i] - margin
 		# An edge from one limb to another cannot be pressed under a trouser leg, so it is cut at the hem.
@@ -327,7 +314,7 @@ func _adaptive(layers: Array, place: int, settings: Dictionary, moved: Array[Tri
 		if depth > 0 or lift[i] > 0:
 			var height := layer.height[i] + lift[i]
 			if layer.role == Layer.Role.BODY:
-				depth += minf(depth, skin_sink * clampf(maxf(found.covered[i] - 1, hidden[i] / sink_ramp), 0, 1))
+				depth += minf(depth, skin_sink)
 			elif layer.role == Layer.Role.HAIR:
 				depth = minf(depth, maxf(hidden[i], 0) + maxf(height - k.hairClearance, 0))
 			elif depth > height and found.hem[i] > k.nearHem:

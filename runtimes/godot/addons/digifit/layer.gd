@@ -12,7 +12,6 @@ const COLUMNS := [
 var role := Role.BODY
 var rigid := false
 var gap := 0.0
-var sag := 0.0
 var firmness := 0.0
 ## Grey images: three planes, each bottom row first.
 var mask: Image

@@ -11,7 +11,7 @@ const LAYER_SHAPE := {
 	"columns": [{"name": "", "rows": 0.0, "width": 0.0, "step": 0.0}],
 	"meshes": [{"node": "", "first": 0.0, "count": 0.0, "low": [0.0], "high": [0.0]}],
 }
-const GARMENT_SHAPE := {"worn": true, "covers": true, "rigid": true, "gap": 0.0, "sag": 0.0}
+const GARMENT_SHAPE := {"worn": true, "covers": true, "rigid": true, "gap": 0.0}
 
 var manifest := {}
 var error := ""

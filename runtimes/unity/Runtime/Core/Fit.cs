@@ -12,24 +12,23 @@ namespace DigiFit
         const float Unclipped = -1;
         const float HairRoom = 0.5f; // the share of its headroom that hair may rise by: rising also slides it under the hat
         readonly (float low, float high) clipRange, ceilingRange, topRange, baseRange, hemRange, looseRange, retreatRange, surfaceReach;
-        readonly float gapFade, layerSpacing, keptExcess, skinSink, sinkRamp, hairClearance, paintReach, classicDepth, classicThreshold;
-        readonly float deepFade, leastLoose, tear, still, inSight, nearHem, rayStart, diveSlope, diveReach, diveRoom;
-        readonly float clearance, topFade, liftFrom, mostLift, liftRamp, liftOpening, keptRelief;
+        readonly float gapFade, deepFade, keptExcess, skinSink, hairClearance, paintReach, classicDepth, classicThreshold;
+        readonly float tear, still, inSight, nearHem, rayStart, diveSlope, diveReach, diveRoom;
+        readonly float mostLift, liftRamp, liftOpening, keptRelief;
 
         /// <param name="k">The manifest's constants.</param>
         public Fit(Json k)
         {
             (float, float) Range(string name) => (k[name].Floats[0], k[name].Floats[1]);
             (clipRange, ceilingRange) = (Range("clipRange"), Range("ceilingRange"));
-            (gapFade, layerSpacing, keptExcess) = (k["gapFade"].Float, k["layerSpacing"].Float, k["keptExcess"].Float);
-            (skinSink, sinkRamp, hairClearance) = (k["skinSink"].Float, k["sinkRamp"].Float, k["hairClearance"].Float);
+            (gapFade, deepFade, keptExcess) = (k["gapFade"].Float, k["deepFade"].Float, k["keptExcess"].Float);
+            (skinSink, hairClearance) = (k["skinSink"].Float, k["hairClearance"].Float);
             (paintReach, classicDepth, classicThreshold) = (k["paintReach"].Float, k["classicDepth"].Float, k["classicThreshold"].Float);
             (topRange, baseRange, hemRange) = (Range("topRange"), Range("baseRange"), Range("hemRange"));
             (looseRange, retreatRange, surfaceReach) = (Range("looseRange"), Range("retreatRange"), Range("surfaceReach"));
-            (deepFade, leastLoose, tear, still) = (k["deepFade"].Float, k["leastLoose"].Float, k["tear"].Float, k["still"].Float);
+            (mostLift, tear, still) = (k["mostLift"].Float, k["tear"].Float, k["still"].Float);
             (inSight, nearHem, rayStart) = (k["inSight"].Float, k["nearHem"].Float, k["rayStart"].Float);
             (diveSlope, diveReach, diveRoom) = (k["diveSlope"].Float, k["diveReach"].Float, k["diveRoom"].Float);
-            (clearance, topFade, liftFrom, mostLift) = (k["clearance"].Float, k["topFade"].Float, k["liftFrom"].Float, k["mostLift"].Float);
             (liftRamp, liftOpening, keptRelief) = (k["liftRamp"].Float, k["liftOpening"].Float, k["keptRelief"].Float);
         }
 
@@ -108,7 +107,7 @@ namespace DigiFit
         float LaidOver(float surface, float height) => LiftOver(surface, height - keptRelief * Max(height, 0));
 
         /// <summary>What the other layers' maps say at one point of a layer.</summary>
-        struct Demand { public float Floor, Surface, Lift, Covered, Spacing, Room, Hidden, Hem; }
+        struct Demand { public float Floor, Surface, Lift, Room, Hidden, Hem; }
 
         Demand[] Demands(Layer[] layers, int place, float gap)
         {
@@ -129,17 +128,17 @@ namespace DigiFit
                     if (number != place && mask == (0, 0, 1) && drape == (0, 0, 0)) continue;
                     float ceiling = Decode(mask.b, ceilingRange), present = Min(2 * mask.r, 1), hem = Decode(drape.b, hemRange);
                     float top = Decode(drape.r, topRange), under = Min(Decode(drape.g, baseRange), ceiling);
-                    float thickness = present * (layerSpacing + garment.Sag), raised = Min(d.Floor / topFade, 1);
-                    var lift = garment.Rigid ? 0 : LiftOver(d.Floor + raised * (own + clearance), under + liftFrom * (ceiling - under));
-                    d.Floor = Max(d.Floor + raised * thickness, firmness * (top + lift));
+                    float lift = garment.Rigid ? 0 : LiftOver(d.Floor, under - own), sight = Decode(mask.g, clipRange);
+                    d.Floor = Max(d.Floor + present * Min(d.Floor, own), firmness * (top + lift));
                     d.Surface = Max(d.Surface, (top + lift + hairClearance) * Ramp(hem, surfaceReach));
                     if (number == place) (d.Lift, d.Surface) = (lift, 0);
                     if (number <= place) continue;
-                    var loose = layer.Role == Role.Garment ? Max(Ramp(layer.Height[i], looseRange), leastLoose) : 0;
-                    ceiling += Max(loose, 1 - mask.b * deepFade) * (under - ceiling);
-                    d.Room = Min(d.Room, ceiling + lift - (own + d.Spacing) * Min((1 - mask.b) * gapFade, 1));
-                    d.Hidden = Max(d.Hidden, Decode(mask.g, clipRange) - liftOpening * lift);
-                    (d.Hem, d.Covered, d.Spacing) = (Max(d.Hem, hem), d.Covered + present, d.Spacing + thickness);
+                    ceiling += Max(layer.Role == Role.Garment ? Ramp(layer.Height[i], looseRange) : 0, 1 - mask.b * deepFade) * (under - ceiling);
+                    // Past the hem, cloth gets its own height back.
+                    var beyond = layer.Role == Role.Garment ? Max(Min(Max(hem, sight) / hemRange.low, 1 - present), 0) : 0;
+                    ceiling += beyond * beyond * Max(layer.Height[i] + d.Lift, 0);
+                    d.Room = Min(d.Room, ceiling + lift - own * Min((1 - mask.b) * gapFade, 1));
+                    (d.Hidden, d.Hem) = (Max(d.Hidden, sight - liftOpening * lift), Max(d.Hem, hem));
                 }
             }
             return found;
@@ -180,7 +179,7 @@ namespace DigiFit
                 var (d, web, depth, height) = (found[i], layer.Web[i], rises[i], layer.Height[i] + found[i].Lift);
                 // An edge from one limb to another cannot be pressed under a trouser leg, so it is cut at the hem.
                 result.Clip[i] = Max(d.Hidden - settings.Margin, web > 0 && wanted[web] > tear ? Min(d.Hem, found[web].Hem) : Unclipped);
-                if (layer.Role == Role.Body) depth += Min(depth, skinSink * Clamp(Max(d.Covered - 1, d.Hidden / sinkRamp), 0, 1));
+                if (layer.Role == Role.Body) depth += Min(depth, skinSink);
                 if (layer.Role == Role.Hair) depth = Min(depth, Max(d.Hidden, 0) + Max(height - hairClearance, 0));
                 if (layer.Role == Role.Garment && d.Hem > nearHem)
                     depth = Min(depth, Max(height + diveSlope * Max(Max(Max(d.Hem, d.Hidden), -d.Room - diveRoom) + diveReach, 0), 0));

@@ -53,7 +53,7 @@ namespace DigiFit
     {
         public Role Role;
         public bool Rigid;
-        public float Gap, Sag, Firmness;
+        public float Gap, Firmness;
         public Map Mask, NormalMap, Drape;
         public float[] Uv, Height, Beneath, Frames, Weights, Keep, Hide, Outside, Rises;
         /// <summary>For hair: each vertex's move for a metre down, and where it stops; then the same for up.</summary>

@@ -63,7 +63,7 @@ namespace DigiFit
             garments = Read(() => manifest["garments"].Items.Select(entry => ItemOf(entry, byNode, new Layer
             {
                 Role = entry["covers"].Bool ? Role.Garment : Role.Hair,
-                Rigid = entry["rigid"].Bool, Gap = entry["gap"].Float, Sag = entry["sag"].Float,
+                Rigid = entry["rigid"].Bool, Gap = entry["gap"].Float,
                 Firmness = entry["firmness"].IsNull ? 0 : entry["firmness"].Float,
                 RisingKeys = entry["risingKeys"].Items.Select(key => key.Text).ToArray(),
             })).ToArray());
