@@ -20,7 +20,7 @@ from support import (
 )
 
 from digifit_addon import api
-from digifit_addon.blender import arrays, compat, images, stage, vertex_groups
+from digifit_addon.blender import arrays, bvh, compat, images, stage, vertex_groups
 from digifit_addon.blender.bvh import Bvh
 from digifit_addon.engine.bake import projector
 from digifit_addon.engine.skin import Skin
@@ -169,7 +169,7 @@ def test_switches_and_undressing(baked):
 
 def test_changing_outfit_casts_no_ray_and_touches_no_shader_or_image(baked, monkeypatch):
     monkeypatch.setattr(stage.Surface, "_ask", None)
-    monkeypatch.setattr(projector, "BVHTree", None)
+    monkeypatch.setattr(bvh, "BVHTree", None)
     before, updated = area(baked.body), set()
 
     def note(_scene, depsgraph):
@@ -327,7 +327,7 @@ def test_cloth_in_the_open_is_not_pressed_under_the_skin(empty):
     assert level[(inside < -0.006) & (inside > -0.025)].min() > -1e-4
 
 
-@pytest.mark.parametrize(("gutter", "size"), [(0.05, 512), (0.001, 1024)])
+@pytest.mark.parametrize(("gutter", "size"), [(0.05, 256), (0.001, 1024)])
 def test_a_drape_map_is_smaller_only_where_islands_stay_apart(empty, gutter, size):
     body, patch = grid("Body", 0.4, 0), grid("Patch", 0.2, 0.002)
     uv = arrays.read(body.data, "UVMap").reshape(-1, 4, 2)

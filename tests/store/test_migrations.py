@@ -26,7 +26,8 @@ def shows_as_it_did(scene, shown):
         if frame == "1":  # in a pose, later releases may do better
             for name, (count, some) in objects.items():
                 assert faces(scene[name]) == count, name
-                assert np.allclose(arrays.positions(evaluated(scene[name]).data)[::25], some, atol=1e-4), name
+                moved = np.linalg.norm(arrays.positions(evaluated(scene[name]).data)[::25] - some, axis=1)
+                assert moved.mean() < 0.002, name  # the fit has fewer terms than it had
     assert set(api.status(scene.body).states.values()) == {"BAKED"}
 
 

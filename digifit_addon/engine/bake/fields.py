@@ -101,7 +101,7 @@ class FineSkin:
             coverage = np.maximum(solid, coverage * encoding.SHEER_COVERAGE)
         reach = encoding.CLIP_RANGE[1]
         # Skin far outside the cloth is hidden even if shrinking cannot bring it in.
-        hidden = opaque & (ceiling < 1.5 * SUNK)
+        hidden = (opaque | (~covered & opaque.any())) & (ceiling < 1.5 * SUNK)
         candidates, sunk = opaque | (~covered & (ceiling < ABOVE / 2)), np.minimum(ceiling - encoding.DEFAULT_GAP, 0)
         hidden |= self.visibility.hidden(cloth.points, cloth.triangles[cloth.opaque], candidates, sunk, inside)
         clip = self.graph.signed_distance(hidden, reach, reach)
@@ -138,9 +138,9 @@ class FineSkin:
             lumps = self._lumps(height)
             height[lumps] = np.minimum(self.graph.spread(height, 0.2, 0.0, lumps | (height < 0))[lumps], 2 * SUNK)
             opaque |= lumps & cloth.opaque.all()
-        if height.min() < 0 and cloth.opaque.any():
+        if opaque.any():
             stubs = self._stubs(cloth, height)
-            height[stubs], opaque[stubs] = encoding.CEILING_RANGE[0], True
+            height[stubs], opaque[stubs] = np.minimum(height[stubs], encoding.CEILING_RANGE[0]), True
         return height, body_normals, opaque
 
     def _sunken(self, cloth: Cloth, rows: Array) -> tuple[Array, Array]:
@@ -175,8 +175,9 @@ class FineSkin:
         middles = (
             self.points[:count] - self.normals[:count] * np.minimum(0.4 * self.thickness[:count], SHALLOW)[:, None]
         )
-        near = self.drape.graph.spread(np.where(height[:count] < 0, 0, np.inf), 1.0, SHALLOW) < np.float32(SHALLOW)
-        rows = np.flatnonzero(near[edges].any(1))
+        under = np.isfinite(height[:count]) & (height[:count] > 0)
+        near = self.drape.graph.spread(np.where(np.isfinite(height[:count]), 0, np.inf), 1.0, STUB / 2)
+        rows = np.flatnonzero(((near < np.float32(STUB / 2)) & ~under)[edges].any(1))
         ways, cut = middles[edges[rows, 1]] - middles[edges[rows, 0]], np.zeros(len(edges), bool)
         with self.caster.target(cloth.points, cloth.triangles[cloth.opaque]) as garment:
             cut[rows] = garment.cast(middles[edges[rows, 0]], unit(ways), BENEATH) < length(ways)
@@ -184,11 +185,12 @@ class FineSkin:
                 return np.zeros(len(height), bool)
             piece = components(count, edges[~cut])
             ends = np.unique(piece[edges[cut]])
-            ends = ends[np.bincount(piece)[ends] < count / 2]
+            sizes = np.bincount(piece)[ends]
+            # Neither the part inside the cloth, nor more than the cloth covers, as a finger is to a ring.
+            ends = ends[(np.bincount(piece, under)[ends] < sizes / 2) & (sizes < np.isfinite(height[:count]).sum())]
             rows = np.flatnonzero(np.isin(piece, ends))
             ends = np.setdiff1d(ends, piece[rows[garment.distance(self.points[rows]) > STUB]])
-        piece = piece[self.drape.nearest]
-        return np.isin(piece, ends[np.bincount(piece, minlength=count)[ends] < np.isfinite(height).sum()])
+        return np.isin(piece, ends)[self.drape.nearest]
 
     def _drift(self, cloth: Cloth, covered: Array) -> Array:
         """Per point: how much of the garment's height poses may take away."""
