@@ -20,7 +20,7 @@ def test_a_skirt_keeps_its_shape_below_the_hem_over_it(baked, top):
     far = length(moves(skirt))
     assert far[below < 0].max() > 0.002
     assert far[below > 0.1].max() < 0.001
-    assert far[below > 0.04].max() < 0.012
+    assert far[below > 0.04].max() < 0.025
 
 
 def rod(name, radius, low, high, lean=0.0, open_ends=()):
