@@ -32,3 +32,10 @@ def plain_file(tmp_path_factory):
 @pytest.fixture(scope="module")
 def baked_file(tmp_path_factory):
     return _file("baked", tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def fine_file(tmp_path_factory):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    demo.build(detail=0.7)
+    return Scene().save(tmp_path_factory.mktemp("fine") / "plain.blend")

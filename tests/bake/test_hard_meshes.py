@@ -5,7 +5,7 @@ import bpy
 import numpy as np
 import pytest
 from mathutils import Matrix
-from small import baked_file, plain_file  # noqa: F401
+from small import baked_file, fine_file, plain_file  # noqa: F401
 from support import (
     Scene,
     area,
@@ -50,7 +50,7 @@ def same(clean_share):
         if dress:
             scene.dress(*PAIR, resolution=256)
         assert api.check(scene.body).wrong < 600
-        assert hidden_share(scene) == pytest.approx(clean_share, abs=0.05)
+        assert hidden_share(scene) == pytest.approx(clean_share, abs=0.06)  # coarse faces go only if wholly hidden
 
     return check
 
@@ -288,7 +288,8 @@ def test_baking_while_posed_editing_hidden_and_excluded(plain, same):
 
 
 @pytest.mark.parametrize("tie", ["bone", "constraint"])
-def test_a_hat_tied_to_a_bone_and_baked_in_a_pose(plain, tie):
+def test_a_hat_tied_to_a_bone_and_baked_in_a_pose(fine_file, quick_checks, tie):  # noqa: F811
+    plain = Scene(fine_file)
     hat, rig = plain["Hat"], plain["Rig"]
     hat.modifiers.clear()
     bone = rig.data.bones["Head"]
@@ -316,7 +317,8 @@ def test_cloth_is_baked_at_rest_and_shrunk_after_it(plain, same):
 
 @pytest.mark.parametrize("late", [False, True])
 @pytest.mark.parametrize("kind", ["SHRINKWRAP", "SURFACE_DEFORM"])
-def test_garments_aimed_at_the_body_keep_their_shape(plain, kind, late):
+def test_garments_aimed_at_the_body_keep_their_shape(fine_file, kind, late):  # noqa: F811
+    plain = Scene(fine_file)  # Surface Deform cannot bind to the coarse one
     shirt = plain["T-Shirt"]
     shirt.modifiers.clear()
     shirt.shape_key_clear()
