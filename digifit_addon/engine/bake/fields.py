@@ -30,6 +30,7 @@ EROSION = 0.008
 SUNK, SUNK_STEEPNESS = -0.01, 8  # from under this it comes back faster, or it would crush the whole limb
 FLARE_START, FLARE = 0.02, 0.025  # past this distance from the hem, it rises as distance² / FLARE
 FLARE_END = 0.091  # where that alone spans its range
+TIGHT, OPENING = 0.008, 0.016  # room above TIGHT gains its own size again in each OPENING past the hem
 BARE_START, BARE_SLOPE = 0.002, 1.0  # extra slope where it is under the skin beyond the hem
 FREE_DRIFT = 0.02  # the ordinary fit copes with this much
 DRIFT_FLOOR = 0.004  # room made for poses presses cloth to the skin, but does not thin the skin
@@ -109,6 +110,9 @@ class FineSkin:
             outermost = self.drape.top(samples.nearest_vertex(cloth.feet), cloth.heights)
         base = self.drape.base(np.flatnonzero(covered), np.maximum(height[covered], SUNK), slope)
         base = np.where(ceiling < SUNK, ceiling, base)
+        # Skin falls away under a hem that hangs free, and cloth that comes out there must not follow it.
+        opened = np.maximum(-inside, 0) / OPENING
+        ceiling, base = (room + np.maximum(room - TIGHT, 0) * opened for room in (ceiling, base))
         return Fields(covered, coverage, clip, ceiling, outermost, base, inside, body_normals)
 
     def _heights(self, cloth: Cloth) -> tuple[Array, Array, Array]:
