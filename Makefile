@@ -5,7 +5,7 @@ PYTHON := $(ENV)/bin/python
 ARGS ?=
 THREE := runtimes/web/three.bundle.js
 
-.PHONY: demo test test-blender build wheel lint bench env engines clean
+.PHONY: demo test test-all test-blender acceptance build wheel lint bench env engines clean
 
 env: $(ENV)/ready
 
@@ -31,8 +31,20 @@ engines:
 demo: env
 	$(PYTHON) -m digifit_addon.demo out
 
+# Every core runs tests, so idle BLAS threads and memory handed back to the system only cost time.
+QUICK := OPENBLAS_NUM_THREADS=1 MALLOC_TRIM_THRESHOLD_=2000000000 MALLOC_MMAP_THRESHOLD_=1000000000
+
+# TESTS is a pytest marker expression: make test TESTS=slow
+TESTS ?= not slow
 test: env tests/runtime/node_modules
-	$(PYTHON) -m pytest $(ARGS)
+	$(QUICK) $(PYTHON) -m pytest -n auto --maxprocesses 4 --dist worksteal -m "$(TESTS)" $(ARGS)
+
+test-all: engines
+	for version in 4.2 4.5 5.2 5.3; do $(MAKE) test BPY=$$version TESTS= || exit; done
+	$(MAKE) test-blender
+
+acceptance: env engines
+	$(QUICK) $(PYTHON) -m tools.acceptance $(ARGS)
 
 # BLENDER names the executable. Without it, one is looked for on PATH, then made with debootstrap.
 test-blender: build .venv/pytest-blender

@@ -1,6 +1,8 @@
 """All that scripts can reach, as plain data. Run in a release's checkout, it writes that release's record:
 
 python tests/surface.py tests/data/surface-<version>.json
+
+Of `api`, only the names in that release's manual are recorded.
 """
 
 import argparse
@@ -8,6 +10,7 @@ import dataclasses
 import inspect
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -78,6 +81,10 @@ def surface():
 
 if __name__ == "__main__":
     digifit_addon.register()
-    lines = (f"{json.dumps(name)}: {json.dumps(value)}" for name, value in surface().items())
+    manual = " ".join(page.read_text(encoding="utf-8") for page in Path("docs").glob("*.md"))
+    kept = {
+        k: v for k, v in surface().items() if k[:4] != "api " or k[4].isupper() or re.search(rf"[`.]{k[4:]}\b", manual)
+    }
+    lines = (f"{json.dumps(name)}: {json.dumps(value)}" for name, value in kept.items())
     Path(sys.argv[-1]).write_text("{\n" + ",\n".join(lines) + "\n}\n")
     os._exit(0)

@@ -199,3 +199,8 @@ def test_the_demo_shows_firmness_a_walk_and_a_second_body(tmp_path, monkeypatch)
     assert api.stored(scene["Sweater"]).firmness == 1
     assert len(api.worn(scene["Heavy"])) == 4
     assert {body.parent.animation_data.action.name for body in api.bodies()} == {"Walk"}
+
+
+def test_the_manual_names_all_of_the_api():
+    names = [name for name, value in vars(api).items() if name[0] != "_" and not inspect.ismodule(value)]
+    assert [name for name in names if not re.search(rf"[`.]{name}\b", " ".join(PAGES.values()))] == []

@@ -13,6 +13,7 @@ TIERS = [
     {"cli"},
     {"registration"},
     {"ui", "demo"},
+    {"services"},
     {"api"},
     {"properties", "handlers"},
     *({name} for name in "export wardrobe preview store blender engine geometry".split()),  # noqa: SIM905
@@ -20,10 +21,11 @@ TIERS = [
 ]
 RANK = {name: rank for rank, names in enumerate(TIERS) for name in names}
 THIN = {
-    "ui": {"ui", "demo", "api"},
-    "cli": {"cli", "registration", "api"},
+    "ui": {"ui", "demo", "services", "api"},
+    "cli": {"cli", "registration", "services", "api"},
     "demo": {
         "demo",
+        "services",
         "api",
         "blender",
         "engine",

@@ -20,7 +20,7 @@ if [ -z "$blender" ]; then
   fi
   work=$(mktemp -d "$root/tmp/digifit.XXXXXX")
   trap 'mkdir -p out; cp -r "$work/out/window" out/ 2>/dev/null; rm -rf "$work"' EXIT
-  tar -c --exclude=node_modules --exclude=__pycache__ digifit_addon tests tools dist .venv/pytest-blender \
+  tar -c --exclude=node_modules --exclude=__pycache__ digifit_addon runtimes tests tools dist .venv/pytest-blender \
     blender_manifest.toml pyproject.toml README.md LICENSE | tar -x -C "$work"
   chroot "$root" env -i HOME=/root LANG=C.UTF-8 PATH=/usr/bin:/bin "${work#"$root"}/tools/test-blender.sh" "$@"
   exit

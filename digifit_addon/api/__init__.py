@@ -5,10 +5,10 @@ Input that cannot be used raises DigiFitError, and then nothing has changed.
 """
 
 from ..errors import DigiFitError as DigiFitError
-from ..geometry.mesh import Array as Array
 from ..progress import Progress as Progress
 from ..progress import Steps as Steps
 from ..progress import drain as drain
+from ..store.records import stored as stored
 from .assets import *
 from .baking import *
 from .browsing import *
@@ -18,8 +18,6 @@ from .files import *
 from .hairs import *
 from .mending import *
 from .packaging import *
-from .queries import *
 from .refits import *
-from .sharing import *
 from .wardrobe import *
 from .wearing import *

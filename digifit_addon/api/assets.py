@@ -10,6 +10,7 @@ from ..blender import space
 from ..engine.kinds import Kind
 from ..errors import DigiFitError
 from ..export import assets
+from ..preview.upkeep import tidy
 from ..progress import Progress, Steps, drain
 from ..store import identity, origins, state
 from ..store.character import copy_settings
@@ -19,11 +20,10 @@ from ..wardrobe.read import validate
 from . import given
 from .baking import bake, bake_steps
 from .hairs import fit_hair, has_hairline
-from .queries import has_garments
-from .wardrobe import add_body_parts, add_garment, body_parts, configure, remove, tidy
+from .wardrobe import add_body_parts, add_garment, body_parts, configure, garments, remove
 from .wearing import set_worn
 
-__all__ = ["is_asset", "save_asset", "wear_asset", "wear_asset_steps"]
+__all__ = ["save_asset", "wear_asset", "wear_asset_steps"]
 
 Asset = Object | str | os.PathLike[str]
 
@@ -39,11 +39,6 @@ def save_asset(body: Object, garment: Object, file: str | os.PathLike[str]) -> P
     bake(body, [garment])
     assets.save(character, garment, path)
     return path
-
-
-def is_asset(obj: Object) -> bool:
-    """Whether it came from `save_asset`, and is waiting to be worn."""
-    return assets.RECORD in obj
 
 
 def wear_asset(body: Object, asset: Asset, name: str | None = None) -> Object:
@@ -82,7 +77,7 @@ def wear_asset_steps(body: Object, asset: Asset, name: str | None = None) -> Ste
             tidy()
             raise
         props = [*standard, *filter(None, source[assets.RECORD]["rigs"].values())]
-        assets.delete([source] if has_garments(standard[0]) else [source, *props])  # unless the artist dresses it
+        assets.delete([source] if garments(standard[0]) else [source, *props])  # unless the artist dresses it
         worn.name = title
         tidy()
     return worn

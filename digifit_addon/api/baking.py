@@ -4,13 +4,18 @@ from collections.abc import Iterable
 
 from bpy.types import Object
 
-from ..engine.bake.maps import Maps
 from ..progress import Steps, drain
-from ..wardrobe.bake import baking, writing
+from ..wardrobe.bake import baking
 from ..wardrobe.bake.baking import BakeResult
 from . import given
 
-__all__ = ["BakeResult", "Maps", "bake", "bake_steps", "kept_maps", "project", "rebuild_atlas", "reuse_maps"]
+__all__ = [
+    "BakeResult",
+    "bake",
+    "bake_steps",
+    "project",
+    "rebuild_atlas",
+]
 
 
 def bake_steps(body: Object, garments: Iterable[Object] | None = None, **options: bool) -> Steps[BakeResult]:
@@ -34,14 +39,3 @@ def project(body: Object, garments: Iterable[Object] | None = None) -> BakeResul
 def rebuild_atlas(body: Object) -> BakeResult:
     """Lay the body out afresh, and bake every garment again."""
     return drain(bake_steps(body, new_atlas=True))
-
-
-def kept_maps() -> dict[str, Maps]:
-    """The maps of every garment in the open file, for `reuse_maps` in another."""
-    return writing.kept_maps()
-
-
-def reuse_maps(body: Object, kept: dict[str, Maps]) -> None:
-    """Give projected garments the kept maps that were baked for just such a garment and body."""
-    character = given.character(body)
-    writing.reuse_maps(character, character.garments, kept)

@@ -10,35 +10,24 @@ from bpy.types import Action, Object
 
 from .. import limits
 from ..engine.check.inspection import DEFAULT_THRESHOLD
-from ..engine.check.pictures import HOLE_COLOUR, MISFIT_COLOUR, POKE_COLOUR
 from ..engine.check.results import AnimationResult, CheckResult, Result
 from ..errors import DigiFitError
 from ..preview import visibility
 from ..progress import Progress, Steps, drain
 from ..store import files
-from ..wardrobe.check import animation, checking, contact_sheet, explaining
-from ..wardrobe.check.explaining import Painted
+from ..wardrobe.check import animation, checking, contact_sheet
 from ..wardrobe.read import validate
 from . import given
 from .wardrobe import garments
 
 __all__ = [
-    "DEFAULT_THRESHOLD",
-    "HOLE_COLOUR",
-    "MISFIT_COLOUR",
-    "POKE_COLOUR",
     "AnimationResult",
     "CheckResult",
-    "Painted",
-    "Result",
     "check",
     "check_animation",
     "check_animation_steps",
     "check_outfits",
     "check_outfits_steps",
-    "go_to_frame",
-    "paint_mask",
-    "paint_movement",
     "pairs",
     "write_contact_sheet",
 ]
@@ -145,21 +134,7 @@ def _action(action: Action | str) -> Action:
     raise DigiFitError("There is no action {}.", f'"{action}"' if isinstance(action, str) else repr(action))
 
 
-def go_to_frame(frame: int) -> None:
-    bpy.context.scene.frame_set(animation.frame_number(frame))
-
-
 def write_contact_sheet(body: Object, results: Result | Mapping[str, Result], path: str | os.PathLike[str]) -> None:
     """One page that shows a check of an outfit or an animation, or several by title."""
     titled = results if isinstance(results, Mapping) else {" + ".join(results.outfit) or body.name: results}
     files.write(given.path(path), contact_sheet.render(body.name, titled).encode())
-
-
-def paint_mask(body: Object, garment: Object) -> Painted:
-    """The body, coloured where a garment covers and clips it."""
-    return explaining.mask_on_body(given.character(body), garment)
-
-
-def paint_movement(body: Object, outermost: Object | None = None) -> tuple[Painted, dict[str, float]]:
-    """The outfit up to this garment, coloured by distance moved, and each layer's largest move."""
-    return explaining.movement(given.character(body), outermost)

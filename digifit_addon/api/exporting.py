@@ -5,33 +5,23 @@ from collections.abc import Iterable
 
 from bpy.types import Action, Object
 
-from ..blender.actions import of as actions_of
 from ..export import applied, models
 from ..export.report import ExportReport
-from ..preview import modifiers
 from ..wardrobe.read import validate
 from . import given
 from .checking import _action
 from .wearing import undress
 
 __all__ = [
-    "MODEL_FORMATS",
     "ExportReport",
     "apply",
     "apply_in_place",
     "apply_with_report",
     "export_applied",
-    "own_actions",
 ]
 
-MODEL_FORMATS = models.FORMATS
+
 Actions = Iterable[Action | str]
-
-
-def own_actions(body: Object) -> list[Action]:
-    """The actions that its rig uses: the current one, then those in NLA strips."""
-    rig = next(filter(None, map(modifiers.rig_of, given.character(body).parts)), None)
-    return list(dict.fromkeys(played.action for played in actions_of(rig))) if rig else []
 
 
 def _options(merge: bool, influences: int | None, toggles: bool, actions: Actions) -> applied.Options:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 
 from bpy.types import Object
 
@@ -10,15 +9,12 @@ from ..errors import DigiFitError
 from ..store import blend_files, origins
 from ..store.records import stored
 from ..wardrobe.garments import importing, replacing
-from ..wardrobe.garments.importing import ENDINGS as GARMENT_ENDINGS
 from . import given
 from .baking import project
 from .mending import follow_body
 from .wardrobe import add_garments, garments
 
 __all__ = [
-    "GARMENT_ENDINGS",
-    "garment_files",
     "import_garment",
     "import_garments",
     "import_warnings",
@@ -67,11 +63,6 @@ def import_garments(body: Object, files: Iterable[str | os.PathLike[str]]) -> tu
 def import_warnings(garment: Object) -> list[DigiFitError]:
     """What was odd about the file that a garment came from, and whether an earlier import was kept."""
     return importing.warnings(garment) + replacing.warnings(garment)
-
-
-def garment_files(source: str | os.PathLike[str]) -> list[Path]:
-    """The file itself, or the garment files in a folder."""
-    return importing.files_in(given.path(source))
 
 
 def open_blend(file: str | os.PathLike[str]) -> None:

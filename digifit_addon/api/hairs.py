@@ -6,11 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from bpy.types import Object
 
-from ..blender import arrays, compat
+from ..blender import arrays
 from ..errors import DigiFitError
-from ..geometry.mesh import Array
-from ..preview import modifiers
-from ..preview.nodes.hair import HAIR
 from ..store import origins
 from ..wardrobe.garments import replacing
 from ..wardrobe.hair import hair as _hair
@@ -23,17 +20,13 @@ __all__ = [
     "clear_hairline",
     "fit_hair",
     "fitted_hair",
-    "hair_offset",
-    "hairline_mean",
     "has_hairline",
     "load_hairline",
     "mark_hairline",
     "mark_hairline_group",
-    "mark_selected_hairline",
     "refit_hair",
     "remove_hair",
     "save_hairline",
-    "select_hairline",
 ]
 
 
@@ -78,31 +71,9 @@ def mark_hairline_group(obj: Object, group: str) -> None:
     hairline.mark(obj, np.flatnonzero(arrays.group(obj, group)))
 
 
-def mark_selected_hairline(obj: Object) -> int:
-    """In Edit Mode: make the selected vertices the hairline. Returns how many they are."""
-    indices = hairline.selected(obj)
-    hairline.mark(obj, indices)
-    return len(indices)
-
-
-def select_hairline(obj: Object) -> None:
-    """In Edit Mode: select the marked vertices, and only those."""
-    hairline.select(obj)
-
-
 def has_hairline(obj: Object) -> bool:
     return hairline.has_marks(obj)
 
 
-def hairline_mean(obj: Object) -> Array | None:
-    """The middle of the marks, in the object's own space."""
-    return hairline.mean(obj) if len(hairline.marked(obj)) else None
-
-
 def fitted_hair(body: Object) -> list[Object]:
     return [fitted for part in body_parts(body) for fitted in _hair.fitted_on(part)]
-
-
-def hair_offset(fitted: Object) -> tuple[object, str]:
-    """The owner and the name of the property that raises fitted hair."""
-    return compat.input_property(modifiers.find(fitted, HAIR), "Offset")

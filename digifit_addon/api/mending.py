@@ -13,7 +13,6 @@ from ..wardrobe.bake.fingerprint import BAKED, MISSING, STALE, UNBAKED, Fingerpr
 from ..wardrobe.garments import status as _status
 from ..wardrobe.garments import wardrobe
 from ..wardrobe.garments.follow import Follower
-from ..wardrobe.garments.status import TEXTS as WARNINGS
 from ..wardrobe.garments.status import Status
 from ..wardrobe.read import validate
 from . import given
@@ -24,14 +23,11 @@ __all__ = [
     "MISSING",
     "STALE",
     "UNBAKED",
-    "WARNINGS",
     "Status",
     "apply_mirror",
     "follow_body",
-    "last_status",
     "make_materials_local",
     "raise_bounces",
-    "refresh_status",
     "reveal",
     "status",
 ]
@@ -105,13 +101,3 @@ def make_materials_local(obj: Object) -> None:
             if slot.material == linked:
                 slot.material = own
     upkeep.tidy()
-
-
-def last_status(outfit: Object) -> tuple[Status | None, bool]:
-    """What `refresh_status` found, and whether it still holds. Cheap enough for a panel."""
-    return _status.cached(outfit)
-
-
-def refresh_status(character: Character, seconds: float = float("inf")) -> bool:
-    """False if it stopped after about this long, and should be called again."""
-    return _status.refresh(character, seconds)

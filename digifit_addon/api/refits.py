@@ -7,15 +7,13 @@ from operator import index as as_index
 import numpy as np
 from bpy.types import Object
 
-from ..blender import arrays, space, unkeyed
+from ..blender import space, unkeyed
 from ..blender.stage import open_stage
-from ..engine.match import showing
 from ..errors import DigiFitError
 from ..geometry.mesh import Array
 from ..progress import Steps, drain
 from ..store import origins, state
 from ..store.character import Character
-from ..wardrobe.check.explaining import Painted
 from ..wardrobe.garments import importing, refitting, replacing
 from ..wardrobe.garments.tailoring import Cut
 from ..wardrobe.match import matching, record
@@ -25,15 +23,12 @@ from . import given
 from .wardrobe import remove_garment
 
 __all__ = [
-    "Cut",
     "clear_pins",
     "fit_garment",
     "fitted_garments",
     "garment_cuts",
     "match_bodies",
-    "paint_match",
     "pin_match",
-    "pin_selected",
     "pins",
     "refit_garment",
     "refit_garment_file",
@@ -111,7 +106,7 @@ def fitted_garments(character: Object) -> list[Object]:
     return origins.made_for(character, origins.FIT)
 
 
-def _bodies(standard: Object, character: Object) -> tuple[Body, Body]:
+def bodies_of(standard: Object, character: Object) -> tuple[Body, Body]:
     validate.surface(standard, "standard body")
     validate.surface(character, "character")
     with space.object_mode(), open_stage() as stage:
@@ -120,28 +115,19 @@ def _bodies(standard: Object, character: Object) -> tuple[Body, Body]:
 
 def match_bodies(standard: Object, character: Object) -> Array:
     """Where each vertex of the standard lies on the character at rest, in world space. NaN for those in no face."""
-    own, theirs = _bodies(standard, character)
+    own, theirs = bodies_of(standard, character)
     match = matching.find(own, theirs)
     matching.keep(theirs, match)
     return np.r_[theirs.in_world(match.points), np.full((1, 3), np.nan)][own.surface.skin.welded]
 
 
-def paint_match(standard: Object, character: Object) -> tuple[Painted, Array]:
-    """Both bodies at rest with one chequered pattern, as the match carries it; and the pins' places (P, 2, 3)."""
-    own, theirs = _bodies(standard, character)
-    match = matching.find(own, theirs)
-    matching.keep(theirs, match)
-    *surface, places = showing.chequered(own, theirs, match, record.pins(own, theirs))
-    return Painted(*surface), places
-
-
 def pins(standard: Object, character: Object) -> list[tuple[int, int]]:
-    return [(own, theirs) for own, theirs in record.pins(*_bodies(standard, character)).tolist()]
+    return [(own, theirs) for own, theirs in record.pins(*bodies_of(standard, character)).tolist()]
 
 
 def pin_match(standard: Object, character: Object, standard_vertex: int, character_vertex: int) -> None:
     """Say that these two vertices belong together. It replaces a pin on either. Later fits obey it."""
-    bodies = _bodies(standard, character)
+    bodies = bodies_of(standard, character)
     pair = [_vertex(body, given) for body, given in zip(bodies, (standard_vertex, character_vertex), strict=True)]
     others = record.pins(*bodies)
     record.set_pins(*bodies, np.r_[others[(others != pair).all(1)], [pair]])
@@ -157,23 +143,5 @@ def _vertex(body: Body, given: int) -> int:
     return vertex
 
 
-def pin_selected(standard: Object, character: Object) -> None:
-    """Pin the one selected vertex of the standard to the one of the character."""
-    pair = []
-    for body in _bodies(standard, character):
-        chosen = [
-            first + index for part, first in zip(body.parts, body.firsts, strict=True) for index in _selected(part.obj)
-        ]
-        if not chosen or np.ptp(body.surface.skin.welded[chosen]):
-            raise DigiFitError('Select one vertex of "{}" in Edit Mode, not {}.', body.obj.name, len(chosen))
-        pair.append(chosen[0])
-    pin_match(standard, character, *pair)
-
-
-def _selected(obj: Object) -> list[int]:
-    with space.object_mode():
-        return np.flatnonzero(arrays.get(obj.data.vertices, "select", dtype=bool)).tolist()
-
-
 def clear_pins(standard: Object, character: Object) -> None:
-    record.set_pins(*_bodies(standard, character), np.empty((0, 2), int))
+    record.set_pins(*bodies_of(standard, character), np.empty((0, 2), int))

@@ -29,7 +29,6 @@ __all__ = [
     "remove",
     "remove_body_part",
     "remove_garment",
-    "tidy",
 ]
 
 
@@ -179,8 +178,3 @@ def can_push(garment: Object) -> bool:
 def bodies() -> list[Object]:
     """The body of each character in the file that can be dressed here."""
     return [part for outfit in all_outfits() if not outfit.library for part in Character(outfit).parts[:1]]
-
-
-def tidy() -> None:
-    """Delete whatever DigiFit made that nothing needs any more, as after deleting objects by script."""
-    upkeep.tidy()

@@ -10,7 +10,7 @@ from pathlib import Path
 import bpy
 from bpy.types import Object
 
-from .. import api
+from .. import api, services
 from ..api import DigiFitError, Progress, drain
 from .common import body_named, find, located, named, noting, open_character, report, require_blend, sources
 from .farm import Farm, open_farm, state_of
@@ -43,10 +43,12 @@ def _add_sources(body: Object, args: Namespace, failed: dict[str, str]) -> list[
 def _bake(body: Object, farm: Farm | None, maps: bool = True, force: bool = False) -> api.BakeResult:
     if farm is None:
         return drain(api.bake_steps(body, maps=maps, force=force, keep_going=True), report)
-    items = {garment.name: (garment.name, digest) for garment, digest in api.pending_bakes(body, maps, force).items()}
+    items = {
+        garment.name: (garment.name, digest) for garment, digest in services.pending_bakes(body, maps, force).items()
+    }
     result = api.BakeResult(unchanged=[garment.name for garment in api.garments(body) if garment.name not in items])
     made = farm.run("bake", {"body": body.name, "maps": maps}, items, result.failed)
-    api.take_bakes(body, [*made.values()])
+    services.take_bakes(body, [*made.values()])
     result.baked = [*made]
     return result
 
@@ -74,7 +76,7 @@ def _stamp(inputs: str, time: float) -> str:
 
 
 def _run(args: Namespace, farm: Farm | None) -> Outcome:
-    kept: dict[str, api.Maps] = {}
+    kept: dict[str, services.Maps] = {}
     inputs = _inputs(args) if args.file.is_file() else ""
     is_ours = False  # and unchanged, so that it needs no backup
     if args.output.is_file():
@@ -84,9 +86,9 @@ def _run(args: Namespace, farm: Farm | None) -> Outcome:
             is_ours = stamp.endswith(_stamp("", saved)) and not (inputs and args.output.samefile(args.file))
             if stamp == _stamp(inputs, saved) and not args.force:  # its bakes notice a changed texture
                 return _finish(args, body_named(args.body), farm, {}, inputs, backup=False)
-            kept = api.kept_maps()
+            kept = services.kept_maps()
     body = open_character(args)
-    kept |= api.kept_maps()
+    kept |= services.kept_maps()
     api.configure(body, gap=args.gap, slope=args.slope, margin=args.margin, resolution=args.resolution)
     api.add_body_parts(body, [named(name) for name in args.parts])
     failed: dict[str, str] = {}
@@ -101,7 +103,7 @@ def _run(args: Namespace, farm: Farm | None) -> Outcome:
         if garment.name not in projected.failed:
             api.follow_body(body, garment)
     if kept and not args.force:
-        api.reuse_maps(body, kept)
+        services.reuse_maps(body, kept)
     return _finish(args, body, farm, failed, inputs, backup=not is_ours)
 
 

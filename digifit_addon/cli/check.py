@@ -8,8 +8,9 @@ from pathlib import Path
 
 from bpy.types import Object
 
-from .. import api
-from ..api import AnimationResult, DigiFitError, Result, drain
+from .. import api, services
+from ..api import AnimationResult, DigiFitError, drain
+from ..services import Result
 from .common import dress, open_character, report
 from .farm import Farm, open_farm, state_of
 from .outcome import BAD_INPUT, FAILED_CHECK, SUCCESS, Outcome
@@ -36,7 +37,7 @@ def run(args: Namespace) -> Outcome:
         raise DigiFitError('The contact sheet "{}" must be an .html file.', sheet)
     body = open_character(args)
     if args.frame is not None:
-        api.go_to_frame(args.frame)
+        services.go_to_frame(args.frame)
     dress(body, args, fitted=not args.unfitted)
     outfits = {" + ".join(garment.name for garment in api.worn(body)) or body.name: api.worn(body)}
     if args.all and not (outfits := api.pairs(body) if args.all == "pairs" else api.outfits(body)):
@@ -62,7 +63,7 @@ def run(args: Namespace) -> Outcome:
 def _check(
     body: Object, outfits: dict[str, list[Object]], args: Namespace, farm: Farm | None, failed: dict[str, str]
 ) -> Mapping[str, Result]:
-    threshold = api.DEFAULT_THRESHOLD if args.threshold is None else args.threshold
+    threshold = services.DEFAULT_THRESHOLD if args.threshold is None else args.threshold
     if args.frames is None and args.action is None and args.step is None:
         if farm is None:
             return drain(api.check_outfits_steps(body, outfits, threshold), report)

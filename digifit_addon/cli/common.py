@@ -10,7 +10,7 @@ from pathlib import Path
 import bpy
 from bpy.types import Object
 
-from .. import api
+from .. import api, services
 from ..api import DigiFitError, Progress
 
 
@@ -83,8 +83,8 @@ def sources(args: Namespace, names: Iterable[str], failed: dict[str, str]) -> It
         with noting(failed, name):
             place = located(args, name)
             if not find(name) and place.exists():
-                found += [(str(path), path) for path in api.garment_files(place)]
-            elif not find(name) and place.suffix.lower() in api.GARMENT_ENDINGS:
+                found += [(str(path), path) for path in services.garment_files(place)]
+            elif not find(name) and place.suffix.lower() in services.GARMENT_ENDINGS:
                 raise DigiFitError('"{}" does not exist.', name)
             else:
                 found.append((name, named(name)))

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from .. import api
+from .. import api, services
 from ..api import drain
 from .common import named, open_character, report
 from .outcome import BAD_INPUT, SUCCESS, Outcome
@@ -10,7 +10,7 @@ from .outcome import BAD_INPUT, SUCCESS, Outcome
 
 def run(args: Namespace) -> Outcome:
     body, failed = open_character(args), {}
-    if api.garments(body) and api.is_local(body):
+    if api.garments(body) and services.is_local(body):
         failed = drain(api.bake_steps(body, keep_going=True), report).failed
         for name in failed:
             api.remove_garment(body, named(name))

@@ -20,7 +20,7 @@ from typing import Any
 
 import bpy
 
-from .. import api
+from .. import api, services
 from ..api import DigiFitError
 from . import jobs
 from .jobs import Job
@@ -64,7 +64,7 @@ class Farm:
                 self.lost = DigiFitError("{} Finished work is kept: run the same command to go on.", error)
                 raise self.lost from None
         results = {
-            title: api.load_result(self.folder / key, made[key]) if key in made else f'"{title}" crashed Blender.'
+            title: services.load_result(self.folder / key, made[key]) if key in made else f'"{title}" crashed Blender.'
             for title, key in keys.items()
         }
         failed |= {title: cause for title, cause in results.items() if isinstance(cause, str)}
@@ -135,7 +135,7 @@ def open_farm(args: Namespace, beside: Path) -> Iterator[Farm | None]:
         yield None
         return
     job = args.verb if args.output else f"{args.verb}-{_options(args)[:8]}"
-    with api.scratch(beside.absolute().with_name(f".{beside.name[:100]}.{job}-parts")) as folder:
+    with services.scratch(beside.absolute().with_name(f".{beside.name[:100]}.{job}-parts")) as folder:
         with _cluster(folder, args.scheduler) if args.scheduler else _local(folder, args.jobs) as farm:
             yield farm
         if not farm.lost:

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from .. import api
+from .. import api, services
 from ..api import DigiFitError, drain
 from .common import named
 from .jobs import MOST_TRIES, Job, tries_of
@@ -15,7 +15,7 @@ from .outcome import SUCCESS, Outcome
 
 
 def _bake(options: Namespace, names: Sequence[str]) -> list[object]:
-    made = api.bake_apart(named(options.body), [*map(named, names)], options.maps)
+    made = services.bake_apart(named(options.body), [*map(named, names)], options.maps)
     return [made[name] for name in names]
 
 
@@ -69,5 +69,5 @@ def run(args: Namespace) -> Outcome:
                 break  # the next process tries them one by one
             results = [str(error)]
         for key, result in zip(keys, results, strict=True):
-            api.save_result(folder / key, result)
+            services.save_result(folder / key, result)
     return Outcome(SUCCESS)

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Collection, Mesh, Object, Scene
 
-from .. import api
+from .. import api, services
 from ..blender import arrays, compat, cutting, images, materials, shape_keys
 from ..geometry import atlas, png, raster
 from ..geometry.mesh import Array
@@ -138,7 +138,7 @@ def create() -> Steps[Mannequin]:
         yield from dress(mannequin)
     except BaseException:
         bpy.data.batch_remove([block for kind in kinds for block in kind if block not in before])
-        api.tidy()
+        services.tidy()
         raise
     return mannequin
 

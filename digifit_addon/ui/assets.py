@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Header, Menu, Object, UILayout
 
-from .. import api
+from .. import api, services
 from ..api import Steps
 from .base import Action, Job, Result, has_active, is_local
 from .properties import active_garment, body_of, highlight
@@ -19,7 +19,7 @@ def _chosen(context: Context) -> list[tuple[Object | str, str | None]]:
         return [
             (asset.local_id or asset.full_library_path, asset.name) for asset in browsed if asset.id_type == "OBJECT"
         ]
-    return [(obj, None) for obj in context.view_layer.objects.selected if api.is_asset(obj)]
+    return [(obj, None) for obj in context.view_layer.objects.selected if services.is_asset(obj)]
 
 
 class DIGIFIT_OT_save_asset(Action):

@@ -11,7 +11,7 @@ from bpy.types import (
     Object,
 )
 
-from .. import api
+from .. import services
 from ..api import DigiFitError, Progress, Steps, drain
 from .properties import active_garment, body_of, character_of, picks
 
@@ -28,7 +28,7 @@ def has_character(context: Context) -> str:
 
 
 def has_garments(context: Context) -> str:
-    return has_body(context) or ("" if api.has_garments(body_of(context)) else "Add some garments first")
+    return has_body(context) or ("" if services.has_garments(body_of(context)) else "Add some garments first")
 
 
 def has_active(context: Context) -> str:
@@ -41,7 +41,7 @@ def is_baked(context: Context) -> str:
 
 
 def is_local(context: Context) -> str:
-    return has_body(context) or ("" if api.is_local(body_of(context)) else "The body is linked from another file")
+    return has_body(context) or ("" if services.is_local(body_of(context)) else "The body is linked from another file")
 
 
 def redraw() -> None:

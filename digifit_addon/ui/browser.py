@@ -8,8 +8,9 @@ from bpy.app.translations import pgettext_iface, pgettext_tip
 from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Event, Object, OperatorProperties, UILayout
 
-from .. import api
-from ..api import BAKED, MISSING, STALE, UNBAKED, Character, stored, worn_key
+from .. import api, services
+from ..api import BAKED, MISSING, STALE, UNBAKED, stored
+from ..services import Character, worn_key
 from . import thumbnails
 from .base import Action, Result, has_active, has_garments, is_local, named, redraw
 from .properties import active_garment, body_of, character_of, highlight, picks
@@ -63,7 +64,7 @@ class DigiFitBrowser(bpy.types.PropertyGroup):
 
 
 def _title(category: str) -> str:
-    return pgettext_iface(category, "DigiFit") if category in api.CATEGORIES else category
+    return pgettext_iface(category, "DigiFit") if category in services.CATEGORIES else category
 
 
 def shown(context: Context, character: Character) -> list[Object]:
@@ -71,9 +72,9 @@ def shown(context: Context, character: Character) -> list[Object]:
     settings = browsing(context)
     if settings.view == "WORN":
         return character.worn[::-1]
-    filed = api.by_category(character)
+    filed = services.by_category(character)
     names = [settings.category] if settings.category in filed else filed
-    found = [g for name in names for g in filed[name] if api.matches(settings.search, g.name, name, _title(name))]
+    found = [g for name in names for g in filed[name] if services.matches(settings.search, g.name, name, _title(name))]
     if settings.view == "PICTURES":
         return found
     return list(filter(set(found).__contains__, character.garments[::-1]))
@@ -121,7 +122,7 @@ def state_label(state: str) -> tuple[str, str]:
 
 
 def _state(garment: Object) -> str:
-    known = api.last_status(stored(garment).outfit)[0]
+    known = services.last_status(stored(garment).outfit)[0]
     return known.states.get(garment.name, "") if known else ""
 
 
@@ -131,7 +132,7 @@ def draw(layout: UILayout, context: Context, character: Character) -> None:
     if settings.view != "WORN":
         row = layout.row(align=True)
         row.prop(settings, "search", text="", icon="VIEWZOOM")
-        chosen = settings.category and settings.category in api.by_category(character)
+        chosen = settings.category and settings.category in services.by_category(character)
         text = _title(settings.category) if chosen else pgettext_iface("All Categories")
         row.menu("DIGIFIT_MT_filter", text=text, translate=False)
     if settings.view == "PICTURES":
@@ -261,7 +262,7 @@ class DIGIFIT_MT_filter(bpy.types.Menu):
     def draw(self, context: Context) -> None:
         self.layout.operator("digifit.show_category", text="All Categories").category = ""
         character = character_of(context)
-        for name, garments in (api.by_category(character) if character else {}).items():
+        for name, garments in (services.by_category(character) if character else {}).items():
             text = f"{_title(name)} ({len(garments)})"
             self.layout.operator("digifit.show_category", text=text, translate=False).category = name
 
@@ -293,7 +294,7 @@ class DIGIFIT_MT_category(bpy.types.Menu):
     def draw(self, context: Context) -> None:
         layout, character = self.layout, character_of(context)
         layout.operator_context = "INVOKE_DEFAULT"
-        for name in dict.fromkeys((*api.CATEGORIES, *(api.by_category(character) if character else ()))):
+        for name in dict.fromkeys((*services.CATEGORIES, *(services.by_category(character) if character else ()))):
             layout.operator("digifit.set_category", text=_title(name), translate=False).category = name
         layout.separator()
         layout.operator("digifit.set_category", text="New Category…", icon="ADD")

@@ -7,7 +7,7 @@ from bpy.app.translations import pgettext_tip
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 
-from .. import api
+from .. import api, services
 from .base import Action, Result, is_baked
 from .properties import body_of
 from .widgets import Section, note
@@ -31,7 +31,7 @@ class _Options:
     )
 
     def chosen(self, context: Context) -> tuple[bool, int | None, bool, list[bpy.types.Action]]:
-        own = [] if self.actions == "NONE" else api.own_actions(body_of(context))
+        own = [] if self.actions == "NONE" else services.own_actions(body_of(context))
         return self.merge, self.influences or None, self.toggles, own if self.actions == "ALL" else own[:1]
 
 
@@ -70,7 +70,7 @@ class DIGIFIT_OT_export_outfit(_Options, Action):
     filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"})
     filter_glob: StringProperty(default="*.glb;*.fbx", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
-    file_format: EnumProperty(name="Format", items=[(kind, kind, "") for kind in api.MODEL_FORMATS])
+    file_format: EnumProperty(name="Format", items=[(kind, kind, "") for kind in services.MODEL_FORMATS])
 
     def invoke(self, context: Context, _event: Event) -> Result:
         if not self.filepath:
@@ -85,7 +85,7 @@ class DIGIFIT_OT_export_outfit(_Options, Action):
         path, before = Path(self.filepath), (self.filepath, self.file_format)
         if not path.name:
             return False
-        if (ending := path.suffix[1:].upper()) not in api.MODEL_FORMATS:
+        if (ending := path.suffix[1:].upper()) not in services.MODEL_FORMATS:
             self.filepath += f".{self.file_format.lower()}"
         elif self.file_format != getattr(self, "_format", self.file_format):
             self.filepath = str(path.with_suffix(f".{self.file_format.lower()}"))

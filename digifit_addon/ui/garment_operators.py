@@ -12,7 +12,7 @@ from bpy.types import (
     Object,
 )
 
-from .. import api
+from .. import api, services
 from ..api import DigiFitError, Steps, stored
 from ..demo import scene as demo
 from .base import Action, Job, Result, has_active, has_body, has_character, has_garments, is_local, named
@@ -22,7 +22,9 @@ from .properties import active_garment, body_of, character_of, picks
 def _candidates(context: Context, objects: Iterable[Object]) -> list[Object]:
     character = character_of(context)
     members = {picks(context).body, *(character.members if character else ())}
-    return [obj for obj in objects if obj.type in {"MESH", "CURVES"} and obj not in members and not api.is_helper(obj)]
+    return [
+        obj for obj in objects if obj.type in {"MESH", "CURVES"} and obj not in members and not services.is_helper(obj)
+    ]
 
 
 def _has_selection(context: Context) -> str:
@@ -115,7 +117,9 @@ class DIGIFIT_OT_add_files(Action):
     needs = (is_local, _in_object_mode)
     directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN"})
     files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
-    filter_glob: StringProperty(default=";".join(f"*{ending}" for ending in api.GARMENT_ENDINGS), options={"HIDDEN"})
+    filter_glob: StringProperty(
+        default=";".join(f"*{ending}" for ending in services.GARMENT_ENDINGS), options={"HIDDEN"}
+    )
 
     def invoke(self, context: Context, _event: Event) -> Result:
         context.window_manager.fileselect_add(self)
@@ -123,7 +127,7 @@ class DIGIFIT_OT_add_files(Action):
 
     def act(self, context: Context) -> None:
         chosen = [Path(bpy.path.abspath(self.directory), file.name) for file in self.files if file.name]
-        added, errors = api.import_garments(body_of(context), chosen or api.garment_files(self.directory))
+        added, errors = api.import_garments(body_of(context), chosen or services.garment_files(self.directory))
         for error in errors:
             self.report({"WARNING"}, error.translated(pgettext_tip))
         picks(context).slot = stored(added[-1]).slot
@@ -231,7 +235,7 @@ class DIGIFIT_OT_remove(Action):
     bl_idname, bl_label = "digifit.remove", "Remove DigiFit"
     needs = (
         has_body,
-        lambda context: "" if api.is_layer(body_of(context)) else "There is nothing to remove",
+        lambda context: "" if services.is_layer(body_of(context)) else "There is nothing to remove",
         is_local,
     )
 

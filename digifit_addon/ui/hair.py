@@ -5,7 +5,7 @@ from bpy.props import StringProperty
 from bpy.types import Context, Object, UILayout
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from .. import api
+from .. import api, services
 from .base import Action, Job, has_body, named
 from .properties import body_of, picks
 from .widgets import Section, labelled, next_step, note
@@ -43,7 +43,7 @@ class DIGIFIT_OT_mark_hairline(Action):
     needs = (_is_editing,)
 
     def act(self, context: Context) -> None:
-        self.say("Marked {count} vertices", count=api.mark_selected_hairline(context.object))
+        self.say("Marked {count} vertices", count=services.mark_selected_hairline(context.object))
 
 
 class DIGIFIT_OT_select_hairline(Action):
@@ -54,7 +54,7 @@ class DIGIFIT_OT_select_hairline(Action):
 
     def act(self, context: Context) -> None:
         context.tool_settings.mesh_select_mode = True, False, False
-        api.select_hairline(context.object)
+        services.select_hairline(context.object)
 
 
 class DIGIFIT_OT_clear_hairline(Action):
@@ -147,8 +147,8 @@ class DIGIFIT_PT_hair(Section):
             row = box.row()
             row.label(text=fitted.name, translate=False)
             row.operator("digifit.remove_hair", text="", icon="X", emboss=False).hair = fitted.name
-            box.prop(*api.hair_offset(fitted), text="Offset")
-            if not api.is_layer(fitted):
+            box.prop(*services.hair_offset(fitted), text="Offset")
+            if not services.is_layer(fitted):
                 box.operator("digifit.tuck_hair", icon="ADD").hair = fitted.name
         if takes_a_hairline(context):
             _draw_hairline(layout.box(), context.object)
@@ -161,7 +161,7 @@ def takes_a_hairline(context: Context) -> bool:
     if _has_object(context):
         return False
     obj, data = context.object, api.stored(context.object)
-    return api.has_hairline(obj) or obj.mode == "EDIT" or not api.is_layer(obj) or data.is_body or not data.covers
+    return api.has_hairline(obj) or obj.mode == "EDIT" or not services.is_layer(obj) or data.is_body or not data.covers
 
 
 def _draw_hairline(box: UILayout, obj: Object) -> None:

@@ -7,7 +7,7 @@ from bpy.app.translations import pgettext_iface
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, UILayout
 
-from .. import api
+from .. import api, services
 from ..api import AnimationResult, CheckResult, Steps, stored
 from . import views
 from .base import Action, Job, Result, has_active, has_character, is_baked
@@ -74,7 +74,7 @@ class DIGIFIT_OT_go_to_worst_frame(_Look):
 
     def act(self, context: Context) -> None:
         if views.animation:
-            api.go_to_frame(views.animation.worst_frame)
+            services.go_to_frame(views.animation.worst_frame)
             views.show_check(api.check(body_of(context)))  # anew, since the artist may have mended it
 
 

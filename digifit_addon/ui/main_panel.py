@@ -3,8 +3,9 @@
 from bpy.app.translations import pgettext_iface
 from bpy.types import Context
 
-from .. import api
-from ..api import BAKED, Character
+from .. import services
+from ..api import BAKED
+from ..services import Character
 from . import assets, browser, mending, painting
 from .base import Job, progress_text
 from .properties import character_of, picks
@@ -31,9 +32,9 @@ class DIGIFIT_PT_main(Tab):
             return
         assets.draw_wear(layout, context)
         character = character_of(context)
-        if character and api.is_newer(character):
+        if character and services.is_newer(character):
             note(layout, "This character was made by a newer DigiFit. Update the add-on.", "ERROR")
-        elif character and api.has_garments(settings.body):
+        elif character and services.has_garments(settings.body):
             self._wardrobe(context, character)
         else:
             note(layout, "Select its garments and add them, or add them from files.")

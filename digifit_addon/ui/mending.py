@@ -6,7 +6,7 @@ from bpy.app.translations import pgettext_iface
 from bpy.props import StringProperty
 from bpy.types import Context, UILayout
 
-from .. import api
+from .. import api, services
 from ..api import Status
 from .base import Action, has_character, has_garments, is_local, named
 from .properties import active_garment, body_of
@@ -35,7 +35,7 @@ def draw(layout: UILayout, status: Status) -> None:
         problems, (operator, takes_name) = list(group), FIXES[kind]
         for problem in problems[:_MOST_WARNINGS]:
             box = layout.box()
-            note(box, api.WARNINGS[kind], "ERROR", name=problem.name)
+            note(box, services.WARNINGS[kind], "ERROR", name=problem.name)
             button = box.operator(operator)
             if takes_name:
                 button.garment = problem.name

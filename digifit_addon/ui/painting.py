@@ -4,7 +4,7 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Object, UILayout
 
-from .. import api
+from .. import api, services
 from ..api import DigiFitError
 from .base import Action, is_local, named
 from .properties import active_garment, body_of, character_of
@@ -12,9 +12,13 @@ from .widgets import Section, next_step, note
 
 # By choice: the vertex group, its button, and what to do.
 _GROUPS = {
-    "KEEP": (api.KEEP_GROUP, "Keep", "Paint where {name} is never shrunk or hidden, such as a tail."),
-    "HIDE": (api.HIDE_GROUP, "Hide", "Paint where {name} is always hidden under clothes."),
-    "OUTSIDE": (api.OUTSIDE_GROUP, "Outside", "Paint where {name} lies over later layers, such as a collar or hood."),
+    "KEEP": (services.KEEP_GROUP, "Keep", "Paint where {name} is never shrunk or hidden, such as a tail."),
+    "HIDE": (services.HIDE_GROUP, "Hide", "Paint where {name} is always hidden under clothes."),
+    "OUTSIDE": (
+        services.OUTSIDE_GROUP,
+        "Outside",
+        "Paint where {name} lies over later layers, such as a collar or hood.",
+    ),
 }
 _before: dict[str, str] = {}  # the names of the object and the vertex group that were active
 
@@ -43,7 +47,7 @@ class DIGIFIT_OT_paint(Action):
     def act(self, context: Context) -> None:
         body, name = body_of(context), _GROUPS[self.group][0]
         obj = named(self.target) if self.target else body
-        if obj.type != "MESH" or not api.is_local(obj.data):
+        if obj.type != "MESH" or not services.is_local(obj.data):
             raise DigiFitError('"{}" cannot be painted: it is not a mesh of this file.', obj.name)
         if not _advice(context):
             _before["object"] = getattr(context.object, "name", "")

@@ -9,8 +9,9 @@ from bpy.types import (
     Object,
 )
 
-from .. import api
-from ..api import Character, stored
+from .. import services
+from ..api import stored
+from ..services import Character
 
 
 def _can_be_head(_self: object, obj: Object) -> bool:
@@ -18,11 +19,11 @@ def _can_be_head(_self: object, obj: Object) -> bool:
 
 
 def _can_be_body(self: object, obj: Object) -> bool:
-    return _can_be_head(self, obj) and not (api.is_layer(obj) and not stored(obj).is_body)
+    return _can_be_head(self, obj) and not (services.is_layer(obj) and not stored(obj).is_body)
 
 
 def _can_be_hair(_self: object, obj: Object) -> bool:
-    return obj.type in {"MESH", "CURVES"} and not api.is_helper(obj)
+    return obj.type in {"MESH", "CURVES"} and not services.is_helper(obj)
 
 
 class Picks(Protocol):
@@ -47,7 +48,7 @@ def body_of(context: Context) -> Object:
 
 def character_of(context: Context) -> Character | None:
     body = picks(context).body
-    return api.character_of(body) if body else None
+    return services.character_of(body) if body else None
 
 
 def active_garment(context: Context) -> Object | None:
@@ -75,7 +76,7 @@ def _get_row(_self: object) -> int:
 
 
 def _set_row(_self: object, row: int) -> None:
-    if 0 <= row < len(bpy.data.objects) and api.is_layer(bpy.data.objects[row]):
+    if 0 <= row < len(bpy.data.objects) and services.is_layer(bpy.data.objects[row]):
         highlight(bpy.context, bpy.data.objects[row])
 
 

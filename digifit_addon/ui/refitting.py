@@ -4,7 +4,7 @@ from bpy.app.translations import pgettext_tip
 from bpy.props import StringProperty
 from bpy.types import Context, Object
 
-from .. import api
+from .. import api, services
 from ..api import Steps
 from . import views
 from .base import Action, Job, has_body, is_local, named
@@ -34,7 +34,7 @@ class DIGIFIT_OT_fit_garment(Job):
         if not chosen:
             raise api.DigiFitError('Select the garments to fit to "{}".', body.name)
         fitted = yield from api.refit_steps(chosen, picks(context).made_on, body)
-        api.add_garments(body, [garment for garment in fitted if not api.is_layer(garment)], covers=None)
+        api.add_garments(body, [garment for garment in fitted if not services.is_layer(garment)], covers=None)
         self.say("Fitted {count} garments. Bake them next", count=len(fitted))
         for warning in (warning for garment in fitted for warning in api.refit_warnings(garment)):
             self.report({"WARNING"}, warning.translated(pgettext_tip))
@@ -57,7 +57,7 @@ class DIGIFIT_OT_pin_match(Action):
     needs = (_has_standard, is_local)
 
     def act(self, context: Context) -> None:
-        api.pin_selected(picks(context).made_on, body_of(context))
+        services.pin_selected(picks(context).made_on, body_of(context))
         self.say("Pinned. Fit the garments again to use it")
 
 

@@ -10,8 +10,9 @@ from bpy.types import Depsgraph, Object, Scene
 from gpu_extras.batch import batch_for_shader
 from mathutils import Vector
 
-from .. import api
-from ..api import AnimationResult, Array, CheckResult, Painted
+from .. import api, services
+from ..api import AnimationResult, CheckResult
+from ..services import Array, Painted
 
 _HAIRLINE_COLOUR = (0.1, 1.0, 0.6)
 
@@ -55,16 +56,16 @@ def show_animation(result: AnimationResult) -> None:
 
 
 def show_mask(body: Object, garment: Object) -> None:
-    _show(View(mask_of=garment.name, surface=api.paint_mask(body, garment)))
+    _show(View(mask_of=garment.name, surface=services.paint_mask(body, garment)))
 
 
 def show_movement(body: Object, outermost: Object) -> None:
-    surface, moves = api.paint_movement(body, outermost)
+    surface, moves = services.paint_movement(body, outermost)
     _show(View(moves=moves, surface=surface))
 
 
 def show_match(standard: Object, character: Object) -> None:
-    surface, pins = api.paint_match(standard, character)
+    surface, pins = services.paint_match(standard, character)
     _show(View(surface=surface, pins=pins.reshape(-1, 3)))
 
 
@@ -103,20 +104,20 @@ def _draw() -> None:
     if current and current.pins is not None:
         _draw_dots(current.pins, _HAIRLINE_COLOUR, 9)
     if current and current.check:
-        _draw_dots(current.check.poke_points, api.POKE_COLOUR, 4)
-        _draw_dots(current.check.hole_points, api.HOLE_COLOUR, 4)
-        _draw_dots(current.check.misfit_points, api.MISFIT_COLOUR, 4)
+        _draw_dots(current.check.poke_points, services.POKE_COLOUR, 4)
+        _draw_dots(current.check.hole_points, services.HOLE_COLOUR, 4)
+        _draw_dots(current.check.misfit_points, services.MISFIT_COLOUR, 4)
     obj = bpy.context.object
     if obj and api.has_hairline(obj) and obj.visible_get() and bpy.context.space_data.overlay.show_overlays:
         if obj.session_uid not in _hairline_means:
-            _hairline_means[obj.session_uid] = api.hairline_mean(obj)
+            _hairline_means[obj.session_uid] = services.hairline_mean(obj)
         if (mean := _hairline_means[obj.session_uid]) is not None:
             _draw_dots(np.array([obj.matrix_world @ Vector(mean)]), _HAIRLINE_COLOUR, 11)
 
 
 @persistent
 def _updated(_scene: Scene, depsgraph: Depsgraph) -> None:
-    if not api.is_busy() and any(u.is_updated_geometry or u.is_updated_transform for u in depsgraph.updates):
+    if not services.is_busy() and any(u.is_updated_geometry or u.is_updated_transform for u in depsgraph.updates):
         _outdated()
 
 

@@ -8,8 +8,9 @@ import bpy
 from bpy.app.translations import pgettext_iface
 from bpy.types import Context, UILayout
 
-from .. import api
-from ..api import Character, Status
+from .. import services
+from ..api import Status
+from ..services import Character
 from .base import Job, has_garments, redraw
 from .properties import character_of
 
@@ -57,7 +58,7 @@ def next_step(layout: UILayout, is_next: bool) -> UILayout:
 
 def status_of(character: Character) -> Status | None:
     """The last known status. A fresh one is made later by a timer, never while drawing."""
-    known, current = api.last_status(character.outfit)
+    known, current = services.last_status(character.outfit)
     if not current and not bpy.app.timers.is_registered(refresh_status):
         bpy.app.timers.register(refresh_status, first_interval=_QUIET if known else 0)
     return known
@@ -67,7 +68,7 @@ def is_occupied() -> bool:
     """Whether work that can wait would now be felt."""
     windows = bpy.context.window_manager.windows
     return bool(
-        Job.progress or api.is_busy() or any(w.screen.is_animation_playing or w.modal_operators for w in windows)
+        Job.progress or services.is_busy() or any(w.screen.is_animation_playing or w.modal_operators for w in windows)
     )
 
 
@@ -76,7 +77,7 @@ def refresh_status() -> float | None:
         return _QUIET
     for window in bpy.context.window_manager.windows:
         with bpy.context.temp_override(window=window):
-            if (character := character_of(bpy.context)) and not api.refresh_status(character, _SLICE):
+            if (character := character_of(bpy.context)) and not services.refresh_status(character, _SLICE):
                 return _SLICE
     redraw()
     return None

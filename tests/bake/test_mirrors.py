@@ -7,7 +7,7 @@ import pytest
 from small import plain_file  # noqa: F401
 from support import Scene, clip_values, editing, keep_only, moves, muted, points, snapshot
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays, shape_keys
 from digifit_addon.geometry.mesh import length
 from digifit_addon.wardrobe.check import explaining
@@ -45,7 +45,7 @@ def test_one_boot_cuts_one_leg_of_a_mirrored_body_and_trousers(plain, how, side)
     assert api.check(plain.body).passed
     api.wear(plain.body, plain.all("Boots"))
     assert hidden_sides(plain.body) == {side}
-    painted = api.paint_mask(plain.body, plain["Boots"])
+    painted = services.paint_mask(plain.body, plain["Boots"])
     assert set(np.sign(painted.points[(painted.colours == explaining.CLIPPED).all(1), 0])) == {side}
     assert (api.status(plain.body).warnings, api.bake(plain.body).baked) == ([], [])
     api.remove(plain.body)

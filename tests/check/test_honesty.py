@@ -8,7 +8,7 @@ from mathutils import Matrix
 from small import baked_file, plain_file  # noqa: F401
 from support import ASSETS, Scene, duplicate, keep_only, needs_assets, new_object
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays, vertex_groups
 from digifit_addon.engine import survey
 from digifit_addon.engine.check import inspection, misfit
@@ -71,7 +71,7 @@ def test_cloth_that_the_shrink_has_put_out_of_shape(plain, shape, dented):
     over = cone((0.21, 0.5 if shape == "hidden dent" else 0.3), (1.05, 0.15 if shape == "hidden dent" else 0.9))
     api.add_garments(plain.body, [new_object("Top", arrays.new_mesh("Top", *over))])
     api.wear(plain.body, plain.all("Gown", "Top"))
-    character = api.character_of(plain.body)
+    character = services.character_of(plain.body)
     sight = checking.see(character)
     gown = sight.layers[1]
     x, y, z = (gown.points + sight.centre).T

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from support import ROOT, Scene, duplicate, needs_executable, needs_wheel, points
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays
 from digifit_addon.cli import jobs
 from digifit_addon.cli.farm import Farm
@@ -27,7 +27,7 @@ BAKE = ("--body", "Body", "--resolution", "64", "--garments", *GARMENTS)
 def stored_in(path):
     body = Scene(path).body
     assert set(api.status(body).states.values()) == {"BAKED"}
-    return api.kept_maps(), [arrays.read(g.digifit.projection.data, "uv").tobytes() for g in api.garments(body)]
+    return services.kept_maps(), [arrays.read(g.digifit.projection.data, "uv").tobytes() for g in api.garments(body)]
 
 
 @pytest.mark.slow
@@ -66,9 +66,9 @@ def test_a_crash_costs_one_garment_and_an_interrupted_run_resumes(digifit, plain
     (tmp_path / "sitecustomize.py").write_text(
         "import os\n"
         "from digifit_addon import api\n"
-        "def crash(body, garments, maps, bake=api.bake_apart):\n"
+        "def crash(body, garments, maps, bake=services.bake_apart):\n"
         "    return os.kill(os.getpid(), 9) if 'Hat' in [g.name for g in garments] else bake(body, garments, maps)\n"
-        "api.bake_apart = crash\n"
+        "services.bake_apart = crash\n"
     )
     monkeypatch.setenv("PYTHONPATH", f"{tmp_path}{os.pathsep}{ROOT}")
     words = ("bake", plain_file, *BAKE, "-o", "out.blend", "--jobs", "1")

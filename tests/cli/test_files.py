@@ -11,7 +11,7 @@ import bpy
 import pytest
 from support import ROOT, Scene, needs_wheel, run, select
 
-from digifit_addon import api, cli
+from digifit_addon import api, cli, services
 from digifit_addon.store import files
 
 pytest.importorskip("resource")
@@ -156,7 +156,7 @@ with files.replacing(pathlib.Path(os.environ["OUT"], "a")) as one, files.filling
 def test_an_empty_argument_is_refused(digifit, baked_file, tmp_path, words):
     assert "is empty" in digifit(words[0], baked_file, *words[1:], code=2)["errors"][0]
     assert not listing(tmp_path)
-    for verb in (api.garment_files, api.save_blend, api.open_blend):
+    for verb in (services.garment_files, api.save_blend, api.open_blend):
         with pytest.raises(api.DigiFitError, match="not a file path"):
             verb("")
 

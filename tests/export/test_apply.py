@@ -16,7 +16,7 @@ from support import (
     snapshot,
 )
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import addons, arrays, cutting, shape_keys, vertex_groups
 from digifit_addon.geometry.mesh import area_vectors, length
 
@@ -185,8 +185,8 @@ def test_a_scrap_is_dropped_only_if_nothing_can_see_it(dressed):
     rest, body = arrays.positions(dressed.body.data), dressed.body
     spots = [rest[length(rest - place).argmin()] for place in ((0.1, -0.2, 0.25), (0.05, -0.2, 1.65))]
     distance = np.min([length(rest - spot) for spot in spots], axis=0)
-    arrays.add_group(body, api.HIDE_GROUP, ((distance > 0.025) & (distance < 0.07)) * 1.0)
-    arrays.add_group(body, api.KEEP_GROUP, (distance <= 0.025) * 0.3)
+    arrays.add_group(body, services.HIDE_GROUP, ((distance > 0.025) & (distance < 0.07)) * 1.0)
+    arrays.add_group(body, services.KEEP_GROUP, (distance <= 0.025) * 0.3)
     api.wear(body, dressed.all("Trousers", "Boots"))
     left = arrays.positions(api.apply(body)[0].data)
     assert [length(left - spot).min() < 0.02 for spot in spots] == [False, True]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support import Scene, faces, new_object, points, select, snapshot
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays, shape_keys
 from digifit_addon.geometry.mesh import length
 
@@ -31,7 +31,11 @@ def bare(path, widened=0.0):
 
 def test_an_asset_has_its_picture_and_nothing_of_the_wardrobe(vest_file):
     Scene(vest_file)
-    assert {obj.name for obj in bpy.data.objects if not api.is_helper(obj)} == {"Body Standard", "Rig Standard", "Vest"}
+    assert {obj.name for obj in bpy.data.objects if not services.is_helper(obj)} == {
+        "Body Standard",
+        "Rig Standard",
+        "Vest",
+    }
     (asset,) = [obj for obj in bpy.data.objects if obj.asset_data]
     assert (asset.name, asset.asset_data.tags.keys(), asset.preview.image_size[:]) == (
         "Vest",

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import OUTFIT, ROOT, Scene, clip_values, keep_only, needs_assets, points, snapshot
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays, shape_keys
 from digifit_addon.export import toggles
 from digifit_addon.export.plain_masks import Masks
@@ -34,7 +34,7 @@ def wrong_by_subset(body, subsets):
 def test_toggles_keep_layers_whole_with_a_key_for_each_garment_over_them(dressed):
     api.keyframe_outfit(dressed.body)
     api.configure(dressed.body, method="CLASSIC")
-    before, outfit = snapshot(), api.character_of(dressed.body).outfit
+    before, outfit = snapshot(), services.character_of(dressed.body).outfit
     copies = api.apply(dressed.body, toggles=True)
     assert all(snapshot()[key] == before[key] for key in [("object", "Body"), ("object", "Vest")])
     assert (api.worn(dressed.body), outfit["classic"]) == (dressed.all(*OUTFIT), True)
@@ -115,9 +115,9 @@ def test_masks_delete_only_hidden_faces_by_the_any_vertex_rule(baked):
     other = body.data.uv_layers.new(name="Lightmap")
     other.active = other.active_render = True
     arrays.write(body.data, "Lightmap", arrays.read(body.data, "UVMap")[:, ::-1], "CORNER")
-    arrays.add_group(body, api.KEEP_GROUP, (abs(rest[:, 2] - 0.6) < 0.05) * 1.0)
-    arrays.add_group(body, api.HIDE_GROUP, (rest[:, 2] > 1.6) * 1.0)
-    masks = Masks(api.character_of(body), None)
+    arrays.add_group(body, services.KEEP_GROUP, (abs(rest[:, 2] - 0.6) < 0.05) * 1.0)
+    arrays.add_group(body, services.HIDE_GROUP, (rest[:, 2] > 1.6) * 1.0)
+    masks = Masks(services.character_of(body), None)
     assert [mask.obj.name for mask in masks.under(baked["Boots"])] == ["Body", "Trousers"]
     for garment in baked.all("Boots", "Trousers"):
         for mask in masks.under(garment):
@@ -137,5 +137,5 @@ def test_a_texel_that_a_visible_face_shares_stays_white(coarse):
     arrays.write(mesh, "UVMap", np.c_[np.abs(rest[:, 0]) + 1, rest[:, 2] / 2], "CORNER")
     keep_only(coarse["Boots"], lambda centre: centre.x > 0)
     coarse.dress("Boots", resolution=256)
-    (mask,) = Masks(api.character_of(coarse.body), None).under(coarse["Boots"])
+    (mask,) = Masks(services.character_of(coarse.body), None).under(coarse["Boots"])
     assert (mask.tile, deleted_by_any_vertex(mask).any()) == ((1, 0), False)

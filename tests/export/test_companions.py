@@ -8,7 +8,7 @@ import pytest
 from mathutils import Matrix
 from support import duplicate, new_object, points, snapshot
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays, materials
 from digifit_addon.blender.builder import build
 from digifit_addon.export import meshing
@@ -232,4 +232,7 @@ def test_applied_originals_stay_hidden_on_every_frame(small):
     for frame in (2, 6):
         bpy.context.scene.frame_set(frame)
         assert {obj for obj in bpy.context.scene.objects if obj.type == "MESH" and not obj.hide_render} == set(copies)
-    assert api.character_of(small.body).outfit.animation_data.nla_tracks[0].strips[0].action.frame_range[:] == (1, 5)
+    assert services.character_of(small.body).outfit.animation_data.nla_tracks[0].strips[0].action.frame_range[:] == (
+        1,
+        5,
+    )

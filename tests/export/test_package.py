@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support import OUTFIT, ROOT, duplicate, keep_only, run, snapshot
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays, images, shape_keys
 from digifit_addon.export import packed, points
 from digifit_addon.geometry.mesh import dot
@@ -222,7 +222,7 @@ def test_one_boot_on_a_mirrored_body_cuts_one_side_in_every_export(coarse, tmp_p
         if obj.name != "Boots":
             obj.modifiers.new("Mirror", "MIRROR")
             obj.modifiers.move(1, 0)
-    arrays.add_group(coarse.body, api.KEEP_GROUP, (arrays.positions(coarse.body.data)[:, 2] > 1.6) * 1.0)
+    arrays.add_group(coarse.body, services.KEEP_GROUP, (arrays.positions(coarse.body.data)[:, 2] > 1.6) * 1.0)
     coarse.dress("Boots", "Vest", resolution=128)
     before = snapshot()
     manifest = export(coarse, tmp_path, viewer=False)

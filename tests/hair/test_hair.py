@@ -22,7 +22,7 @@ from support import (
     select,
 )
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays, compat, shape_keys
 from digifit_addon.demo import scene as demo
 from digifit_addon.demo import shapes, wardrobe
@@ -269,7 +269,7 @@ def test_refitting_replaces_the_fit_of_a_renamed_source(plain, version):
     if version == 1:
         old["digifit_hair"] = {"version": 1, "mode": "CONFORM", "source": "Bob", "hairline": plain.hairline.tolist()}
         del old["digifit_origin"]
-        api.tidy()
+        services.tidy()
     source, source.name = plain["Bob"], "Page"
     twin.name = "Yet Another"
     api.refit_hair(source, plain["Standard"], plain.body)

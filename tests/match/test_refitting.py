@@ -10,7 +10,7 @@ from mathutils import Matrix
 from other_bodies import PLACE, heights, other, truth
 from support import Scene, describe, duplicate, editing, keep_only, own_rig, points, select, snapshot
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays, shape_keys, vertex_groups
 from digifit_addon.geometry.mesh import dot, length, vertex_normals
 
@@ -132,7 +132,7 @@ def test_a_mirrored_garment_from_a_wardrobe_goes_whole_onto_a_body_with_no_rig(p
     pair.dress("Vest", resolution=128)
     body.modifiers.clear()
     fitted = fit(pair, "Vest")
-    assert (list(fitted.modifiers), fitted.parent, api.is_layer(fitted)) == ([], body, False)
+    assert (list(fitted.modifiers), fitted.parent, services.is_layer(fitted)) == ([], body, False)
     assert describe(fitted)["attributes"] == [name for name in describe(vest)["attributes"] if "digifit" not in name]
     assert len(fitted.data.polygons) == 2 * len(vest.data.polygons)
     assert heights(fitted, body).mean() == pytest.approx(0.013, abs=0.004)

@@ -5,7 +5,7 @@ import pytest
 from small import baked_file, plain_file  # noqa: F401
 from support import Scene, faces, new_object
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import drivers
 from digifit_addon.preview import visibility
 
@@ -84,7 +84,7 @@ def test_a_hidden_garment_cuts_nothing(dressed, way, keyed):
     assert (faces(body), sweater.visible_get()) == (count[in_viewport], in_viewport)
     shown = rendered()
     assert (shown["Body"], "Sweater" in shown) == (count[in_renders], in_renders)
-    assert {obj.name for obj in visibility.rendered(api.character_of(body))} == shown.keys() - {"Body"}
+    assert {obj.name for obj in visibility.rendered(services.character_of(body))} == shown.keys() - {"Body"}
     assert api.worn(body) == scene.all("Sweater", "Hat")
     assert sweater.visible_get() == in_viewport
 

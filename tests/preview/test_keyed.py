@@ -6,7 +6,7 @@ import pytest
 from small import baked_file  # noqa: F401
 from support import OUTFIT, Scene, editing, points, stride
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.store.records import settings_of, stored
 
 OUTFITS = {1: OUTFIT, 5: ("Trousers", "Boots", "Vest", "Sweater"), 9: ("T-Shirt", "Skirt")}
@@ -73,7 +73,7 @@ def test_changes_show_at_once_and_on_the_next_frame(baked, change):
     now, then = shown(baked), at(baked, 3)
     assert not same(before, now)
     stored(baked.body).outfit.animation_data_clear()
-    api.tidy()
+    services.tidy()
     assert same(now, at(baked, 2))
     assert same(then, at(baked, 3))
 

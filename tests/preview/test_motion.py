@@ -23,7 +23,7 @@ from support import (
     stride,
 )
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays, shape_keys
 from digifit_addon.geometry.mesh import length
 from digifit_addon.preview.nodes.layer import KEEP_GROUP, PUSH
@@ -115,7 +115,7 @@ def test_simulated_and_edited_cloth_is_left_alone(skirted):
     bpy.context.view_layer.update()
     assert PUSH not in skirt.modifiers
     skirt.modifiers.remove(cloth)
-    api.tidy()
+    services.tidy()
     assert pushes(skirt).any()
     with editing(skirted.body) as mesh:
         mesh.verts.new((0, 0, 0))
@@ -129,7 +129,7 @@ def test_a_duplicated_character_is_pushed_by_its_own_legs(skirted):
     rig.location.x = 2
     for obj in (body, skirt):
         obj.parent = obj.modifiers["Armature"].object = rig
-    api.tidy()
+    services.tidy()
     stride(skirted, 0)
     assert np.allclose(pushes(skirt), expected, atol=1e-3)
 

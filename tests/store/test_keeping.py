@@ -6,7 +6,7 @@ import pytest
 from small import baked_file, plain_file  # noqa: F401
 from support import OUTFIT, Scene, describe, duplicate, faces, new_object, select, snapshot
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays, drivers, shape_keys
 from digifit_addon.preview import materials
 
@@ -91,7 +91,7 @@ def test_editing_what_a_modifier_reads_outdates_the_bake(plain, edit):
     modifier.object, modifier.vertex_group = lattice, hat.vertex_groups.new(name="Part").name
     plain.dress("Hat", resolution=128)
     api.undress(plain.body)
-    api.refresh_status(api.character_of(plain.body))
+    services.refresh_status(services.character_of(plain.body))
     if edit == "point":
         lattice.data.points[0].co_deform.z += 0.01
     elif edit == "place":
@@ -103,8 +103,8 @@ def test_editing_what_a_modifier_reads_outdates_the_bake(plain, edit):
     assert stale(plain) == ["Hat"]
     if edit != "group":  # the panel's cached status too, though the hat is off
         bpy.context.view_layer.update()
-        api.refresh_status(api.character_of(plain.body))
-        assert api.last_status(plain.body.digifit.outfit)[0].states == {"Hat": "STALE"}
+        services.refresh_status(services.character_of(plain.body))
+        assert services.last_status(plain.body.digifit.outfit)[0].states == {"Hat": "STALE"}
 
 
 def test_poses_and_animated_keys_elsewhere_outdate_nothing_and_are_not_baked(plain):
@@ -177,14 +177,14 @@ def test_a_duplicate_lies_just_over_its_source_and_no_frames_order_changes(baked
 
 @pytest.mark.parametrize("name", ["Body", "Vest"])
 def test_edit_mode_with_the_panel_open(baked, name):
-    character, before = api.character_of(baked.body), describe(baked[name])
-    api.refresh_status(character)
+    character, before = services.character_of(baked.body), describe(baked[name])
+    services.refresh_status(character)
     select(baked[name])
     bpy.ops.object.mode_set(mode="EDIT")
     new_object("Other", None)
     bpy.context.view_layer.update()
-    api.refresh_status(character)
-    assert set(api.last_status(character.outfit)[0].states.values()) == {"BAKED"}
+    services.refresh_status(character)
+    assert set(services.last_status(character.outfit)[0].states.values()) == {"BAKED"}
     assert not stale(baked)
     assert baked[name].mode == "EDIT"
     bpy.ops.object.mode_set(mode="OBJECT")

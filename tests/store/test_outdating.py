@@ -6,7 +6,7 @@ import pytest
 from small import plain_file  # noqa: F401
 from support import Scene, duplicate, evaluated, new_object
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays, builder, compat, drivers, shape_keys
 from digifit_addon.store import bakes
 
@@ -23,9 +23,9 @@ def state(scene):
 
 def panel(scene):
     bpy.context.view_layer.update()
-    if not api.last_status(scene.body.digifit.outfit)[1]:
-        api.refresh_status(api.character_of(scene.body))
-    return api.last_status(scene.body.digifit.outfit)[0].states["Hat"]
+    if not services.last_status(scene.body.digifit.outfit)[1]:
+        services.refresh_status(services.character_of(scene.body))
+    return services.last_status(scene.body.digifit.outfit)[0].states["Hat"]
 
 
 def key(owner, path, values):
@@ -144,7 +144,7 @@ def test_a_sculpt(plain, tmp_path):
     assert panel(Scene(plain.save(tmp_path / "sculpt.blend"))) == "BAKED"
     panel(plain)
     bpy.context.view_layer.update()
-    assert api.last_status(plain.body.digifit.outfit)[1]  # reading it is no change
+    assert services.last_status(plain.body.digifit.outfit)[1]  # reading it is no change
     hat = plain["Hat"]
     with bpy.context.temp_override(object=hat, active_object=hat, selected_editable_objects=[hat, plain["Sculpt"]]):
         bpy.ops.object.multires_reshape(modifier="Multires")

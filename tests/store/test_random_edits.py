@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support import Scene, describe, faces, select
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays, compat, shape_keys
 from digifit_addon.demo import scene as demo
 from digifit_addon.preview import materials
@@ -54,7 +54,7 @@ class Session:
         self.remember()
 
     def meshes(self):
-        return [obj for obj in bpy.data.objects if obj.type == "MESH" and not api.is_helper(obj)]
+        return [obj for obj in bpy.data.objects if obj.type == "MESH" and not services.is_helper(obj)]
 
     def pieces(self):
         return [obj for obj in self.meshes() if obj != self.scene.body]
@@ -100,7 +100,7 @@ class Session:
     def remove(self):
         api.remove(self.scene.body)
         assert self.data(strictly=True) == self.history[-1]
-        assert not [*bpy.data.images, *bpy.data.node_groups, *filter(api.is_layer, bpy.data.objects)]
+        assert not [*bpy.data.images, *bpy.data.node_groups, *filter(services.is_layer, bpy.data.objects)]
         assert not [block for block in (*bpy.data.objects, *bpy.data.meshes) if block.name.startswith(".")]
 
     # What the artist does. Each returns the objects that it changes.
@@ -125,7 +125,7 @@ class Session:
         return [self.scene.body]
 
     def key_visibility(self):
-        free = [obj for obj in self.pieces() if not api.is_layer(obj)][:1]
+        free = [obj for obj in self.pieces() if not services.is_layer(obj)][:1]
         for obj in free:
             for obj.hide_render in (True, False):
                 obj.keyframe_insert("hide_render", frame=self.random.randint(1, 20))

@@ -6,7 +6,7 @@ import pytest
 from small import baked_file, plain_file  # noqa: F401
 from support import OUTFIT, Scene, faces, flat_colour, keep_only, select, snapshot
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays
 from digifit_addon.ui import browser, hair, mending, thumbnails
 from digifit_addon.ui.properties import active_garment
@@ -23,12 +23,15 @@ def picked(baked):
 
 
 def shown(scene):
-    return [garment.name for garment in browser.shown(bpy.context, api.character_of(scene.body))]
+    return [garment.name for garment in browser.shown(bpy.context, services.character_of(scene.body))]
 
 
 def test_categories_are_guessed_and_can_be_changed(picked, tmp_path):
     def filed():
-        return {name: [g.name for g in some] for name, some in api.by_category(api.character_of(picked.body)).items()}
+        return {
+            name: [g.name for g in some]
+            for name, some in services.by_category(services.character_of(picked.body)).items()
+        }
 
     guessed = {"Tops": ["Sweater", "T-Shirt", "Vest"], "Bottoms": ["Skirt", "Trousers"], "Shoes": ["Boots"]}
     assert filed() == guessed | {"Headwear": ["Hat"]}
@@ -151,7 +154,7 @@ def press_the_button(scene, kind):
 
 
 def test_every_warning_has_a_button():
-    assert mending.FIXES.keys() == api.WARNINGS.keys()
+    assert mending.FIXES.keys() == services.WARNINGS.keys()
     for operator, takes_name in mending.FIXES.values():
         assert ("garment" in getattr(ops, operator.partition(".")[2]).get_rna_type().properties) >= takes_name
 

@@ -5,7 +5,7 @@ from small import baked_file, plain_file  # noqa: F401
 from support import OUTFIT, clip_values, select, snapshot
 
 import digifit_addon
-from digifit_addon import api, registration
+from digifit_addon import api, registration, services
 from digifit_addon.store.character import Character
 from digifit_addon.ui import inspecting, views, widgets
 from digifit_addon.wardrobe.bake import recipe
@@ -120,7 +120,7 @@ def test_the_panels_status_costs_nothing_until_something_changes(picked, monkeyp
     assert read == ["Boots"]
     assert widgets.status_of(character).states["Boots"] == "STALE"
     api.configure_garment(picked.body, picked["Hat"], opacity="SHEER")
-    assert not api.last_status(character.outfit)[1]
+    assert not services.last_status(character.outfit)[1]
 
 
 @pytest.mark.slow

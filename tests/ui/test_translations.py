@@ -7,7 +7,7 @@ import bpy
 import pytest
 from support import ROOT, faces
 
-from digifit_addon import api, registration
+from digifit_addon import api, registration, services
 from digifit_addon.ui import browser, widgets
 from digifit_addon.ui.zh_hans import TEXTS
 
@@ -21,8 +21,8 @@ def trees(*patterns):
 
 def test_every_text_in_the_interface_is_translated():
     classes = [cls for module in registration._MODULES for cls in module.CLASSES]
-    shown = {cls.__doc__ for cls in classes if issubclass(cls, bpy.types.Operator)} | set(api.WARNINGS.values())
-    shown |= set(api.CATEGORIES)
+    shown = {cls.__doc__ for cls in classes if issubclass(cls, bpy.types.Operator)} | set(services.WARNINGS.values())
+    shown |= set(services.CATEGORIES)
     for tree in trees("ui/*.py", "properties.py"):
         unseen = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}  # docstrings
         unseen |= {part for node in ast.walk(tree) if isinstance(node, ast.JoinedStr) for part in node.values}

@@ -61,7 +61,7 @@ def browse(window):
 def bake(window):
     """Gives the place of the first section's header."""
     window.ask(f"api.configure({BODY}, resolution=256)\nbpy.ops.ed.undo_push()\n0")
-    window.until(f"'STALE' in api.last_status({BODY}.digifit.outfit)[0].states.values()", 20)
+    window.until(f"'STALE' in services.last_status({BODY}.digifit.outfit)[0].states.values()", 20)
     window.shots("out-of-date")
     button = window.click("digifit.bake", across=0.3, start=330)
     window.until("base.Job.progress and base.Job.progress.fraction > 0.1")
@@ -83,11 +83,11 @@ def bake(window):
 
 def mend_a_warning(window, top):
     window.ask("bpy.data.objects['Boots'].hide_set(True)\n0")
-    window.until(f"api.last_status({BODY}.digifit.outfit)[0].warnings", 20)
+    window.until(f"services.last_status({BODY}.digifit.outfit)[0].warnings", 20)
     window.shots("warning")
     window.click("digifit.reveal", start=top)
     assert window.ask("bpy.data.objects['Boots'].visible_get()")
-    window.until(f"not api.last_status({BODY}.digifit.outfit)[0].warnings", 20)
+    window.until(f"not services.last_status({BODY}.digifit.outfit)[0].warnings", 20)
 
 
 def inspect(window, top):
@@ -111,10 +111,10 @@ def paint(window, top):
     window.xdo("mousemove", x, y - 10, "mousedown", 1)
     window.xdo("mousemove", x, y + 10)
     window.xdo("mouseup", 1)
-    assert window.ask("painted(bpy.context.object, api.OUTSIDE_GROUP)") > 0
+    assert window.ask("painted(bpy.context.object, services.OUTSIDE_GROUP)") > 0
     window.shots("painting")
     window.xdo("key", "ctrl+z")
-    assert window.ask("painted(bpy.context.object, api.OUTSIDE_GROUP)") == 0
+    assert window.ask("painted(bpy.context.object, services.OUTSIDE_GROUP)") == 0
     window.click("digifit.end_painting", start=120)
     assert window.ask("bpy.context.mode") == "OBJECT"
 

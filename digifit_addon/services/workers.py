@@ -6,16 +6,32 @@ from pathlib import Path
 
 from bpy.types import Object
 
+from ..api import given
+from ..engine.bake.maps import Maps
 from ..errors import DigiFitError
+from ..preview import upkeep
 from ..progress import drain
 from ..store import files, pickling
 from ..store.files import scratch
 from ..wardrobe.bake import baking, writing
 from ..wardrobe.bake.fingerprint import BAKED, Fingerprints
 from ..wardrobe.bake.writing import Baked
-from . import given
+from ..wardrobe.garments.tailoring import Cut
 
-__all__ = ["Baked", "bake_apart", "load_result", "pending_bakes", "save_result", "scratch", "take_bakes"]
+__all__ = [
+    "Baked",
+    "Cut",
+    "Maps",
+    "bake_apart",
+    "kept_maps",
+    "load_result",
+    "pending_bakes",
+    "reuse_maps",
+    "save_result",
+    "scratch",
+    "take_bakes",
+    "tidy",
+]
 
 
 def save_result(path: str | os.PathLike[str], value: object) -> None:
@@ -54,3 +70,19 @@ def bake_apart(body: Object, garments: Iterable[Object], maps: bool = True) -> d
 def take_bakes(body: Object, bakes: Sequence[Baked]) -> None:
     """Store what `bake_apart` gave in another process."""
     writing.write(given.character(body), None, bakes)
+
+
+def kept_maps() -> dict[str, Maps]:
+    """The maps of every garment in the open file, for `reuse_maps` in another."""
+    return writing.kept_maps()
+
+
+def reuse_maps(body: Object, kept: dict[str, Maps]) -> None:
+    """Give projected garments the kept maps that were baked for just such a garment and body."""
+    character = given.character(body)
+    writing.reuse_maps(character, character.garments, kept)
+
+
+def tidy() -> None:
+    """Delete whatever DigiFit made that nothing needs any more, as after deleting objects by script."""
+    upkeep.tidy()

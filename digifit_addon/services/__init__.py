@@ -1,0 +1,7 @@
+"""What the panel and the command line need beyond the documented verbs. It changes freely."""
+
+from ..geometry.mesh import Array as Array
+from .painting import *
+from .picking import *
+from .queries import *
+from .workers import *
