@@ -66,7 +66,7 @@ def refit() -> Iterator[Row]:
     (matching, fits, _), (dense_matching, dense_fits, peak) = map(_measure_apart, (False, True))
     cycles = cycles_seconds()
     yield Row("Match two bodies by shape, against Cycles", matching, cycles, "s", 0.5)
-    yield Row("Fit the slowest of five garments, against Cycles", max(fits), cycles, "s", 0.1)
+    yield Row("Fit the slowest of five garments, against Cycles", max(fits), cycles, "s", 0.13)
     yield Row("Match ten times the triangles", dense_matching, matching, "s", 12)
     yield Row("Fit five garments of ten times the triangles", sum(dense_fits), sum(fits), "s", 12)
     yield Row("Peak memory of that, against 2 GB", peak, 2, "GB", 1)

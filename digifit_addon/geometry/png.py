@@ -18,11 +18,12 @@ def encode(pixels: Array, wide: bool = False) -> bytes:
     """
     height, width, channels = pixels.shape
     rows = pixels[::-1].reshape(height, -1)
-    rows = np.concatenate([rows[:1], rows[1:] - rows[:-1]])  # filter 2: less the row above
+    changes = rows.copy()
+    changes[1:] -= rows[:-1]  # filter 2: less the row above
     if not wide:
-        return from_rows(rows, 2, width, 8, channels)
-    rows = (rows.astype(np.uint16) * 257).view(np.uint8)
-    return from_rows(rows, 2, width, 16, channels, partial(zlib.compress, level=5))  # a bake waits for this
+        return from_rows(changes, 2, width, 8, channels)
+    doubled = np.multiply(changes, 257, dtype=np.uint16).view(np.uint8)
+    return from_rows(doubled, 2, width, 16, channels, partial(zlib.compress, level=5))  # a bake waits for this
 
 
 def from_rows(

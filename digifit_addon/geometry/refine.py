@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .mesh import Array, edges_of, length
+from .mesh import Array, length
 
 # Corners 0 to 2 and the midpoints 3 to 5 of the edges that follow them, by number of split edges.
 _PATTERNS = {
@@ -21,22 +21,25 @@ def refine(values: Array, triangles: Array, corners: Array, longest: float) -> t
     Returns both interpolated, with the new triangles and the triangle each came from.
     The first V vertices are the ones given.
     """
-    parent = np.arange(len(triangles))
-    while True:
-        edges, edge_index = edges_of(triangles)
-        long = length(values[edges[:, 0], :3] - values[edges[:, 1], :3]) > longest
-        if not long.any():
-            return values, triangles, corners, parent
-        middle = np.cumsum(long) - 1 + len(values)
-        values = np.concatenate([values, values[edges[long]].mean(1)])
-        split = long[edge_index]
+    parent, done = np.arange(len(triangles)), []
+    while len(triangles):
+        starts, ends = triangles.astype(np.int64), np.roll(triangles, -1, axis=1).astype(np.int64)
+        places = values[:, :3].take(triangles, axis=0)
+        split = length(places - np.roll(places, -1, axis=1)) > longest
+        keys, edge = np.unique((np.minimum(starts, ends) << 32 | np.maximum(starts, ends))[split], return_inverse=True)
+        middle = np.zeros_like(starts)
+        middle[split] = len(values) + edge
+        values = np.concatenate([values, (values[keys >> 32] + values[keys & 0xFFFFFFFF]) / 2])
         count = split.sum(1)
-        parts = [(triangles[count == 0], corners[count == 0], parent[count == 0])]
+        done.append((triangles[count == 0], corners[count == 0], parent[count == 0]))
+        parts = []
         for number, pattern in _PATTERNS.items():
             rows = np.flatnonzero(count == number)
             at = rows[:, None], (_TURNS[split[rows] @ (1, 2, 4)][:, None] + np.arange(3)) % 3
-            points = np.concatenate([triangles[at], middle[edge_index[at]]], axis=1)
+            points = np.concatenate([triangles[at], middle[at]], axis=1)
             data = corners[at]
             data = np.concatenate([data, (data + np.roll(data, -1, axis=1)) / 2], axis=1)
             parts += [(points[:, child], data[:, child], parent[rows]) for child in pattern]
         triangles, corners, parent = (np.concatenate(part) for part in zip(*parts, strict=True))
+    triangles, corners, parent = (np.concatenate(part) for part in zip(*done, strict=True))
+    return values, triangles, corners, parent

@@ -62,15 +62,16 @@ class Baker:
 
         The thread ends before each yield, as Blender allows none to outlive a call.
         """
-        draw: Callable[[], object] = lambda: None  # noqa: E731
+        draw: Callable[[], object] | None = None
         for garment in garments:
             with ThreadPoolExecutor(1) as thread:
-                drawn = thread.submit(draw)
+                drawn = thread.submit(draw or (self._painter.prepare if with_maps else lambda: None))
                 bake, fields = self._measure(garment, with_maps and garment.covers)
                 drawn.result()
             draw = partial(self._draw, bake, fields)
             yield bake
-        draw()
+        if draw:
+            draw()
 
     def _draw(self, bake: Bake, fields: Fields | None) -> None:
         bake.maps = self._painter.paint(fields) if fields else None

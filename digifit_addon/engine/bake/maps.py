@@ -50,6 +50,9 @@ class Painter:
                 return texels
         return self.texels
 
+    def prepare(self) -> None:
+        _ = self.texels, self.coarse_texels
+
     def paint(self, fields: Fields) -> Maps:
         clip, ceiling = _share(fields.clip, encoding.CLIP_RANGE), _share(fields.ceiling, encoding.CEILING_RANGE)
         mask, masked = self._drawn(self.texels, [fields.coverage, clip, ceiling], encoding.EMPTY_MASK, _MASK_STEPS)

@@ -11,8 +11,8 @@ SPACING = 0.012  # of the samples near a hem, and near skin that can be seen
 SPARSE = 0.036  # of the others
 SIGHT_REACH = 3.0
 CREVICE = 0.02  # bare skin this near covered skin may lie between two limbs, as a crotch does
-_FAN = spiral(32, 0.0).astype(np.float32)
-_BATCHES = _FAN[:1], _FAN[4::4], np.delete(_FAN, np.s_[::4], axis=0)  # most skin that can be seen needs few rays
+_FAN = spiral(24, 0.0).astype(np.float32)
+_BATCHES = _FAN[::8], np.delete(_FAN, np.s_[::8], axis=0)  # most skin that can be seen needs few rays
 
 
 class Visibility:
