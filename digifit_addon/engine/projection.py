@@ -30,7 +30,7 @@ class Projection:
     own_normals: Array  # (V, 3): the layer's own, in that space
     corners: Array  # (P, 3): the vertices round each probe
     weights: Array  # (P, 3): all 0 for the points that `web` names
-    triangles: Array  # (T, 3). The body has none
+    triangles: Array  # (T, 3), facing either way. The body has none
 
     @property
     def count(self) -> int:

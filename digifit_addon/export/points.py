@@ -109,7 +109,7 @@ def table(pieces: Sequence[LayerMesh], resolution: int) -> Table:
         "frames": (of_vertices(lambda piece: piece.directions(piece.data.frames).reshape(-1, 9)), _FRAME_STEP),
         "twin": (np.where(twin < 0, np.arange(len(twin)), twin), 1),
         "web": (web, 1),
-        "triangles": (np.unique(np.sort(triangles, axis=1), axis=0), 1),  # rays take either side, and order packs well
+        "triangles": (triangles, 1),
         "corners": (of_others(lambda data: numbers[id(data)][data.corners].clip(0)), 1),
         "weights": (of_others(lambda data: data.weights), _WEIGHT_STEP),
         "keep": (keep, _PAINT_STEP),

@@ -11,8 +11,8 @@ from . import state
 
 _VERSION, _VERTICES = "digifit_version", "digifit_vertices"
 # The binary places that are kept. Only the feet, which are held against padded bounds, move by over about 0.1 mm.
-_PLACES = {"position": 6, "uv": 14, "height": 14, "beneath": 11, "rest": 12, "way": 8, "retreat": 12}
-_PLACES |= {"normal": 8, "tangent": 5, "own_normal": 5, "anchor_weights": 8}
+_PLACES = {"position": 5, "uv": 14, "height": 14, "beneath": 11, "rest": 12, "way": 8, "retreat": 12}
+_PLACES |= {"normal": 7, "tangent": 4, "own_normal": 4, "anchor_weights": 7}
 _OLD_DEEPEST = 0.09
 
 

@@ -11,7 +11,7 @@ from ...geometry.raster import Texels, sample, to_bytes
 from .. import encoding
 from .fields import Fields, FineSkin
 
-_BOUNDS_PADDING = 0.02  # m
+_BOUNDS_PADDING = 0.03  # m: feet are stored to within half of this
 _ASTRAY, _MOST_ASTRAY = 0.01, 0.001  # how far from itself a corner may read a map, and the share that may read further
 # Channels are rounded to these multiples, which moves a clip line or a hem by 1 mm and Classic by 0.3 mm at most.
 _MASK_STEPS, _DRAPE_STEPS, _NORMAL_STEPS = (4, 4, 1), (1, 1, 4), (8, 8, 8)

@@ -38,4 +38,6 @@ class Probes:
 def links(corners: Array, weights: Array) -> tuple[Array, Array, Array]:
     """(vertex, probe, share): the least each corner can move so that the probe moves by 1."""
     probe, corner = np.nonzero(weights)
+    order = np.argsort(corners[probe, corner], kind="stable")  # which packs well
+    probe, corner = probe[order], corner[order]
     return corners[probe, corner], probe, weights[probe, corner] / (weights**2).sum(1)[probe]

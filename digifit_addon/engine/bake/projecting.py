@@ -66,7 +66,8 @@ class Projecting:
         made = self._assemble([mesh], twin, probes, places, own_normals[back], is_skin)
         web = np.zeros(len(points), int)
         web[webbed] = np.arange(len(made.feet) - len(webbed), len(made.feet))
-        made.web, made.triangles = web[back], twin[mesh.triangles][has_area(points, triangles)]
+        solid = np.sort(twin[mesh.triangles][has_area(points, triangles)], axis=1)
+        made.web, made.triangles = web[back], np.unique(solid, axis=0)  # rays take either side, and order packs well
         return made
 
     def _assemble(

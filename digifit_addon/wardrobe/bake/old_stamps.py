@@ -1,23 +1,21 @@
 """Judges the stamps that the first two releases left on bakes, by their recipes. Those must never change."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Image, Modifier, NodeSocket, Object
+from bpy.types import Modifier, Object
 
 from ...blender import arrays, compat, shape_keys, space, vertex_groups
 from ...geometry.mesh import Array
-from ...preview import materials, modifiers
+from ...preview import modifiers
 from ...preview.nodes.hair import HAIR
 from ...store import state
 from ...store.character import Character
 from ...store.digest import digest
 from ...store.records import stored
-from ..read.opacity import uv_layer
 from . import recipe
-from .recipe import COSMETIC, DEFAULTS, image_stamp, rounded
+from .recipe import COSMETIC, DEFAULTS, rounded
 
 _HAIR_INPUTS = "Offset", "Conform", "Binding", "Controls", "Points", "Head", "Head at Rest", "Head Points"
 _BLENDERS = DEFAULTS, {name: not value for name, value in DEFAULTS.items()}  # they depended on which one baked
@@ -33,6 +31,9 @@ class Judge:
         self._shapes: dict[tuple[Object, int, int], tuple[str, list[Object]]] = {}
 
     def holds(self, layer: Object, stamp: str, of_maps: bool) -> bool:
+        if of_maps and format_of(stamp) == 1 and len([*recipe.opacity(layer)]) > 1:
+            # 1.0 read see-through materials in its own way. Such maps hold if the projection did.
+            return bool(stored(layer).projected.partition("/")[2])
         made = (self._digest(layer, format_of(stamp), blender, of_maps) for blender in range(len(_BLENDERS)))
         return stamp.rpartition(":")[2] in made
 
@@ -42,8 +43,9 @@ class Judge:
         found = digest([version, stored(parts[0]).atlas, *layout, *(self._placed(p, version, blender) for p in parts)])
         if not stored(layer).is_body:
             found = digest([found, self._placed(layer, version, blender)])
-        opacity = (_opacity if version == 1 else recipe.opacity)(layer)
-        return digest([found, settings.resolution, rounded(settings.slope), *opacity]) if of_maps else found
+        if of_maps:
+            return digest([found, settings.resolution, rounded(settings.slope), *recipe.opacity(layer)])
+        return found
 
     def _placed(self, obj: Object, version: int, blender: int, readers: tuple[Object, ...] = ()) -> str:
         if (key := (obj, version, blender)) not in self._shapes:
@@ -94,67 +96,3 @@ def _shape(obj: Object, defaults: Mapping[str, bool]) -> Iterator[object]:
         weights = vertex_groups.read(obj)
         weights = weights.under([name for name in weights.names if name in rig.data.bones])
         yield rounded(np.bincount(weights.vertex, weights.value**2, weights.count if weights.names else 1))
-
-
-class _Texture(NamedTuple):
-    image: Image
-    alpha: bool
-    uv_map: str | None
-    inverted: bool
-
-
-def _origin(socket: NodeSocket) -> NodeSocket | None:
-    while socket.links and not socket.links[0].is_muted:
-        node = socket.links[0].from_node
-        if node.type != "REROUTE" and not materials.is_clip(node):
-            return socket.links[0].from_socket
-        socket = node.inputs[0]
-    return None
-
-
-def _shader(socket: NodeSocket) -> list[_Texture | float]:
-    if (origin := _origin(socket)) is None:
-        return []
-    node = origin.node
-    if node.type in {"BSDF_TRANSPARENT", "BSDF_GLASS", "BSDF_REFRACTION"}:
-        return [0.0]
-    if node.type == "MIX_SHADER":
-        first, second = _shader(node.inputs[1]), _shader(node.inputs[2])
-        if first == [0.0] or second == [0.0]:
-            return [_value(node.inputs[0], inverted=first != [0.0]), *(second if first == [0.0] else first)]
-        return first + second
-    found = [_value(s) for s in node.inputs if s.name in {"Alpha", "Opacity"} and s.type == "VALUE"]
-    found += [_value(s, inverted=True) for s in node.inputs if s.name == "Transmission Weight"]
-    found += [source for s in node.inputs if s.type == "SHADER" for source in _shader(s)]
-    return [source for source in found if isinstance(source, _Texture) or source < 0.95]
-
-
-def _value(socket: NodeSocket, inverted: bool = False) -> _Texture | float:
-    origin = _origin(socket)
-    if origin is None or origin.node.type == "VALUE":
-        value = float((origin or socket).default_value)
-        return 1 - value if inverted else value
-    node = origin.node
-    if node.type != "TEX_IMAGE" or not node.image:
-        return 0.0
-    place = _origin(node.inputs["Vector"])
-    uv_map = getattr(place and place.node, "uv_map", "") if place is None or place.name == "UV" else None
-    return _Texture(node.image, origin.name == "Alpha", uv_map, inverted)
-
-
-def _opacity(obj: Object) -> Iterator[object]:
-    yield stored(obj).opacity
-    for index, slot in enumerate(obj.material_slots if stored(obj).opacity == "AUTO" else ()):
-        material = slot.material
-        output = material and compat.uses_nodes(material) and material.node_tree.get_output_node("CYCLES")
-        for source in _shader(output.inputs["Surface"]) if output else ():
-            yield index
-            if "material_index" in obj.data.attributes:
-                yield arrays.read(obj.data, "material_index")
-            if not isinstance(source, _Texture):
-                yield rounded(source)
-                continue
-            yield source.alpha, source.inverted, source.image.is_dirty
-            yield from image_stamp(source.image)
-            if layer := uv_layer(obj.data, source.uv_map):
-                yield arrays.read(obj.data, layer.name)
