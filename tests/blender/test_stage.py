@@ -2,10 +2,10 @@
 
 import bpy
 import numpy as np
+from conformance import first_hits
 
 from digifit_addon.blender.stage import open_stage
 from digifit_addon.geometry.mesh import length, unit
-from digifit_addon.geometry.rays import first_hits
 
 
 def test_a_surface_answers_for_itself_whatever_was_asked_before(empty):

@@ -8,7 +8,7 @@ import pytest
 
 from digifit_addon.demo import shapes
 from digifit_addon.engine import motion
-from digifit_addon.engine.bake.probes import Probes
+from digifit_addon.engine.bake.probes import Probes, links
 from digifit_addon.engine.hair import conform
 from digifit_addon.engine.hair import head as heads
 from digifit_addon.engine.skin import Skin
@@ -120,8 +120,9 @@ def test_probes_are_distinct_and_their_shares_move_them_by_one(rng):
     probes = Probes.of(points, triangles)
     places = mesh.blend(probes.weights, points[probes.corners])
     assert len(np.unique(places.round(7), axis=0)) == len(places) > len(triangles)
-    _, probe, share = probes.links()
-    assert np.allclose(np.bincount(probe, share * probes.weights[probes.weights > 0]), 1)
+    vertex, probe, share = links(probes.corners, probes.weights)
+    weight = (probes.weights[probe] * (probes.corners[probe] == vertex[:, None])).sum(1)
+    assert np.allclose(np.bincount(probe, share * weight), 1)
 
 
 @pytest.mark.parametrize("wide", [False, True])
