@@ -24,7 +24,7 @@ class Projection:
     frames: Array  # (V, 3, 3): the skin's tangent, bitangent and normal under each vertex
     twin: Array  # (V,): the vertex that stands for all those in the same place
     web: Array  # (V,): the point where a vertex's edge to another limb would lie if pressed flat, or 0
-    anchors: Array  # (V, 3): the body's vertices round each vertex's foot
+    anchors: Array  # (V, 3): the body's vertices round each vertex's foot. 0 for the body itself
     anchor_weights: Array  # (V, 3)
     to_object: Array  # (V, 3, 3): its rows are the character's axes in the space of the vertex's object
     own_normals: Array  # (V, 3): the layer's own, in that space

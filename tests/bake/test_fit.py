@@ -59,6 +59,7 @@ def test_projection_stores_the_bodys_uv_and_normal(flat):
     assert patch.digifit.mask is None
 
 
+@pytest.mark.versions
 def test_classic_formulas_on_a_known_case(flat):
     body, patch, edge = flat
     api.configure(body, method="CLASSIC")

@@ -59,7 +59,9 @@ def error(case, results):
     return max(np.abs(a - b).max() for pair in zip(expected, results, strict=True) for a, b in zip(*pair, strict=True))
 
 
-@pytest.mark.parametrize("case", CASES, ids=[case.name for case in CASES])
+@pytest.mark.parametrize(
+    "case", [pytest.param(c, id=c.name, marks=[pytest.mark.versions] * ("rigid and" in c.name)) for c in CASES]
+)
 def test_the_nodes_reproduce_the_vectors(empty, case):
     assert error(case, by_nodes(case)) < conformance.TOLERANCE
 

@@ -47,6 +47,7 @@ class Projecting:
         probes.corners = skin.source[probes.corners]
         twin = np.where(skin.welded < 0, np.arange(len(skin.welded)), skin.source[skin.welded])
         made = self._assemble(parts, twin, probes, places, skin.normals[skin.welded], is_skin=True)
+        made.anchors, made.anchor_weights = 0 * made.anchors, 0 * made.anchor_weights
         made.retreat = placing.retreats(skin, self.body, made.beneath[skin.source])[skin.welded]
         return made
 

@@ -50,7 +50,7 @@ def _mark(rest: Rest, bake: Bake) -> None:
     mesh, count = rest.obj.data, len(rest.obj.data.vertices)
     rows = rest.own_rows()
     normals = unit(bake.projection.skin_normals[rows] @ rest.matrix[:3, :3])
-    marks.write_uv(mesh, rounded(bake.projection.uv[rows], 14)[arrays.corner_vertices(mesh)])
+    marks.write_uv(mesh, rounded(bake.projection.uv[rows], 16)[arrays.corner_vertices(mesh)])
     arrays.write(mesh, state.NORMAL_ATTRIBUTE, np.c_[rounded(normals, 8) * 0.5 + 0.5, np.ones(count)])
 
 
