@@ -273,7 +273,9 @@ def test_cancelling_changes_nothing(baked, steps):
     assert (points(baked.body) == shown).all()
 
 
-@pytest.mark.parametrize("target", ["core.fields.FineSkin._hidden", "core.png.encode", "blender.images.pack"])
+@pytest.mark.parametrize(
+    "target", ["engine.bake.visibility.Visibility.hidden", "geometry.png.encode", "blender.images.pack"]
+)
 @pytest.mark.slow
 def test_an_error_leaves_the_previous_bake_working(baked, monkeypatch, target):
     def fail(*_, **__):

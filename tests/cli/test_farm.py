@@ -65,7 +65,7 @@ def test_checks_are_shared_too(digifit, plain, monkeypatch, what):
 def test_a_crash_costs_one_garment_and_an_interrupted_run_resumes(digifit, plain_file, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(
         "import os\n"
-        "from digifit_addon import api\n"
+        "from digifit_addon import services\n"
         "def crash(body, garments, maps, bake=services.bake_apart):\n"
         "    return os.kill(os.getpid(), 9) if 'Hat' in [g.name for g in garments] else bake(body, garments, maps)\n"
         "services.bake_apart = crash\n"

@@ -55,7 +55,8 @@ def test_applied_looks_like_the_preview_posed_and_morphed(dressed, method):
     assert area(copies[0]) < area(dressed.body)
     bpy.context.scene.frame_set(10)
     morph(1)
-    assert differing_per_million(originals, copies) <= 300
+    # Classic's cuts are in sight, and cross this mannequin's large faces at bent joints.
+    assert differing_per_million(originals, copies) <= (350 if method == "CLASSIC" else 300)
 
 
 @needs_assets
