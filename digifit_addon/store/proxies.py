@@ -5,6 +5,7 @@ from bpy.types import Mesh
 
 from ..blender import arrays
 from ..engine.bake.proxy import Proxy
+from ..engine.push import Layering
 from ..geometry.mesh import Array, length, rounded, transform
 from . import state
 
@@ -56,3 +57,50 @@ def to_mesh(proxy: Proxy, matrix: Array) -> Mesh:
         arrays.write(mesh, name, rounded(values, _PLACES[name]) if name in _PLACES else values)
     mesh[state.HELPER], mesh[NEEDED] = True, proxy.needed
     return mesh
+
+
+def from_mesh(mesh: Mesh, matrix: Array) -> Proxy:
+    """The inverse. A part of the body that has no point in the proxy gets a size of 0."""
+    role, source, vertex, sizes = (arrays.read(mesh, name) for name in ("role", "source", "vertex", "vertices"))
+    nodes, limbs, hands, vertices = _nodes(mesh), role == LIMB, role == HAND, role == VERTEX
+    probes, skin = (role == CLOTH) & ~nodes, limbs | hands
+    part = source - GARMENT - 1
+    part_sizes = np.zeros(part.max() + 1, int)
+    part_sizes[part[skin]] = sizes[skin]
+    starts = np.cumsum(part_sizes) - part_sizes
+    edges, rest = arrays.get(mesh.edges, "vertices", 2, np.int32), transform(matrix, arrays.read(mesh, "rest"))
+    triangles = arrays.corner_vertices(mesh).reshape(-1, 3) - limbs.argmax()
+
+    def columns(*names: str) -> Array:
+        return np.stack([arrays.read(mesh, name) for name in names], axis=1)
+
+    return Proxy(
+        needed=bool(mesh[NEEDED]),
+        nodes=vertex[nodes],
+        free=arrays.read(mesh, "free")[nodes],
+        edges=edges[nodes[edges].all(1)],
+        ends=columns("first", "second")[probes],
+        along=arrays.read(mesh, "along")[probes],
+        limbs=vertex[limbs] + starts[part[limbs]],
+        triangles=triangles[:, ::-1] if np.linalg.det(matrix) < 0 else triangles,
+        normals=arrays.read(mesh, "skin_normal")[limbs],
+        strength=arrays.read(mesh, "strength")[limbs],
+        room=arrays.read(mesh, "room")[limbs],
+        anchors=columns("under", "above", "below")[nodes],
+        hands=vertex[hands] + starts[part[hands]],
+        followed=columns("node0", "node1", "node2")[vertices],
+        shares=arrays.read(mesh, "shares")[vertices],
+        cloth_rest=rest[nodes],
+        skin_rest=rest[skin],
+        part_sizes=part_sizes,
+    )
+
+
+def layering_of(settled: Mesh) -> Layering:
+    """What the Settle group has noted on the mesh."""
+    role, beneath, sunk, free = (arrays.read(settled, name) for name in ("role", "beneath", "sunk", "free"))
+    return Layering(beneath[role == LIMB], sunk[_nodes(settled)], free[_nodes(settled)])
+
+
+def _nodes(mesh: Mesh) -> Array:
+    return (arrays.read(mesh, "role") == CLOTH) & (arrays.read(mesh, "along") == 0)

@@ -1,4 +1,4 @@
-"""The push: loose cloth gives way to the posed body. It keeps no state. docs/motion.md has the method.
+"""The push: loose cloth gives way to the posed body. It must give what engine/push.py gives.
 
 Three objects share the work. On the first, which depends on the outfit alone, `settle` measures the proxy
 at rest. On the second, `gather` poses it. On the garment, `push` solves it and moves the cloth.
@@ -8,21 +8,13 @@ import math
 from typing import NamedTuple
 
 from ...blender.builder import Operand, Tree, Value, shared
+from ...engine.push import CLEARANCE, FOLD, HAND_REACH, OVERSHOOT, PASSES, ROUNDS, SETTLED, SPREAD, SQUEEZE, STRIDE
 from ...store.proxies import CLOTH, HAND, LIMB
 from .layer import KEEP_GROUP, PUSH
 
 SETTLE, FETCH, GATHER = "DigiFit Settle", "DigiFit Fetch", "DigiFit Gather"
 
-ROUNDS = 4
-CLEARANCE = 0.008  # over the skin, or over the layers beneath
 ROOM, PAST_HEM = (0.0, 0.03), (0.0, -0.02)  # cloth comes free with this much room under an outer garment, or past it
-HAND_REACH = 0.035
-SQUEEZE = 0.003  # how far a hand may press into the clearance in one round
-SETTLED = 0.0003  # a point this little inside something is left there
-FOLD = (0.2, 0.7)  # radians over which a joint comes to count as folded
-STRIDE = 0.025  # the most that a point asks for in one round, which bounds the jump when it changes sides
-OVERSHOOT = 2.5  # makes up for what smoothing takes from a move
-PASSES, SPREAD = 4, 0.3  # of smoothing a round's moves, and the weight of each neighbour
 
 
 class _Parts(NamedTuple):

@@ -1,0 +1,76 @@
+"""The push's node groups against its reference, in seeded poses."""
+
+from dataclasses import fields
+
+import numpy as np
+import pytest
+from mathutils import Vector
+from support import Scene, muted, points
+
+from digifit_addon import api
+from digifit_addon.blender import space
+from digifit_addon.blender.bvh import Bvh
+from digifit_addon.blender.stage import open_stage
+from digifit_addon.engine import push
+from digifit_addon.geometry.mesh import blend, length
+from digifit_addon.preview import pushing
+from digifit_addon.preview.nodes.layer import PUSH
+from digifit_addon.store import proxies
+from digifit_addon.store.bakes import proxy_of
+
+TOLERANCE = 1e-4
+TERMS = [name for name in vars(push) if name.isupper() and name != "SETTLED"]  # which only saves look-ups
+
+
+@pytest.fixture(scope="module")
+def vectors(skirted_file):
+    """A proxy, its layering, and for each pose its nodes, its skin, and how the groups move each vertex."""
+    scene, cases = Scene(skirted_file), []
+    skirt, bones, random = scene["Skirt"], scene["Rig"].pose.bones, np.random.default_rng(0)
+    api.wear(scene.body, scene.all("Trousers", "Skirt"))
+    proxy = proxies.from_mesh(proxy_of(skirt), space.rest_matrix(skirt))
+    with open_stage(live=True) as stage:
+        layering = proxies.layering_of(stage.evaluated(stage.copy(pushing.settled_of(skirt))).data)
+    for _ in range(6):
+        for side, sign in (("L", 1), ("R", -1)):
+            bones[f"Thigh.{side}"].rotation_euler = random.uniform((-1.4, -0.2, -0.3), (0.6, 0.2, 0.3))
+            bones[f"Shin.{side}"].rotation_euler.x = random.uniform(0, 2)
+            arm, hand = bones[f"Forearm.{side}"].parent.bone, bones[f"Forearm.{side}"].bone.tail_local
+            pocket = Vector((sign * 0.19, random.uniform(-0.05, 0.05), 0.75))
+            turn, axes = (hand - arm.head_local).rotation_difference(pocket - arm.head_local), arm.matrix_local
+            bones[arm.name].matrix_basis = (axes.to_3x3().inverted() @ turn.to_matrix() @ axes.to_3x3()).to_4x4()
+        with muted(skirt, "DigiFit"), muted(scene.body, "DigiFit"):
+            cloth, skin = points(skirt)[proxy.nodes], points(scene.body)[np.r_[proxy.limbs, proxy.hands]]
+        with muted(skirt, "DigiFit Cull"):
+            pushed = points(skirt)
+            with muted(skirt, PUSH):
+                cases.append((cloth, skin, pushed - points(skirt)))
+    return proxy, layering, cases
+
+
+def error(proxy, layering, cases):
+    """A point that is as near to one limb as to another may go either way, so the worst hundredth is left out."""
+    reference = push.Push(proxy, layering, Bvh)
+    misses = [blend(proxy.shares, reference.moves(*posed)[proxy.followed]) - moves for *posed, moves in cases]
+    return np.quantile(length(np.array(misses)), 0.99)
+
+
+def test_the_nodes_reproduce_the_reference(vectors):
+    assert vectors[1].beneath.max() > 0.003 and all(length(moves).max() > 0.005 for *_, moves in vectors[2])
+    assert error(*vectors) < TOLERANCE
+
+
+@pytest.mark.parametrize("term", TERMS)
+def test_the_vectors_depend_on_every_constant(vectors, monkeypatch, term):
+    monkeypatch.setattr(push, term, np.multiply(getattr(push, term), 2).tolist())
+    assert error(*vectors) > 2 * TOLERANCE
+
+
+def test_a_proxy_is_read_back_as_it_was_stored(vectors):
+    proxy, matrix = vectors[0], np.diag([-0.5, 2, 1, 1])
+    again = proxies.from_mesh(proxies.to_mesh(proxy, matrix), matrix)
+    for field in fields(proxy):
+        own, read = (np.asarray(getattr(each, field.name), float) for each in (proxy, again))
+        if field.name == "edges":  # Blender shuffles them
+            own, read = (np.unique(np.sort(edges), axis=0) for edges in (own, read))
+        assert np.allclose(own, read, atol=1e-5), field.name
