@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 
 from bpy.types import Action, Object
 
-from ..export import applied, models
+from ..export import applied, loose, models
 from ..export.report import ExportReport
 from ..wardrobe.read import validate
 from . import given
@@ -24,11 +25,19 @@ __all__ = [
 Actions = Iterable[Action | str]
 
 
+def _actions(actions: Actions) -> list[Action]:
+    return [*map(_action, [actions] if isinstance(actions, str | Action) else actions or ())]
+
+
+def _helpers(helper_bones: int, swing: bool) -> loose.Options:
+    validate.number("helper_bones", helper_bones, 0, loose.DEFAULT.most)
+    return loose.Options(int(helper_bones), bool(swing))
+
+
 def _options(merge: bool, influences: int | None, toggles: bool, actions: Actions) -> applied.Options:
     if influences is not None:
         validate.number("influences", influences, 1, 32)
-    listed = [actions] if isinstance(actions, str | Action) else actions or ()
-    return applied.Options(bool(merge), influences and int(influences), bool(toggles), [*map(_action, listed)])
+    return applied.Options(bool(merge), influences and int(influences), bool(toggles), _actions(actions))
 
 
 def apply(
@@ -37,7 +46,7 @@ def apply(
     """Plain copies of the outfit, body first, in a new collection. The originals stay as they are.
 
     merge gives one mesh, and influences limits the bones on a vertex. toggles keeps the layers whole, with shape
-    keys in place of the shrink.
+    keys in place of the shrink. The copies play whatever the rig does, so actions matter to model files alone.
     """
     return applied.apply(given.character(body), _options(merge, influences, toggles, actions), stand_alone=False).copies
 
@@ -68,8 +77,17 @@ def export_applied(
     influences: int | None = None,
     toggles: bool = False,
     actions: Actions = (),
+    helper_bones: int = loose.DEFAULT.most,
+    swing: bool = False,
+    fold_sliders: bool = False,
 ) -> ExportReport:
-    """Write the applied outfit as a .glb or .fbx file. The options are those of `apply`."""
+    """Write the applied outfit as a .glb or .fbx file. The first options are those of `apply`.
+
+    actions names more clips to export. Each loose garment gets at most so many helper bones, in chains if they are
+    to swing. fold_sliders puts shape keys that are set, and that no clip moves, into the vertices.
+    """
     target = given.path(path)
     kind = validate.choice(f'The ending of "{target.name}"', target.suffix[1:], models.FORMATS)
-    return applied.export(given.character(body), target, kind, _options(merge, influences, toggles, actions))
+    options = _options(merge, influences, toggles, actions)
+    options = replace(options, helpers=_helpers(helper_bones, swing), fold_sliders=bool(fold_sliders))
+    return applied.export(given.character(body), target, kind, options)

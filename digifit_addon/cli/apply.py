@@ -16,7 +16,7 @@ def run(args: Namespace) -> Outcome:
         objects = [copy.name for copy in copies]
         api.save_blend(args.output)
     else:
-        report = api.export_applied(body, args.output, *options)
+        report = api.export_applied(body, args.output, *options, args.helper_bones, args.swing, args.fold_sliders)
     counts = zip(report.before._fields, report.before, report.after, strict=True)
     lines = [f"{name.title()}: {before:,} -> {after:,}" for name, before, after in counts]
     lines += [*(f"Warning: {warning}" for warning in report.warnings), f"Wrote {args.output}"]

@@ -14,7 +14,7 @@ from ..blender.stage import open_stage
 from ..errors import DigiFitError
 from ..preview import modifiers, visibility
 from ..store.character import Character
-from . import animated, companions, cuts, merging, models, report, toggles
+from . import companions, cuts, loose, merging, models, report, toggles
 from .companions import APPLIED, Companions
 from .copies import Copier, named, require_fresh, retarget_drivers, to_world
 from .report import ExportReport
@@ -26,6 +26,8 @@ class Options:
     influences: int | None = None
     toggles: bool = False
     actions: Sequence[Action] = ()
+    helpers: loose.Options = loose.DEFAULT
+    fold_sliders: bool = False
 
 
 def _originals(character: Character) -> tuple[list[Object], Companions]:
@@ -42,8 +44,6 @@ def _copies(
     hanging = dict(others.hanging)
     # Strands become other vertices than were baked, so they stay as they are worn.
     made = {obj: copier.mesh(obj, shrunk=not options.toggles or obj.type != "MESH") for obj in originals}
-    if options.actions:
-        made = animated.fit(copier, made, options.actions)
     copies = {obj: copy for obj, (copy, _) in made.items() if copy.data.polygons or obj.type == "MESH"}
     keys = (
         toggles.add_keys(copier, {o: copy for o, copy in copies.items() if o.type == "MESH"}) if options.toggles else []
@@ -129,12 +129,14 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
     if kind == "GLB" and not options.influences:  # its exporter would do the same, unreported
         options = replace(options, influences=models.GLTF_INFLUENCES)
     with space.object_mode():
+        models.require_playable(character, options.actions)
         originals, others = _originals(character)
         with open_stage(live=True) as stage:
             copier = Copier(stage, character)
             before = report.count(stage, originals)
             with visibility.as_rendered(character):
-                copies, _ = _copies(copier, originals, others, options, realised=True)
+                copies, toggle_keys = _copies(copier, originals, others, options, realised=True)
+                layerings = {} if options.toggles else loose.layerings(stage, copier.worn)
             for copy in copies.values():
                 to_world(copy, copier.metres)
             if options.merge:
@@ -144,6 +146,12 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
             if not meshes:
                 raise DigiFitError('Nothing of "{}" can be seen.', character.body.name)
             after = report.count(stage, meshes)
+            rigger = loose.Rigger(stage, character, copier.metres, options.helpers, options.influences)
+            garments = rigger.rig({obj: copies[obj] for obj in copier.worn if obj in copies}, layerings)
+            after = after._replace(
+                bones=after.bones + sum(len(garment.new_bones) + len(garment.colliders) for garment in garments),
+                influences=max([after.influences, *(garment.influences for garment in garments)]),
+            )
             clips = models.write(
                 stage,
                 list(copies.values()),
@@ -154,6 +162,8 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
                 merge=options.merge,
                 influences=options.influences or 0,
                 actions=options.actions,
+                loose=garments,
+                folded=lambda key: options.fold_sliders and key not in toggle_keys,
             )
     return ExportReport(
         before, after._replace(meshes=1) if options.merge else after, clips, others.warnings + copier.warnings

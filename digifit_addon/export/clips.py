@@ -48,7 +48,9 @@ def _plays(rigs: Sequence[Object], keys: Sequence[Key], more: Sequence[Action]) 
     return plays
 
 
-def sample(stage: Stage, rigs: Sequence[Object], meshes: Sequence[Object], more: Sequence[Action] = ()) -> list[Clip]:
+def sample(
+    stage: Stage, rigs: Sequence[Object], meshes: Sequence[Object], more: Sequence[Action], animated: bool
+) -> list[Clip]:
     """These are copies on the stage, whose drivers read one another. They are left with no keyframes."""
     keyed = [mesh for mesh in meshes if shape_keys.sliders(mesh)]
     owners: list[ID] = [*rigs, *(mesh.data.shape_keys for mesh in keyed)]
@@ -56,7 +58,7 @@ def sample(stage: Stage, rigs: Sequence[Object], meshes: Sequence[Object], more:
     for owner in owners:
         actions.stop(owner)
     (rest,) = _shots(stage, rigs, keyed, [stage.scene.frame_current])
-    for name, parts in plays.items():
+    for name, parts in plays.items() if animated else ():
         ranges = np.array([played.action.frame_range for played in parts.values()])
         first, last = math.floor(ranges.min()), math.ceil(ranges.max())
         if last - first > MAX_FRAMES:

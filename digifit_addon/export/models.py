@@ -1,24 +1,28 @@
 """Writing copies as GLB or FBX with Blender's own exporters, from a scene that holds nothing else."""
 
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import cast
 
 import bpy
+import numpy as np
 from bpy.types import ID, Action, Object
 from mathutils import Matrix
 
 from ..blender import arrays, compat, resting, shape_keys, space
+from ..blender.actions import Played, play
 from ..blender.addons import cause, enable
 from ..blender.stage import Stage, open_stage
 from ..errors import DigiFitError
 from ..preview import modifiers
 from ..store import files
-from . import clips, fbx, merging
+from ..store.character import Character
+from . import clips, fbx, helper_rig, merging
 from .clips import Clip
 from .copies import retarget_drivers
+from .loose import Loose
 
 FORMATS = ("GLB", "FBX")
 GLTF_INFLUENCES = 4  # all that most readers take
@@ -94,11 +98,35 @@ def _settle_keys(mesh: Object, values: Mapping[str, float], sampled: Sequence[Cl
             key.value = values[key.name]
 
 
+def _fold_keys(mesh: Object, sampled: Sequence[Clip], folded: Callable[[str], bool]) -> None:
+    """Some engines start every key at 0. Those that are set, and that no clip moves, go into the vertices."""
+    moving = {name for clip in sampled for tracks in clip.keys.values() for name in tracks}
+    if keys := [key for key in shape_keys.sliders(mesh) if key.value and key.name not in moving and folded(key.name)]:
+        deltas = shape_keys.deltas(mesh)
+        shape_keys.displace(mesh, np.sum([deltas[key.name] * key.value for key in keys], axis=0))
+        for key in keys:
+            mesh.shape_key_remove(key)
+
+
 def _merged(stage: Stage, meshes: Sequence[Object], sampled: Sequence[Clip]) -> Object:
     for clip in sampled:
         tracks = [clip.keys[mesh] for mesh in reversed(meshes) if mesh in clip.keys]
         clip.keys = {meshes[0]: {name: track for own in tracks for name, track in own.items()}} if tracks else {}
     return merging.merge(stage, meshes)
+
+
+def require_playable(character: Character, actions: Sequence[Action]) -> None:
+    rig = next(filter(None, map(modifiers.rig_of, character.parts)), None)
+    for action in actions:
+        if not rig:
+            raise DigiFitError('"{}" has no armature, so it cannot play "{}".', character.body.name, action.name)
+        with open_stage() as stage:
+            copy = stage.copy(rig)
+            with suppress(RuntimeError):  # an action made for a material, say
+                play(copy, Played(action, None))
+            bones = tuple(f"{bone.path_from_id()}." for bone in rig.pose.bones)
+            if not any(curve.data_path.startswith(bones) for curve in compat.curves_of(copy)):
+                raise DigiFitError('The action "{}" moves no bone of "{}".', action.name, rig.name)
 
 
 def write(
@@ -113,11 +141,15 @@ def write(
     merge: bool = False,
     influences: int = GLTF_INFLUENCES,
     actions: Sequence[Action] = (),
+    animated: bool = True,
+    loose: Sequence[Loose] = (),
+    folded: Callable[[str], bool] = lambda _key: False,
 ) -> list[str]:
     """Export a Copier's meshes, which `to_world` has placed with these metres per unit. They are used up.
 
     names pairs originals with copies, which take their names unless node_names gives others. The clips are the
-    rig's and the keys' own actions, and these actions. Returns their names.
+    rig's and the keys' own actions, and these actions. Returns their names. The loose garments get their helper
+    bones, and folded says which keys may go into the vertices.
     """
     artists = bpy.context.scene
     with files.replacing(path) as draft, open_stage() as own:
@@ -129,11 +161,16 @@ def write(
         rigs = _copy_rigs(own, objects)
         copies = {cast(Object, original): cast(Object, copy) for original, copy in names if copy in objects} | rigs
         retarget_drivers(copies)
-        sampled = clips.sample(own, list(rigs.values()), objects, actions)
+        for garment in loose:
+            helper_rig.add_bones(rigs[garment.rig], garment)
+        sampled = clips.sample(own, list(rigs.values()), objects, actions, animated)
+        for garment in loose:
+            helper_rig.add_keys(rigs[garment.rig], garment, sampled)
         for rig in rigs.values():
             _simplify(rig, metres)
         for mesh in objects:
             _settle_keys(mesh, values.get(mesh, {}), sampled)
+            _fold_keys(mesh, sampled, folded)
         meshes = [_merged(own, objects, sampled)] if merge else [mesh for mesh in objects if mesh.data.polygons]
         for mesh in objects:
             if mesh not in meshes:

@@ -4,13 +4,11 @@ import os
 from pathlib import Path
 
 import bpy
-from bpy.types import Action, Object
+from bpy.types import Object
 
 from ..api import given
 from ..blender import stage
-from ..blender.actions import of as actions_of
 from ..export import assets, models
-from ..preview import modifiers
 from ..preview.nodes.layer import HIDE_GROUP, KEEP_GROUP, OUTSIDE_GROUP
 from ..store import state
 from ..store.character import Character, worn_key
@@ -45,7 +43,6 @@ __all__ = [
     "is_newer",
     "last_status",
     "matches",
-    "own_actions",
     "refresh_status",
     "worn_key",
 ]
@@ -100,12 +97,6 @@ def matches(search: str, *texts: str) -> bool:
 
 
 MODEL_FORMATS = models.FORMATS
-
-
-def own_actions(body: Object) -> list[Action]:
-    """The actions that its rig uses: the current one, then those in NLA strips."""
-    rig = next(filter(None, map(modifiers.rig_of, given.character(body).parts)), None)
-    return list(dict.fromkeys(played.action for played in actions_of(rig))) if rig else []
 
 
 def garment_files(source: str | os.PathLike[str]) -> list[Path]:

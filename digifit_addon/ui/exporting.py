@@ -23,16 +23,24 @@ class _Options:
     toggles: BoolProperty(
         name="Toggles", description="Keep the layers whole, with a shape key for each garment over them"
     )
-
+    # Scripts may pass it. Every action that it can name is exported anyway.
     actions: EnumProperty(
-        name="Fit to Actions",
-        description="Adjust loose cloth so that it stays clear of the body in these animations",
-        items=[("NONE", "No Action", ""), ("CURRENT", "Current Action", ""), ("ALL", "All of the Rig's Actions", "")],
+        name="Export", items=[(kind, "", "") for kind in ("NONE", "CURRENT", "ALL")], options={"HIDDEN"}
     )
 
-    def chosen(self, context: Context) -> tuple[bool, int | None, bool, list[bpy.types.Action]]:
-        own = [] if self.actions == "NONE" else services.own_actions(body_of(context))
-        return self.merge, self.influences or None, self.toggles, own if self.actions == "ALL" else own[:1]
+    def chosen(self) -> tuple[bool, int | None, bool]:
+        return self.merge, self.influences or None, self.toggles
+
+
+class HelperOptions:
+    helper_bones: IntProperty(
+        name="Helper Bones",
+        description="Give each loose garment at most this many bones, which keep it clear of the legs. 0 gives none",
+        default=32,
+        min=0,
+        max=32,
+    )
+    swing: BoolProperty(name="Swing", description="Make chains of the helper bones, for an engine's springs to move")
 
 
 def _summary(report: api.ExportReport) -> str:
@@ -53,7 +61,7 @@ class DIGIFIT_OT_apply(_Options, Action):
     needs = (is_baked,)
 
     def act(self, context: Context) -> None:
-        copies, report = api.apply_with_report(body_of(context), *self.chosen(context))
+        copies, report = api.apply_with_report(body_of(context), *self.chosen())
         for obj in context.view_layer.objects:
             obj.select_set(obj in copies)
         name = copies[0].users_collection[0].name
@@ -61,7 +69,7 @@ class DIGIFIT_OT_apply(_Options, Action):
         _warn(self, report)
 
 
-class DIGIFIT_OT_export_outfit(_Options, Action):
+class DIGIFIT_OT_export_outfit(_Options, HelperOptions, Action):
     """Write the character in what it wears as one model file for a game"""
 
     bl_idname, bl_label = "digifit.export_outfit", "Export Outfit"
@@ -71,6 +79,9 @@ class DIGIFIT_OT_export_outfit(_Options, Action):
     filter_glob: StringProperty(default="*.glb;*.fbx", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     file_format: EnumProperty(name="Format", items=[(kind, kind, "") for kind in services.MODEL_FORMATS])
+    fold_sliders: BoolProperty(
+        name="Fold Sliders", description="Put shape keys that are set, and that no action moves, into the vertices"
+    )
 
     def invoke(self, context: Context, _event: Event) -> Result:
         if not self.filepath:
@@ -96,7 +107,8 @@ class DIGIFIT_OT_export_outfit(_Options, Action):
 
     def act(self, context: Context) -> None:
         self.check(context)
-        report = api.export_applied(body_of(context), self.filepath, *self.chosen(context))
+        more = self.helper_bones, self.swing, self.fold_sliders
+        report = api.export_applied(body_of(context), self.filepath, *self.chosen(), (), *more)
         self.say("Wrote {path}. {counts}", path=Path(self.filepath).name, counts=_summary(report))
         _warn(self, report)
 
