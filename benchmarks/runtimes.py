@@ -29,6 +29,11 @@ os._exit(0)
 """
 RUNS = 30
 OUTFITS = [scenes.FIVE, scenes.OTHER]
+SLOTS = (
+    [["Trainers", "Boots"], ["Jeans", "Slacks", "Shorts"], ["TShirt", "Blouse", "Sweater", "VNeck", "TankTop"]]
+    if scenes.REAL
+    else [["Boots"], ["Trousers", "Skirt"], ["T-Shirt", "Sweater", "Vest"]]
+)
 
 
 def _javascript(folder: Path) -> list[float]:
@@ -45,6 +50,32 @@ def _csharp(folder: Path) -> list[float]:
     steps = [{"wear": outfit, "classic": False, "timed": True} for outfit in OUTFITS[::-1]] * RUNS
     case = engines.case(folder, engines.surfaces(folder / "wardrobe.glb"), steps, mirrored=False)
     return [state["ms"] for state in engines.ask(command, {"cases": [case]})[0][2::2]]
+
+
+def _crowds(folders: dict[str, Path]) -> Iterator[Row]:
+    """Thirty characters in thirty outfits. Each row is against what a game can afford."""
+    job = {"outfits": [[slot[number % len(slot)] for slot in SLOTS] for number in range(30)]}
+    found = {}
+    if engines.CHROMIUM:
+        page = {"folders": [folders["WEB"]], "module": "/web/in-three.js", "call": "crowd"}
+        found["three.js"] = engines.ask(engines.browser("page.mjs"), job | page)
+    if engines.GODOT:
+        engines.run(engines.GODOT, "--headless", "--path", folders["GODOT"], "--import")
+        found["Godot"] = engines.ask(engines.godot(folders["GODOT"], "crowd.gd"), job)
+    for name, cost in found.items():
+        yield Row(
+            f"Stall of a change in the background in {name}, against 4 ms",
+            statistics.median(cost["stalls"]),
+            4,
+            "ms",
+            1,
+        )
+        yield Row(f"Memory for each of 30 characters in {name}, against 7 MB", cost["fitted"]["megabytes"], 7, "MB", 1)
+        yield Row(f"Dress 30 characters in {name}, against 10 s", cost["fitted"]["ms"] / 1e3, 10, "s", 1)
+    if engines.GODOT and shutil.which("xvfb-run"):
+        drawn = engines.ask(engines.godot(folders["GODOT"], "crowd.gd", window=True), job)
+        ours, plain = (drawn[kind]["triangles"] for kind in ("fitted", "plain"))
+        yield Row("A crowd at 40 m in Godot, against plain meshes", ours, plain, "triangles", 1.5)
 
 
 def _megabytes(folder: Path) -> float:
@@ -89,6 +120,7 @@ def runtimes() -> Iterator[Row]:
             yield Row(
                 f"Switch to five layers in {language}, against Blender", statistics.median(times), blender, "ms", limit
             )
+        yield from _crowds(folders)
 
 
 WORKS = (runtimes,)

@@ -6,6 +6,12 @@ import pytest
 from support import ROOT
 from surface import surface
 
+# Changed on purpose, with an upgrade step in the changelog: a package for Unity is FBX unless a format is given.
+CHANGED = {
+    (name, "file_format", "default")
+    for name in ("api export_wardrobe", "api export_wardrobe_steps", "operator export_wardrobe")
+}
+
 
 def breaks(old, new, path=()):
     for name, was in old.items():
@@ -22,7 +28,7 @@ def breaks(old, new, path=()):
 
 @pytest.mark.parametrize("record", sorted((ROOT / "tests" / "data").glob("surface-*.json")), ids=lambda path: path.stem)
 def test_everything_that_was_released_is_still_there(record):
-    assert list(breaks(json.loads(record.read_text()), surface())) == []
+    assert [found for found in breaks(json.loads(record.read_text()), surface()) if found[:3] not in CHANGED] == []
 
 
 def test_each_kind_of_break_is_noticed():

@@ -130,7 +130,7 @@ def in_godot(text, project):
     start = engines.godot(project, "job.gd")
     start[start.index("job.gd")] = "run.gd"
     engines.run(engines.GODOT, "--headless", "--path", project, "--import")
-    assert engines.ask(start, {}) == [garment.name for garment in api.worn(scene.body)]
+    assert engines.ask(start, {}) == [garment.name.removesuffix(" on Body") for garment in api.worn(scene.body)]
 
 
 def command(words):

@@ -10,11 +10,12 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from runtime import needs
 from runtime.conftest import coarse_file  # noqa: F401
 from support import BLENDER, ROOT, blender_script, needs_executable, needs_wheel, run
 
 from digifit_addon.export.engines import THREE
-from tools import build_extension
+from tools import build_extension, engines
 
 DRESS = """
 import bpy, sys
@@ -40,7 +41,12 @@ def installed(coarse_file, tmp_path_factory):
     """A Blender profile with the built zip, and what dressing a character with it printed."""
     folder = tmp_path_factory.mktemp("profile")
     profile = {"BLENDER_USER_RESOURCES": str(folder)}
-    return profile, blender_script(DRESS, build_extension.build(folder), coarse_file, env=profile).stdout
+    built = build_extension.build(folder)
+    if engines.NODE and not THREE.exists():  # `make build` would have put it there first
+        engines.run(ROOT / "tools" / "bundle-three.sh", folder / THREE.name)
+        with zipfile.ZipFile(built, "a") as archive:
+            archive.write(folder / THREE.name, THREE.relative_to(ROOT))
+    return profile, blender_script(DRESS, built, coarse_file, env=profile).stdout
 
 
 def files_in(folder):
@@ -52,7 +58,15 @@ def files_in(folder):
 def test_the_zip_dresses_and_exports_a_character(installed):
     assert "DRESSED True False" in installed[1]
     page = next(Path(installed[0]["BLENDER_USER_RESOURCES"]).glob("*.package/viewer.html")).read_text("utf-8")
-    assert ("var digifitThree" in page) == THREE.exists()  # which `make build` puts there
+    assert ("var digifitThree" in page) == bool(THREE.exists() or engines.NODE)
+
+
+@pytest.mark.slow
+@needs.browser
+def test_the_zips_viewer_opens_offline(installed):
+    (folder,) = Path(installed[0]["BLENDER_USER_RESOURCES"]).glob("*.package")
+    found = engines.ask(engines.browser("offline.mjs"), {"folder": folder})
+    assert found == {"worn": ["Trousers", "Boots"], "errors": [], "stopped": []}
 
 
 @pytest.mark.slow

@@ -9,4 +9,5 @@ node_modules/.bin/esbuild --bundle --format=iife --global-name=digifitThree --lo
 export * from "three";
 export { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 export { OrbitControls } from "three/addons/controls/OrbitControls.js";
+export { clone } from "three/addons/utils/SkeletonUtils.js";
 END

@@ -6,6 +6,7 @@ import shutil
 import struct
 import subprocess
 import tempfile
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -70,11 +71,16 @@ def godot(project: Path, script: str, window: bool = False) -> list[object]:
     return [*screen, "--path", project, "--script", script, "--"]
 
 
-def dotnet(folder: Path, sources: Sequence[Path]) -> list[object]:
-    """Compile as C# 9, which Unity has. The compiler is called directly, since a project file would want NuGet."""
+def dotnet(folder: Path, sources: Sequence[Path], as_unity: bool = False) -> list[object]:
+    """Compile as C# 9, which Unity has. The compiler is called directly, since a project file would want NuGet.
+
+    as_unity makes a library against .NET Standard 2.1, with nothing to run.
+    """
     home = Path(DOTNET).resolve().parent
-    references = max(home.glob("packs/Microsoft.NETCore.App.Ref/*/ref/net*"))
+    pack = "NETStandard.Library.Ref" if as_unity else "Microsoft.NETCore.App.Ref"
+    references = max(home.glob(f"packs/{pack}/*/ref/net*"))
     options = ["-nologo", "-optimize", "-langversion:9", "-warnaserror", f"-out:{folder / 'job.dll'}"]
+    options += ["-target:library"] * as_unity
     compiler = max(home.glob("sdk/*/Roslyn/bincore/csc.dll"))
     run(DOTNET, compiler, *options, *(f"-r:{path}" for path in references.glob("*.dll")), *sources)
     framework = {"name": "Microsoft.NETCore.App", "version": references.parent.parent.name}
@@ -107,6 +113,13 @@ def surfaces(path: Path) -> list[Surface]:
         if "mesh" in node
         for part in tree["meshes"][node["mesh"]]["primitives"]
     ]
+
+
+def garment_file(path: Path, folder: Path) -> tuple[dict[str, Any], Path]:
+    """Its manifest, and its model, which is put in that folder."""
+    with zipfile.ZipFile(path) as archive:
+        manifest = json.loads(archive.read("garment.json"))
+        return manifest, Path(archive.extract(manifest["model"], folder))
 
 
 def case(folder: Path, given: Sequence[Surface], steps: Sequence[object], mirrored: bool) -> dict[str, object]:

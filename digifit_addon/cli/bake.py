@@ -12,7 +12,18 @@ from bpy.types import Object
 
 from .. import api, services
 from ..api import DigiFitError, Progress, drain
-from .common import body_named, find, located, named, noting, open_character, report, require_blend, sources
+from .common import (
+    body_named,
+    find,
+    located,
+    named,
+    noting,
+    open_character,
+    report,
+    require_blend,
+    save_outfits,
+    sources,
+)
 from .farm import Farm, open_farm, state_of
 from .outcome import BAD_INPUT, SUCCESS, Outcome
 
@@ -112,6 +123,8 @@ def _finish(
 ) -> Outcome:
     result = _bake(body, farm, force=args.force)
     failed |= result.failed
+    with noting(failed, "outfits"):  # a mistyped name must not cost the bakes
+        save_outfits(body, args)
     warnings = [str(warning) for garment in api.garments(body) for warning in api.import_warnings(garment)]
     warnings += map(str, api.status(body).warnings)
     now = time.time() // 2 * 2 - 2  # some disks count in twos

@@ -99,6 +99,19 @@ def open_character(args: Namespace) -> Object:
     return body
 
 
+def save_outfits(body: Object, args: Namespace) -> bool:
+    """Save those of --save-outfit, and put on the chosen one. False if there is no choice."""
+    outfits = [(name.encode(errors="replace").decode(), [*map(named, worn)]) for name, *worn in args.save_outfit]
+    for name, garments in outfits:
+        api.wear(body, garments)
+        api.save_outfit(body, name)
+    if outfits:
+        api.wear_outfit(body, outfits[0][0])
+    if chosen := args.saved is not None or args.outfit is not None:
+        dress(body, args)
+    return chosen or bool(outfits)
+
+
 def dress(body: Object, args: Namespace, fitted: bool = True) -> None:
     if args.saved is not None:
         api.wear_outfit(body, args.saved.encode(errors="replace").decode())

@@ -1,5 +1,7 @@
 """A package's data files, as small as a few lines of any language can still read."""
 
+import io
+import zipfile
 import zlib
 from collections.abc import Mapping
 
@@ -22,6 +24,14 @@ def columns(table: Mapping[str, tuple[Array, float]]) -> tuple[bytes, list[dict[
             packed += [packer.compress(plane.tobytes()), packer.flush(zlib.Z_BLOCK)]  # each has its own statistics
         described.append({"name": name, "rows": len(values), "width": width, "step": step})
     return b"".join([*packed, packer.flush()]), described
+
+
+def archive(contents: Mapping[str, bytes]) -> bytes:
+    """A zip with no dates, and no compression: its files have their own."""
+    with zipfile.ZipFile(made := io.BytesIO(), "w") as packer:
+        for name, data in contents.items():
+            packer.writestr(zipfile.ZipInfo(name), data)
+    return made.getvalue()
 
 
 def coarse(pixels: Array, mask_size: int, shrink: int, steps: tuple[int, int, int]) -> Array:

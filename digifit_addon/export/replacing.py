@@ -66,7 +66,9 @@ def settle(folder: Path, draft: Path) -> list[str]:
         if (folder / name).is_file() and name not in ours:
             new = _digest(path.read_bytes())
             # The user's edits to a runtime hold for as long as the runtime is the same.
-            if name in engines.STARTERS or (new == digests.get(name) and not name.startswith(("data/", "wardrobe."))):
+            if name in engines.STARTERS or (
+                new == digests.get(name) and not name.startswith(("data/", "garments/", "wardrobe."))
+            ):
                 path.unlink()
             elif new != _digest((folder / name).read_bytes()):
                 raise DigiFitError(

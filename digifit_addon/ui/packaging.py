@@ -7,6 +7,7 @@ from bpy.types import Context, Event
 from .. import api
 from ..api import Steps
 from .base import Job, Result, is_baked
+from .exporting import HelperOptions
 from .properties import body_of
 
 ENGINES = [
@@ -14,9 +15,15 @@ ENGINES = [
     ("GODOT", "Godot", "With an add-on and an example scene for Godot 4"),
     ("UNITY", "Unity", "With a package for Unity's Package Manager"),
 ]
+FORMATS = [("GLB", "GLB", ""), ("FBX", "FBX", ""), ("AUTO", "Automatic", "FBX for Unity, and otherwise GLB")]
+GARMENTS = [
+    ("TOGETHER", "In the Model", "Put the body and every garment in one model"),
+    ("SEPARATE", "A File Each", "Give each garment a file that is loaded when it is first worn"),
+    ("SELECTED", "Selected Only", "Write only the selected garments, for a game that has this body's package already"),
+]
 
 
-class DIGIFIT_OT_export_wardrobe(Job):
+class DIGIFIT_OT_export_wardrobe(HelperOptions, Job):
     """Write the body, every garment and their maps, for an engine that swaps clothes at run time"""
 
     bl_idname, bl_label = "digifit.export_wardrobe", "Export Wardrobe"
@@ -24,7 +31,8 @@ class DIGIFIT_OT_export_wardrobe(Job):
     needs = (is_baked,)
     directory: StringProperty(name="Folder", subtype="DIR_PATH")
     engine: EnumProperty(name="Engine", items=ENGINES)
-    file_format: EnumProperty(name="Format", items=[("GLB", "GLB", ""), ("FBX", "FBX", "")])
+    file_format: EnumProperty(name="Format", items=FORMATS, default="AUTO")
+    garments: EnumProperty(name="Garments", items=GARMENTS)
     viewer: BoolProperty(
         name="Viewer", description="Add a page that shows the wardrobe in a browser, from its own copy", default=True
     )
@@ -33,7 +41,10 @@ class DIGIFIT_OT_export_wardrobe(Job):
         self.layout.use_property_split = True
         self.layout.column().prop(self, "engine", expand=True)
         self.layout.prop(self, "file_format")
-        if self.engine == "WEB" and self.file_format == "GLB":
+        self.layout.prop(self, "garments")
+        self.layout.prop(self, "helper_bones")
+        self.layout.prop(self, "swing")
+        if self.engine == "WEB" and self.file_format != "FBX" and self.garments != "SELECTED":
             self.layout.prop(self, "viewer")
 
     def invoke(self, context: Context, _event: Event) -> Result:
@@ -45,10 +56,19 @@ class DIGIFIT_OT_export_wardrobe(Job):
         return self.start(context) if getattr(self, "_browsing", False) else super().execute(context)
 
     def steps(self, context: Context) -> Steps[None]:
-        options = self.file_format, self.engine, self.viewer
-        manifest = yield from api.export_wardrobe_steps(body_of(context), self.directory, *options)
+        body, options = body_of(context), (None if self.file_format == "AUTO" else self.file_format, self.engine)
+        helpers = self.helper_bones, self.swing
+        if self.garments == "SELECTED":
+            if not (chosen := [garment for garment in api.garments(body) if garment in context.selected_objects]):
+                raise api.DigiFitError("Select the garments to export.")
+            paths = yield from api.export_garments_steps(body, chosen, self.directory, *options, *helpers)
+            self.say("Wrote {path}", path=paths[0] if len(paths) == 1 else paths[0].parent)
+            return
+        manifest = yield from api.export_wardrobe_steps(
+            body, self.directory, *options, self.viewer, self.garments == "SEPARATE", None, (), *helpers
+        )
         self.say("Wrote {path}", path=manifest)
-        for warning in api.wardrobe_warnings(body_of(context)):
+        for warning in api.wardrobe_warnings(body):
             self.report({"WARNING"}, warning.translated(pgettext_tip))
 
 

@@ -21,7 +21,10 @@ export interface LayerEntry {
 }
 
 export interface GarmentEntry extends LayerEntry {
-  /** Whether it was worn at the export. */
+  category: string;
+  /** Whether equip takes off the others of its category. */
+  exclusive: boolean;
+  /** Whether it is in the first outfit. */
   worn: boolean;
   covers: boolean;
   rigid: boolean;
@@ -48,6 +51,17 @@ export interface Surface {
   show(visible: boolean): void;
   /** clip is positive at each hidden vertex. morphs holds moves to add to the morph targets of those names. */
   reshape(positions: Float32Array, clip: Float32Array, morphs: Map<string, Float32Array>): void;
+  /** Sets a morph target's weight, and says whether it has one of that name. */
+  setSlider?(name: string, value: number): boolean;
+}
+
+export interface BaseOptions<S> {
+  /** Whether the engine's importer changes the handedness of vertex positions. */
+  mirrored?: boolean;
+  /** Imports the model of a garment's own file, puts its meshes on the character's bones, and gives their surfaces. */
+  addModel?(model: ArrayBuffer, garment: string): Promise<S[]>;
+  /** Called after each change. */
+  dressed?(worn: GarmentEntry[]): void;
 }
 
 export class DigiFitError extends Error {}
@@ -65,8 +79,9 @@ export class Cut {
   skin(joints: Values, weights: Values): [Values, Values];
 }
 
-export class BaseWardrobe<S extends Surface = Surface> {
-  constructor(source: Package, surfaces: S[], options?: { mirrored?: boolean });
+/** Characters that are given the same Package share its data and their fits. */
+export class BaseWardrobe<S extends Omit<Surface, "reshape"> = Surface> {
+  constructor(source: Package, surfaces: S[], options?: BaseOptions<S>);
   readonly manifest: Manifest;
   readonly body: Manifest["body"] & { meshes: S[] };
   readonly garments: (GarmentEntry & { meshes: S[]; lift: number })[];
@@ -74,7 +89,7 @@ export class BaseWardrobe<S extends Surface = Surface> {
   readonly worn: this["garments"];
   /** Call update() after changing them. */
   settings: Settings;
-  start(): Promise<this>;
+  start(options?: { background?: boolean }): Promise<this>;
   /** Takes effect at once if the garments' data is loaded, and otherwise when the promise resolves. */
   wear(keys: readonly Key[]): Promise<void>;
   wearOutfit(name: string): Promise<void>;
@@ -82,4 +97,15 @@ export class BaseWardrobe<S extends Surface = Surface> {
   setHairline(mean: Readonly<Vector>): Promise<void>;
   preload(keys?: readonly Key[]): Promise<void>;
   update(): Promise<void>;
+  equip(key: Key): Promise<void>;
+  unequip(key: Key): Promise<void>;
+  /** These work in a worker. They give false if a later change has taken their place. */
+  wearAsync(keys: readonly Key[]): Promise<boolean>;
+  equipAsync(key: Key): Promise<boolean>;
+  unequipAsync(key: Key): Promise<boolean>;
+  updateAsync(): Promise<boolean>;
+  setSlider(name: string, value: number): void;
+  addGarment(file: string | URL | ArrayBuffer | ArrayBufferView): Promise<this["garments"][number]>;
+  picture(key: Key): Promise<Blob | null>;
+  dispose(): void;
 }

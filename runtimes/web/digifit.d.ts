@@ -14,11 +14,16 @@ export interface Options {
   tsl?: Tsl;
   /** Gives the package's files, in place of fetch. */
   read?: Read;
+  /** Put the first outfit on in the worker. */
+  background?: boolean;
 }
 
-export interface Wardrobe extends BaseWardrobe<Surface & { mesh: Mesh }> {
+export interface Wardrobe extends BaseWardrobe<Omit<Surface, "reshape"> & { mesh: Mesh }> {
   readonly scene: Object3D;
   readonly animations: AnimationClip[];
+  /** Moves loose garments' helper bones in each frame, within reach metres of the camera. */
+  readonly helpers: { enabled: boolean; reach: number; update(): void };
+  clone(): Wardrobe;
 }
 
 export const Wardrobe: {

@@ -4,8 +4,8 @@ import { Faces } from "./faces.js";
 export const UNCLIPPED = -1;
 const HAIR_ROOM = 0.5; // the share of its headroom that hair may rise by: rising also slides it under the hat
 const STRAIGHT = [0, -1, 0, Infinity, 0, 1, 0, Infinity]; // the slides of what has none
-export const saturate = (x) => Math.min(Math.max(x, 0), 1);
-export const decode = (x, range) => range[0] + x * (range[1] - range[0]);
+const saturate = (x) => Math.min(Math.max(x, 0), 1);
+const decode = (x, range) => range[0] + x * (range[1] - range[0]);
 const squaredLength = (v) => v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
 
 /** For each block of 16 by 16 texels and the next ones round it: their one colour, or -1. Most of a map is blank. */
@@ -42,13 +42,13 @@ export function sample(map, uv, point, out) {
 }
 
 /** layers holds the body, then what it wears, innermost first. Gives each one's offsets, clip values and morphs. */
-export function fit(layers, settings, k, adaptive = adaptiveFit) {
+export function fit(layers, settings, k) {
   const results = [], moved = [];
   for (let place = layers.length - 1; place >= 0; place--) {
     const layer = layers[place], count = layer.twin.length;
     const offsets = new Float32Array(3 * count), clip = new Float32Array(count);
     const over = layers.slice(place + 1).filter((garment) => garment.mask);
-    const found = settings.classic ? classicFit(layer, over, k, offsets, clip) : adaptive(layers, place, settings, k, offsets, clip, moved);
+    const found = settings.classic ? classicFit(layer, over, k, offsets, clip) : adaptiveFit(layers, place, settings, k, offsets, clip, moved);
     const moves = settings.shrink && !layer.rigid, clips = settings.clip && over.length > 0;
     for (let i = 0; i < count; i++) {
       for (let c = 0; c < 3; c++) offsets[3 * i + c] *= moves ? 1 - layer.keep[i] : 0;
@@ -78,7 +78,7 @@ function classicFit({ uv, frames, outside }, over, k, offsets, clip) {
 }
 
 /** From each point's move, each vertex's: what a probe lacks once its corners have moved goes to them. */
-export function withProbes({ twin, corners, weights }, wanted) {
+function withProbes({ twin, corners, weights }, wanted) {
   const count = twin.length, extra = new Float64Array(count);
   for (let at = 0; at < corners.length; at += 3) {
     let lack = wanted[count + at / 3], squares = 0;

@@ -1,4 +1,5 @@
 // Reading a package's files. SPDX-License-Identifier: MIT
+import { migrateManifest } from "./version1.js";
 
 const VERSION = 3;
 
@@ -24,7 +25,7 @@ export async function inflate(...parts) {
 }
 
 /** Decoded here because a canvas may change pixels, for colour or against fingerprinting. */
-async function decodePng(buffer) {
+export async function decodePng(buffer) {
   const view = new DataView(buffer), parts = [];
   const width = view.getUint32(16), height = view.getUint32(20), channels = { 0: 1, 2: 3 }[view.getUint8(25)];
   for (let at = 8; at < buffer.byteLength; at += view.getUint32(at) + 12) {
@@ -53,7 +54,7 @@ async function decodePng(buffer) {
 }
 
 /** Each component of each column is four planes of bytes: the zigzagged differences between its rows. */
-async function decodeColumns(buffer, columns) {
+export async function decodeColumns(buffer, columns) {
   const bytes = await inflate(buffer), decoded = {};
   if (bytes.length !== columns.reduce((sum, { rows, width }) => sum + 4 * rows * width, 0)) {
     throw new Error("its columns are not those of the manifest");
@@ -73,10 +74,8 @@ async function decodeColumns(buffer, columns) {
 }
 
 const numbers = (names) => Object.fromEntries(names.split(" ").map((name) => [name, /Range|surfaceReach/.test(name) ? [0] : 0]));
-const COMMON = numbers("clipRange ceilingRange gapFade keptExcess skinSink hairClearance paintReach classicDepth classicThreshold");
-const FIRST_CONSTANTS = { ...COMMON, ...numbers("layerSpacing sinkRamp") };
 const CONSTANTS = {
-  ...COMMON,
+  ...numbers("clipRange ceilingRange gapFade keptExcess skinSink hairClearance paintReach classicDepth classicThreshold"),
   ...numbers("topRange baseRange hemRange deepFade looseRange retreatRange tear still inSight nearHem rayStart"),
   ...numbers("mostLift liftRamp liftOpening keptRelief surfaceReach diveSlope diveReach diveRoom"),
 };
@@ -100,28 +99,59 @@ function requireShape(value, example, path) {
   }
 }
 
+/** The files of a zip with no compression, by name. */
+function unzip(buffer) {
+  const view = new DataView(buffer), files = new Map();
+  for (let at = 0; at + 30 < buffer.byteLength && view.getUint32(at, true) === 0x04034b50;) {
+    const size = view.getUint32(at + 18, true), length = view.getUint16(at + 26, true);
+    const start = at + 30 + length + view.getUint16(at + 28, true);
+    files.set(new TextDecoder().decode(new Uint8Array(buffer, at + 30, length)), buffer.slice(start, (at = start + size)));
+  }
+  return files;
+}
+
+const parseJson = (buffer) => JSON.parse(new TextDecoder().decode(buffer));
+
+/** Throws unless it is whole. Fills in what earlier versions lack. */
+function checked(manifest, name, format, kind, shapeWith) {
+  if (manifest?.format !== format) throw new DigiFitError(`${name} is not a ${kind}`);
+  if (manifest.version > VERSION) throw new DigiFitError(`${name} is version ${manifest.version}; this runtime reads up to ${VERSION}`);
+  const points = manifest.version === 1 ? {} : POINTS_SHAPE;
+  if (manifest.version === 1) migrateManifest(manifest);
+  try {
+    requireShape(manifest, { version: 0, model: "", garments: [{ ...GARMENT_SHAPE, ...points }], ...shapeWith(points) }, "");
+  } catch (error) {
+    throw new DigiFitError(`${name} is damaged: ${error.message}`);
+  }
+  const garments = manifest.garments.map((entry) =>
+    ({ category: entry.covers ? "Garments" : "Hair", exclusive: !entry.covers, order: 0, attached: [], ...entry }));
+  const start = garments.filter(({ worn }) => worn).map(({ id }) => id);
+  return { sliders: {}, start, ...manifest, body: { attached: [], ...manifest.body }, garments };
+}
+
 export class Package {
   /** url is that of wardrobe.json. read, if given, takes that url or a path of the manifest, and gives an ArrayBuffer. */
   static async open(url, read) {
     const source = new Package(read ?? fetcher(url));
-    const name = read ? String(url) : new URL(url, globalThis.location?.href).href;
-    const manifest = await source.file(name, (buffer) => JSON.parse(new TextDecoder().decode(buffer)));
-    if (manifest?.format !== "digifit-wardrobe") throw new DigiFitError(`${url} is not a wardrobe manifest`);
-    if (manifest.version > VERSION) {
-      throw new DigiFitError(`${url} is version ${manifest.version}; this runtime reads up to ${VERSION}`);
+    const manifest = await source.file(read ? String(url) : new URL(url, globalThis.location?.href).href, parseJson);
+    source.manifest = checked(manifest, url, "digifit-wardrobe", "wardrobe manifest", (points) =>
+      ({ settings: { method: "", gap: 0, margin: 0 }, outfits: {}, constants: CONSTANTS, body: { ...LAYER_SHAPE, ...points } }));
+    return source;
+  }
+
+  /** A garment's own file, as a package. file is a path of the manifest; or, if outside, a URL or the bytes. */
+  async garment(file, outside = false) {
+    const isBytes = file instanceof ArrayBuffer || ArrayBuffer.isView(file), name = isBytes ? "the garment's file" : String(file);
+    const read = isBytes ? () => new Blob([file]).arrayBuffer() : () => fetcher(file)("");
+    const files = await (outside ? new Package(read) : this).file(name, unzip);
+    const own = new Package(async (path) => files.get(path) ?? Promise.reject(new Error(`${name} lacks it`)));
+    const manifest = files.has("garment.json") ? await own.file("garment.json", parseJson) : null;
+    own.manifest = checked(manifest, name, "digifit-garment", "garment's file", () => ({ fingerprint: "" }));
+    if (manifest.garments.length !== 1) throw new DigiFitError(`${name} is damaged: it does not hold one garment`);
+    if (manifest.fingerprint !== this.manifest.fingerprint) {
+      throw new DigiFitError(`${name} was exported for another body, map size or format`);
     }
-    const points = manifest.version === 1 ? {} : POINTS_SHAPE;
-    const shape = {
-      version: 0, model: "", settings: { method: "", gap: 0, margin: 0 }, outfits: {},
-      constants: manifest.version === 1 ? FIRST_CONSTANTS : CONSTANTS,
-      body: { ...LAYER_SHAPE, ...points }, garments: [{ ...GARMENT_SHAPE, ...points }],
-    };
-    try {
-      requireShape(manifest, shape, "");
-    } catch (error) {
-      throw new DigiFitError(`${url} is damaged: ${error.message}`);
-    }
-    return Object.assign(source, { manifest });
+    return own;
   }
 
   constructor(read) {
@@ -143,15 +173,16 @@ export class Package {
     try {
       return await decode(buffer);
     } catch (error) {
-      throw new DigiFitError(`${path} is damaged: ${error.message}`, error);
+      throw error instanceof DigiFitError ? error : new DigiFitError(`${path} is damaged: ${error.message}`, error);
     }
   }
 
-  map(path) {
-    return this.file(path, decodePng);
+  /** run does a job of jobs.js, here or in a worker. */
+  map(path, run) {
+    return this.file(path, (buffer) => run("decodePng", buffer));
   }
 
-  columns({ points, columns }) {
-    return this.file(points, (buffer) => decodeColumns(buffer, columns));
+  columns({ points, columns }, run) {
+    return this.file(points, (buffer) => run("decodeColumns", buffer, columns));
   }
 }

@@ -99,8 +99,8 @@ function showScene(wardrobe, renderer) {
 
 /** The controls. After every change, whether it worked or not, they show what is in effect. */
 function showControls(wardrobe, redraw) {
-  const order = [...wardrobe.garments], outfits = Object.entries(wardrobe.manifest.outfits);
-  const hair = order.filter((garment) => garment.hair);
+  const { garments } = wardrobe, outfits = Object.entries(wardrobe.manifest.outfits);
+  const wornHair = () => wardrobe.worn.findLast((garment) => garment.hair);
   let inEffect = { ...wardrobe.settings }, changes = 0;
 
   async function change(promise) {
@@ -119,39 +119,51 @@ function showControls(wardrobe, redraw) {
     refresh();
     redraw();
   }
-  const dress = () => change(wardrobe.wear(order.filter((garment) => rows.get(garment).box.checked).map(({ id }) => id)));
 
-  const rows = new Map(order.map((garment) => {
-    const box = make("input", { type: "checkbox", onchange: dress });
+  const boxes = new Map();
+  for (const category of new Set(garments.map((garment) => garment.category))) {
+    const tiles = garments.filter((garment) => garment.category === category).map((garment) => {
+      const onchange = () => change(box.checked ? wardrobe.equip(garment.name) : wardrobe.unequip(garment.name));
+      const box = make("input", { type: "checkbox", onchange }), picture = make("img", { alt: "" });
+      boxes.set(garment, box);
+      wardrobe.picture(garment.name).then((blob) => (picture.src = URL.createObjectURL(blob))).catch(() => picture.remove());
+      return make("label", {}, box, picture, garment.name);
+    });
+    $("garments").append(make("h2", {}, category), make("div", { className: "tiles" }, ...tiles));
+  }
+
+  const rows = new Map(garments.map((garment) => {
     const buttons = [[1, "↑", "outwards"], [-1, "↓", "inwards"]].map(([step, arrow, way]) => {
       const onclick = () => {
-        const place = order.indexOf(garment), other = order[place + step];
-        if (!other) return;
+        const order = [...wardrobe.worn], place = order.indexOf(garment), other = order[place + step];
+        if (!other || $("status").textContent.startsWith("Loading")) return;
         [order[place], order[place + step]] = [other, garment];
         row[step > 0 ? "after" : "before"](rows.get(other).row); // the row with the focus stays in the page
-        row.scrollIntoView({ block: "nearest" });
-        dress();
+        change(wardrobe.wear(order.map(({ name }) => name)));
       };
       return make("button", { onclick, title: `Move ${way}`, ariaLabel: `Move ${garment.name} ${way}` }, arrow);
     });
-    const row = make("div", {}, make("label", {}, box, garment.name), ...buttons);
-    return [garment, { row, box, buttons }];
+    const row = make("div", {}, make("span", {}, garment.name), ...buttons);
+    return [garment, { row, buttons }];
   }));
 
   function refresh() {
-    const { worn, settings } = wardrobe, queue = [...worn];
-    order.forEach((garment, place) => worn.includes(garment) && (order[place] = queue.shift()));
-    order.toReversed().forEach((garment, place) => {
-      const { row, box, buttons } = rows.get(garment), there = $("garments").children[place] ?? null;
-      if (there !== row) $("garments").insertBefore(row, there);
-      box.checked = worn.includes(garment);
-      [buttons[0].ariaDisabled, buttons[1].ariaDisabled] = [`${place === 0}`, `${place === order.length - 1}`];
+    const { worn, settings } = wardrobe;
+    for (const garment of garments) {
+      boxes.get(garment).checked = worn.includes(garment);
+      if (!worn.includes(garment)) rows.get(garment).row.remove();
+    }
+    worn.toReversed().forEach((garment, place) => {
+      const { row, buttons } = rows.get(garment), there = $("worn").children[place] ?? null;
+      if (there !== row) $("worn").insertBefore(row, there);
+      [buttons[0].ariaDisabled, buttons[1].ariaDisabled] = [`${place === 0}`, `${place === worn.length - 1}`];
     });
     const isWorn = (outfit) => `${outfit?.[1]}` === `${worn.map(({ id }) => id)}`;
     if (!isWorn(outfits[$("outfit").selectedIndex - 1])) $("outfit").selectedIndex = 1 + outfits.findIndex(isWorn);
     [$("method").value, $("shrink").checked, $("clip").checked] = [settings.method, settings.shrink, settings.clip];
-    $("hair").parentElement.hidden = !hair.some((garment) => worn.includes(garment));
-    $("hair").value = hair[0]?.lift ?? 0;
+    $("hair").hidden = !wornHair();
+    $("lift").value = wornHair()?.lift ?? 0;
+    $("millimetres").value = `${Math.round(1000 * $("lift").value)} mm`;
   }
 
   for (const [id, field] of [["method", "value"], ["shrink", "checked"], ["clip", "checked"]]) {
@@ -160,10 +172,8 @@ function showControls(wardrobe, redraw) {
       change(wardrobe.update());
     };
   }
-  $("hair").oninput = () => {
-    for (const garment of hair) garment.lift = Number($("hair").value);
-    change(wardrobe.update());
-  };
+  $("lift").oninput = () => change(wardrobe.setHairOffset(wornHair().name, Number($("lift").value)));
+  $("level").onclick = () => change(wardrobe.setHairOffset(wornHair().name, 0));
   $("outfit").parentElement.hidden = !outfits.length;
   $("outfit").append(...outfits.map(([name]) => make("option", {}, name)));
   $("outfit").onchange = () => change(wardrobe.wearOutfit(outfits[$("outfit").selectedIndex - 1][0]));

@@ -38,10 +38,10 @@ def test_the_package_is_whole_and_the_file_untouched(dressed, tmp_path):
     assert (manifest["format"], manifest["version"]) == ("digifit-wardrobe", 3)
     assert [entry["name"] for entry in garments.values()] == [
         *(g.name for g in api.garments(dressed.body)),
-        "Bob on Body",
+        "Bob",
     ]
     assert [garments[number]["name"] for number in manifest["outfits"]["Autumn"]] == [*OUTFIT[:3], '../../<"背心">']
-    assert garments[6]["hair"]["hairline"] == manifest["body"]["hairline"]["mean"]
+    assert manifest["garments"][-1]["hair"]["hairline"] == manifest["body"]["hairline"]["mean"]
     assert manifest["body"]["hairline"]["mean"][1] == pytest.approx(1.7, abs=0.03)
     for entry in list(garments.values())[:-1]:
         assert (folder / entry["mask"]).resolve().parent == folder / "data"

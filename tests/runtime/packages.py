@@ -12,6 +12,7 @@ from tools import engines
 
 HAT, HAIR, LOOSE_HAIR = "<i>帽</i>", "Bob on Body", "Loose"
 SOFT = (*OUTFIT, HAIR, HAT)
+WORN = ["Bob" if name == HAIR else name for name in SOFT]  # as a package names them
 FIRM = ("t shirt-col", "Trousers", "Vest", "Sweater", HAIR)
 
 
@@ -49,7 +50,9 @@ def mannequin(coarse_file):
 @cache
 def exported(path, engine, kind="GLB"):
     """The folder of a file's package, which tests share and so must not change."""
-    return api.export_wardrobe(Scene(path).body, path.with_name(f"{path.stem}-{engine}-{kind}"), kind, engine).parent
+    folder = path.with_name(f"{path.stem}-{engine}-{kind}")
+    # Pictures are compared with Blender's without the push.
+    return api.export_wardrobe(Scene(path).body, folder, kind, engine, helper_bones=0).parent
 
 
 def add_loose_hair(scene):

@@ -98,8 +98,8 @@ def imported(surfaces, matrix):
 def layer_names(package):
     manifest = json.loads((package / "wardrobe.json").read_bytes())
     layers = manifest["body"], *manifest["garments"]
-    attached = {node: layer["name"] for layer in layers for node in layer.get("attached", ())}
-    return attached | {mesh["node"]: layer["name"] for layer in layers for mesh in layer["meshes"]}
+    attached = {node: layer["objects"][0] for layer in layers for node in layer.get("attached", ())}
+    return attached | {mesh["node"]: layer["objects"][0] for layer in layers for mesh in layer["meshes"]}
 
 
 def nearest(among, places):

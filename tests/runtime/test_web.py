@@ -24,10 +24,10 @@ def test_the_viewer(coarse_file, tmp_path, monkeypatch):
     (tmp_path / "viewer.html").write_bytes(runtimes.viewer())
     monkeypatch.setattr(runtimes, "THREE", tmp_path / "three.bundle.js")
     folder = api.export_wardrobe(Scene(packages.mannequin(coarse_file)).body, tmp_path / "衣橱 #1", engine="WEB").parent
-    job = {"folder": folder, "unbundled": tmp_path, "scratch": tmp_path, "outfit": packages.SOFT}
+    job = {"folder": folder, "unbundled": tmp_path, "scratch": tmp_path, "outfit": packages.WORN}
     job["vestMask"] = next(folder.glob("viewer/*Vest-mask*")).relative_to(folder)
     failures = engines.ask(engines.browser("viewer.mjs"), job)
-    assert len(failures) == 11
+    assert len(failures) == 12
     assert not any(failures.values()), "\n".join(f"{name}: {text}" for name, text in failures.items() if text)
 
 
@@ -76,7 +76,7 @@ def test_the_manuals_example_has_the_right_types(coarse_file, tmp_path):
 
 
 @needs.browser
-def test_a_package_of_the_first_release_is_fitted_as_its_own_runtime_did(tmp_path):
+def test_a_package_of_the_first_release_is_fitted_much_as_its_own_runtime_did(tmp_path):
     """The zip is as that release wrote it, with its digifit.js."""
     with zipfile.ZipFile(ROOT / "tests" / "data" / "package-1.zip") as archive:
         archive.extractall(tmp_path / "old")
@@ -85,5 +85,10 @@ def test_a_package_of_the_first_release_is_fitted_as_its_own_runtime_did(tmp_pat
     old, new = (
         packages.in_page(f, "in-three.js", "fitted", **job) for f in ([tmp_path / "old"], [tmp_path, tmp_path / "old"])
     )
-    assert len(old) > 10_000
-    assert np.abs(np.subtract(old, new)).max() < 1e-5
+    (old, new), seen = np.array([old, new]), np.array(old)[..., 3] <= 0
+    assert seen.sum() > 2000
+    assert np.abs(old - new)[1].max() < 1e-5  # Classic
+    assert (seen == (new[..., 3] <= 0)).mean() > 0.995
+    moves = np.linalg.norm((old - new)[0, seen[0], :3], axis=1)
+    print("moved", np.percentile(moves, [50, 90, 95, 99, 100]), (seen == (new[..., 3] <= 0)).mean())
+    assert np.percentile(moves, 90) < 0.001

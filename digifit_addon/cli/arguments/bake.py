@@ -1,6 +1,6 @@
 """The options of `digifit bake`."""
 
-from .common import Verbs, verb, workers
+from .common import Verbs, outfits, verb, workers
 
 
 def add(verbs: Verbs) -> None:
@@ -15,4 +15,5 @@ def add(verbs: Verbs) -> None:
     for name, text in (("gap", "in metres"), ("margin", "clip margin in metres"), ("slope", "rise beyond a hem")):
         bake.add_argument(f"--{name}", type=float, help=text)
     bake.add_argument("--force", action="store_true", help="bake even what is up to date")
+    outfits(bake)
     workers(bake)

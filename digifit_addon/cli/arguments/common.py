@@ -27,6 +27,15 @@ def outfit(sub: argparse.ArgumentParser) -> "argparse._MutuallyExclusiveGroup":
     return group
 
 
+def outfits(sub: argparse.ArgumentParser) -> None:
+    """For verbs that keep the whole wardrobe."""
+    text = (
+        "save an outfit: its name, then its garments, innermost first. The first one is worn, unless another is chosen"
+    )
+    sub.add_argument("--save-outfit", action="append", nargs="+", default=[], metavar=("NAME", "GARMENT"), help=text)
+    outfit(sub)
+
+
 def workers(sub: argparse.ArgumentParser) -> None:
     group = sub.add_mutually_exclusive_group()
     group.add_argument("--jobs", "-j", type=int, metavar="N", help="share the work among this many processes")

@@ -1,141 +1,161 @@
 // Binds DigiFit's wardrobe to a model's renderers. SPDX-License-Identifier: MIT
 // This file has never run in Unity. Everything in Core has run, under .NET.
-using System;
 using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 using UnityEngine;
-using UnityEngine.Rendering;
 
 namespace DigiFit
 {
     /// <summary>Put it on the root of the package's model, imported with Read/Write on.</summary>
     public sealed class DigiFitWardrobe : MonoBehaviour
     {
-        [Tooltip("Where wardrobe.json and its data folder are, inside a Resources folder")]
+        [Tooltip("Where wardrobe.json and its folders are, inside a Resources folder")]
         public string resourceFolder = "Wardrobe";
-        [Tooltip("A saved outfit to start in. Empty: what was worn at the export")]
+        [Tooltip("A saved outfit to start in. Empty: the package's first")]
         public string outfit = "";
+        [Tooltip("Put the first outfit on in the background. The character is hidden until then")]
+        public bool startAsync;
         [Tooltip("0 to 7: cut nothing, and put clip values in this UV channel for DigiFitClip. -1: cut the meshes")]
         [Range(-1, 7)] public int clipChannel = -1;
 
-        Surface[] surfaces = { };
+        // A clone starts from these.
+        [SerializeField, HideInInspector] bool isDressed;
+        [SerializeField, HideInInspector] string[] worn = { };
+        [SerializeField, HideInInspector] float[] offsets = { };
+        [SerializeField, HideInInspector] Settings settings;
+        [SerializeField, HideInInspector] List<Renderer> added = new List<Renderer>();
+        [SerializeField, HideInInspector] List<string> addedFor = new List<string>();
+
+        static readonly Dictionary<(string, int), Package> packages = new Dictionary<(string, int), Package>();
+        static readonly Dictionary<Item, GameObject> models = new Dictionary<Item, GameObject>();
+        readonly List<(SkinnedMeshRenderer renderer, int shape, int bodyShape)> followers = new List<(SkinnedMeshRenderer, int, int)>();
+        RendererSurface body;
         Wardrobe wardrobe;
 
-        /// <summary>Wear, WearOutfit, SetHairOffset and the rest. The package is opened on first use.</summary>
-        public Wardrobe Wardrobe => wardrobe ??= Open();
-
-        void Awake() => _ = Wardrobe;
-
-        Wardrobe Open()
+        /// <summary>Wear, Equip, SetSlider and the rest. The package is opened on first use.</summary>
+        public Wardrobe Wardrobe
         {
-            surfaces = GetComponentsInChildren<Renderer>(true).Select(part => new Surface(part, clipChannel)).Where(part => part.Whole != null).ToArray();
-            var opened = new Wardrobe(new Package(Read), surfaces, mirrored: true);
-            if (outfit == "") opened.Wear(opened.WornAtExport);
-            else opened.WearOutfit(outfit);
-            return opened;
+            get
+            {
+                if (wardrobe == null) Open();
+                return wardrobe;
+            }
         }
 
-        byte[] Read(string path)
+        [RuntimeInitializeOnLoadMethod(RuntimeInitializeLoadType.SubsystemRegistration)]
+        static void Forget() // the editor may keep statics from the last run
         {
-            var asset = Resources.Load<TextAsset>($"{resourceFolder}/{Path.ChangeExtension(path, null)}".TrimStart('/'));
+            packages.Clear();
+            models.Clear();
+        }
+
+        void Awake() => _ = Wardrobe;
+        void OnDestroy() => wardrobe?.Dispose();
+
+        /// <summary>Add a garment from its .bytes file and its model, for all the characters of this package. Gives its name.</summary>
+        public string AddGarment(TextAsset file, GameObject model)
+        {
+            var garment = Wardrobe.Find(Wardrobe.AddGarment(file.bytes));
+            models[garment] = model;
+            return garment.Name;
+        }
+
+        RendererSurface[] SurfacesOf(IEnumerable<Renderer> renderers) =>
+            renderers.Select(part => new RendererSurface(part, clipChannel)).Where(part => part.Whole != null).ToArray();
+
+        void Open()
+        {
+            var folder = resourceFolder;
+            if (!packages.TryGetValue((folder, clipChannel), out var package))
+                package = packages[(folder, clipChannel)] = new Package(path => Read(folder, path));
+            var surfaces = SurfacesOf(GetComponentsInChildren<Renderer>(true).Except(added));
+            wardrobe = new Wardrobe(package, surfaces, mirrored: true, AddModel);
+            body = surfaces.First(wardrobe.IsBody);
+            var (names, lifts) = (worn, offsets);
+            wardrobe.Changed += () => (isDressed, settings, worn, offsets) =
+                (true, wardrobe.Settings, wardrobe.Worn.ToArray(), wardrobe.Worn.Select(wardrobe.GetHairOffset).ToArray());
+            wardrobe.Changed += () => DigiFitHelpers.Of(gameObject).Dress(wardrobe.Worn.Select(name => wardrobe.Find(name).Entry));
+            if (isDressed)
+            {
+                wardrobe.Settings = settings;
+                wardrobe.Wear(names, lifts);
+                return;
+            }
+            wardrobe.StartSliders();
+            if (startAsync) StartHidden();
+            else if (outfit == "") wardrobe.Wear(wardrobe.WornAtExport);
+            else wardrobe.WearOutfit(outfit);
+        }
+
+        async void StartHidden()
+        {
+            var hidden = GetComponentsInChildren<Renderer>(true);
+            void Hide(bool off)
+            {
+                foreach (var part in hidden.Where(one => one != null)) part.forceRenderingOff = off;
+            }
+            Hide(true);
+            wardrobe.Changed += () => Hide(false);
+            await wardrobe.WearAsync(outfit == "" ? wardrobe.WornAtExport : wardrobe.Outfits[outfit]);
+        }
+
+        static string Resource(string folder, string path) => $"{folder}/{Path.ChangeExtension(path, null)}".TrimStart('/');
+
+        static byte[] Read(string folder, string path)
+        {
+            var asset = Resources.Load<TextAsset>(Resource(folder, path));
             if (asset == null) return null;
             var bytes = asset.bytes;
             Resources.UnloadAsset(asset);
             return bytes;
         }
 
-        void OnDestroy()
+        IEnumerable<ISurface> AddModel(Item garment)
         {
-            foreach (var surface in surfaces) surface.Use(surface.Whole);
+            if (!addedFor.Contains(garment.Name)) Graft(garment);
+            var surfaces = SurfacesOf(added.Where((_, number) => addedFor[number] == garment.Name));
+            foreach (var surface in surfaces.Where(one => one.Skinned != null))
+            {
+                for (var shape = 0; shape < surface.Whole.blendShapeCount; shape++)
+                {
+                    var bodyShape = body.Whole.GetBlendShapeIndex(surface.Whole.GetBlendShapeName(shape));
+                    if (bodyShape >= 0) followers.Add((surface.Skinned, shape, bodyShape));
+                }
+            }
+            return surfaces;
         }
 
-        /// <summary>One renderer. The imported mesh is never changed: each outfit gets a new one.</summary>
-        sealed class Surface : ISurface
+        /// <summary>Copy a garment's renderers onto this character's bones. It gets the bones that it lacks.</summary>
+        void Graft(Item garment)
         {
-            public readonly Mesh Whole;
-            readonly Renderer renderer;
-            readonly SkinnedMeshRenderer skinned;
-            readonly MeshFilter filter;
-            readonly int clipChannel;
-            float[] rest;
-            Mesh fitted;
-
-            public Surface(Renderer renderer, int clipChannel)
+            var model = garment.File == null ? models.GetValueOrDefault(garment) : Resources.Load<GameObject>(Resource(resourceFolder, garment.File));
+            if (model == null) throw new DigiFitException($"the model of \"{garment.Name}\" cannot be loaded");
+            var bones = GetComponentsInChildren<Transform>(true).GroupBy(bone => bone.name).ToDictionary(same => same.Key, same => same.First());
+            Transform Own(Transform bone)
             {
-                (this.renderer, this.clipChannel) = (renderer, clipChannel);
-                (skinned, filter) = (renderer as SkinnedMeshRenderer, renderer.GetComponent<MeshFilter>());
-                Whole = skinned != null ? skinned.sharedMesh : filter != null ? filter.sharedMesh : null;
+                if (bone == null || bone == model.transform) return transform;
+                if (bones.TryGetValue(bone.name, out var found)) return found;
+                found = bones[bone.name] = new GameObject(bone.name).transform;
+                found.SetParent(Own(bone.parent), false);
+                (found.localPosition, found.localRotation, found.localScale) = (bone.localPosition, bone.localRotation, bone.localScale);
+                return found;
             }
-
-            public string Node => renderer.name;
-
-            public float[] Positions => rest ??= Whole.isReadable
-                ? Whole.vertices.SelectMany(v => new[] { v.x, v.y, v.z }).ToArray()
-                : throw new DigiFitException($"\"{Node}\" cannot be read. Turn on Read/Write in the model's import settings");
-
-            public void Show(bool visible) => renderer.enabled = visible;
-
-            public void Reshape(float[] positions, float[] clip, IReadOnlyDictionary<string, float[]> morphs)
+            foreach (var original in model.GetComponentsInChildren<Renderer>(true))
             {
-                var cut = new Cut(clipChannel < 0 ? clip : new float[clip.Length]);
-                var triangles = Enumerable.Range(0, Whole.subMeshCount).Select(part => cut.Triangles(Whole.GetTriangles(part))).ToArray();
-                var vertices = new Vector3[clip.Length];
-                for (var i = 0; i < vertices.Length; i++) vertices[i] = new Vector3(positions[3 * i], positions[3 * i + 1], positions[3 * i + 2]);
-                var mesh = new Mesh { name = Whole.name, indexFormat = IndexFormat.UInt32, vertices = cut.Extend(vertices, Vector3.Lerp) };
-                mesh.normals = cut.Extend(Whole.normals, Vector3.Lerp);
-                mesh.tangents = cut.Extend(Whole.tangents, Vector4.Lerp);
-                mesh.colors = cut.Extend(Whole.colors, Color.Lerp);
-                mesh.boneWeights = cut.Extend(Whole.boneWeights, Between);
-                mesh.bindposes = Whole.bindposes;
-                var uv = new List<Vector2>();
-                for (var channel = 0; channel < 8; channel++)
-                {
-                    Whole.GetUVs(channel, uv);
-                    if (channel == clipChannel) mesh.SetUVs(channel, Array.ConvertAll(clip, value => new Vector2(value, 0)));
-                    else if (uv.Count > 0) mesh.SetUVs(channel, cut.Extend(uv.ToArray(), Vector2.Lerp));
-                }
-                mesh.subMeshCount = triangles.Length;
-                for (var part = 0; part < triangles.Length; part++) mesh.SetTriangles(triangles[part], part);
-                Vector3[] moves = vertices, normals = new Vector3[clip.Length], tangents = new Vector3[clip.Length];
-                for (var shape = 0; shape < Whole.blendShapeCount; shape++)
-                {
-                    for (var frame = 0; frame < Whole.GetBlendShapeFrameCount(shape); frame++)
-                    {
-                        Whole.GetBlendShapeFrameVertices(shape, frame, moves, normals, tangents);
-                        if (morphs.TryGetValue(Whole.GetBlendShapeName(shape), out var more))
-                            for (var i = 0; i < moves.Length; i++) moves[i] += new Vector3(more[3 * i], more[3 * i + 1], more[3 * i + 2]);
-                        mesh.AddBlendShapeFrame(Whole.GetBlendShapeName(shape), Whole.GetBlendShapeFrameWeight(shape, frame),
-                            cut.Extend(moves, Vector3.Lerp), cut.Extend(normals, Vector3.Lerp), cut.Extend(tangents, Vector3.Lerp));
-                    }
-                }
-                Use(mesh);
+                var copy = Instantiate(original, Own(original.transform.parent), false);
+                (copy.name, copy.gameObject.layer) = (original.name, gameObject.layer);
+                if (copy is SkinnedMeshRenderer skinned && original is SkinnedMeshRenderer theirs)
+                    (skinned.bones, skinned.rootBone) = (theirs.bones.Select(Own).ToArray(), Own(theirs.rootBone));
+                added.Add(copy);
+                addedFor.Add(garment.Name);
             }
+        }
 
-            static BoneWeight Between(BoneWeight a, BoneWeight b, float t)
-            {
-                static (int, float)[] Listed(BoneWeight w) =>
-                    new[] { (w.boneIndex0, w.weight0), (w.boneIndex1, w.weight1), (w.boneIndex2, w.weight2), (w.boneIndex3, w.weight3) };
-                var m = Cut.Skin(Listed(a), Listed(b), t);
-                return new BoneWeight
-                {
-                    boneIndex0 = m[0].joint, boneIndex1 = m[1].joint, boneIndex2 = m[2].joint, boneIndex3 = m[3].joint,
-                    weight0 = m[0].weight, weight1 = m[1].weight, weight2 = m[2].weight, weight3 = m[3].weight,
-                };
-            }
-
-            public void Use(Mesh mesh)
-            {
-                if (skinned != null)
-                {
-                    var (bounds, weights) = (skinned.localBounds, Enumerable.Range(0, Whole.blendShapeCount).Select(skinned.GetBlendShapeWeight).ToArray());
-                    (skinned.sharedMesh, skinned.localBounds) = (mesh, bounds);
-                    for (var shape = 0; shape < weights.Length; shape++) skinned.SetBlendShapeWeight(shape, weights[shape]);
-                }
-                else if (filter != null) filter.sharedMesh = mesh;
-                if (fitted != null) Destroy(fitted);
-                fitted = mesh == Whole ? null : mesh;
-            }
+        // The model's animations know nothing of an added garment's blend shapes.
+        void LateUpdate()
+        {
+            foreach (var (part, shape, bodyShape) in followers) part.SetBlendShapeWeight(shape, body.Skinned.GetBlendShapeWeight(bodyShape));
         }
     }
 }

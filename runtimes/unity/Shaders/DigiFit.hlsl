@@ -5,6 +5,7 @@
 // innermost first, and for hair DigiFitHairStep at its own place among them; then DigiFitEnd. For Classic, call
 // DigiFitClassicStep for each one over this layer, then DigiFitClassicEnd. Last, call DigiFitPaint, and pass its
 // clip value on to DigiFitClip. Maps are linear and uncompressed, with clamped bilinear sampling.
+// Every pass that draws the mesh must clip: in URP, ShadowCaster, DepthOnly and DepthNormals too.
 #ifndef DIGIFIT_INCLUDED
 #define DIGIFIT_INCLUDED
 
@@ -149,12 +150,14 @@ float DigiFitTear(DigiFitState state, float clipValue, DigiFitState web, float w
     return DigiFitDepth(web, webHeight) > DIGIFIT_TEAR ? max(clipValue, min(state.hem, web.hem)) : clipValue;
 }
 
+#ifndef SHADER_TARGET_SURFACE_ANALYSIS // which knows neither Texture2D nor SamplerState
 void DigiFitClassicStep(inout DigiFitState state, Texture2D mask, Texture2D normalMap, SamplerState bilinear, float2 uv)
 {
     float m = mask.SampleLevel(bilinear, uv, 0).r;
     state.move -= (normalMap.SampleLevel(bilinear, uv, 0).rgb * 2 - 1) * m * DIGIFIT_CLASSIC_DEPTH;
     state.coverage = max(state.coverage, m);
 }
+#endif
 
 // frame's rows are the body's tangent, bitangent and normal, times 1 - outside. Returns the clip value.
 float DigiFitClassicEnd(DigiFitState state, inout float3 position, float3x3 frame)

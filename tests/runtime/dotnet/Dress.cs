@@ -67,6 +67,7 @@ static class Dress
             yield return Record(() =>
             {
                 wardrobe.Settings.Classic = step.GetProperty("classic").GetBoolean();
+                if (step.TryGetProperty("timed", out _)) wardrobe.Settings.Gap += 1e-7f; // or it would come from the cache
                 if (step.TryGetProperty("outfit", out var outfit)) wardrobe.WearOutfit(outfit.GetString());
                 else wardrobe.Wear(step.GetProperty("wear").Deserialize<string[]>());
                 if (step.TryGetProperty("offsets", out var offsets))

@@ -2,8 +2,11 @@
 extends "job.gd"
 
 
-func work() -> Variant:
-	var example: Node = load(job.scene).instantiate()
-	root.add_child(example)
-	var wardrobe: DigiFitWardrobe = example.get_node("Character/DigiFitWardrobe")
-	return wardrobe.worn if not wardrobe.error and wardrobe.wear_outfit(job.outfit) else wardrobe.error
+func work() -> Array:
+	return job.keys().map(func(scene):
+		var example: Node = load(scene).instantiate()
+		root.add_child(example)
+		var wardrobe: DigiFitWardrobe = example.get_node("Character/DigiFitWardrobe")
+		if job[scene]:
+			wardrobe.wear_outfit(job[scene])
+		return wardrobe.error if wardrobe.error else wardrobe.worn)

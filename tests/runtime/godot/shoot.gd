@@ -10,10 +10,10 @@ func work() -> Dictionary:
 	root.add_child(view)
 	view.add_child(example)
 	var wardrobe := example.get_node("Character/DigiFitWardrobe")
-	var box: CheckBox = example.boxes[wardrobe.worn[0]]
-	box.button_pressed = false
-	box.pressed.emit()
-	assert(box.text not in wardrobe.worn)
+	var tile: Button = example.tiles[wardrobe.worn[0]]
+	tile.button_pressed = false
+	await wardrobe.changed
+	assert(tile.text not in wardrobe.worn)
 	example.get_node("Panel").hide()
 	var camera: Camera3D = example.get_node("Camera")
 	camera.set_orthogonal(1.9, 2, 6)
@@ -32,14 +32,14 @@ func work() -> Dictionary:
 				mesh.set_blend_shape_value(mesh.find_blend_shape_by_name("Heavier"), shot.morph)
 		wardrobe.settings.classic = shot.method == "CLASSIC"
 		assert(wardrobe.wear(shot.outfit))
-		for item: Variant in [wardrobe._body] + wardrobe._items.values():
+		for place in shot.outfit.size() + 1:
 			var material := StandardMaterial3D.new()
 			material.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
 			material.cull_mode = BaseMaterial3D.CULL_DISABLED
-			material.albedo_color = Color((shot.outfit.find(item.entry.name) + 2) / 10.0, 0, 0)
-			for part: Variant in item.parts:
-				part.instance.material_override = material
-				part.instance.lod_bias = 128
+			material.albedo_color = Color((place + 1) / 10.0, 0, 0)
+			for mesh: MeshInstance3D in wardrobe.meshes_of(shot.outfit[place - 1]) if place else [example.find_child("Body")]:
+				mesh.material_override = material
+				mesh.lod_bias = 128
 		var angle := deg_to_rad(shot.azimuth)
 		camera.look_at_from_position(Vector3(4 * sin(angle), 0.9, 4 * cos(angle)), Vector3(0, 0.9, 0))
 		for frame in 2:

@@ -13,6 +13,7 @@ func work() -> Array:
 	assert(wardrobe.open("res://wardrobe.json", model) and wardrobe.preload_garments(job.outfits[0]))
 	var times := []
 	for run in job.runs:
+		wardrobe.settings.gap += 1e-7 # or the outfit would come from the cache
 		wardrobe.wear(job.outfits[1])
 		var start := Time.get_ticks_usec()
 		wardrobe.wear(job.outfits[0])

@@ -89,15 +89,16 @@ export async function ownShaders() {
   return found;
 }
 
-/** Each mesh's positions and clip values in an outfit, by the interface that the first digifit.js had. */
+/** For each method, each vertex's position and clip value, by the interface that the first digifit.js had. */
 export async function fitted(job) {
   const wardrobe = await Wardrobe.load("/wardrobe.json", undefined, { route: "shader" }), found = [];
   for (const method of ["ADAPTIVE", "CLASSIC"]) {
+    found.push([]);
     wardrobe.settings.method = method;
     wardrobe.wear(job.outfit);
     wardrobe.setHairOffset(job.hair, -0.01);
     for (const { mesh: { geometry: { attributes } } } of [wardrobe.body, ...wardrobe.worn].flatMap(({ meshes }) => meshes)) {
-      found.push(...attributes.position.array, ...attributes.digifitClip.array);
+      attributes.digifitClip.array.forEach((clip, i) => found.at(-1).push([...attributes.position.array.subarray(3 * i, 3 * i + 3), clip]));
     }
   }
   return found;
@@ -108,10 +109,34 @@ export async function time({ outfits, runs }) {
   const wardrobe = await Wardrobe.load("/wardrobe.json"), times = [];
   await wardrobe.preload(outfits.flat());
   for (let run = 0; run < runs; run++) {
+    wardrobe.settings.gap += 1e-7; // or the outfit would come from the cache
     wardrobe.wear(outfits[1]);
     const start = performance.now();
     wardrobe.wear(outfits[0]);
     times.push(performance.now() - start);
   }
   return times;
+}
+
+/** The longest that the main thread is held during each change in the background, and what a crowd costs. */
+export async function crowd({ outfits }) {
+  const wardrobe = await Wardrobe.load("/wardrobe.json"), stalls = [], geometries = new Set();
+  for (const outfit of outfits.slice(0, 10)) {
+    let then = performance.now(), longest = 0;
+    const timer = setInterval(() => ([longest, then] = [Math.max(longest, performance.now() - then), performance.now()]), 1);
+    await wardrobe.wearAsync(outfit);
+    clearInterval(timer);
+    stalls.push(Math.max(longest - 4, performance.now() - then - 4, 0)); // browsers run such a timer every 4 ms
+  }
+  wardrobe.settings.gap += 1e-7;
+  const start = performance.now();
+  for (const outfit of outfits) {
+    const one = wardrobe.clone();
+    await one.wear(outfit);
+    one.scene.traverseVisible((mesh) => mesh.isMesh && geometries.add(mesh.geometry));
+  }
+  const ms = performance.now() - start;
+  const arrays = [...geometries].flatMap(({ index, attributes, morphAttributes }) => [index, ...Object.values({ ...attributes, ...morphAttributes.position })]);
+  const bytes = [...geometries].flatMap(({ morphAttributes }) => morphAttributes.normal ?? []).concat(arrays).reduce((sum, { array }) => sum + array.byteLength, 0);
+  return { stalls, fitted: { ms, megabytes: bytes / 1e6 / outfits.length } };
 }

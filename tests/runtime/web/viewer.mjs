@@ -61,6 +61,19 @@ const checks = {
     const { y } = await silhouette(page);
     assert(y[0] > 0 && y[1] < 0.99 && y[1] - y[0] > 0.8, `${y}`);
     assert.equal(await page.locator("#garments i, #outfit b").count(), 0); // names stay text
+    await page.waitForFunction(() => [...document.querySelectorAll("#garments img")].filter((one) => one.naturalWidth).length === 8);
+    assert((await page.locator("#garments h2").allTextContents()).includes("Bottoms"));
+  },
+  async "a garment that is ticked while an outfit loads goes with that outfit"() {
+    await page.evaluate(() => {
+      Object.assign(document.getElementById("outfit"), { selectedIndex: 1 }).onchange();
+      [...document.querySelectorAll("#garments label")].find((label) => label.textContent === "t shirt-col").click();
+    });
+    await settled(page);
+    const on = await worn(page);
+    assert.deepEqual([on.length, on.filter((name) => name !== "t shirt-col")], [job.outfit.length + 1, job.outfit]);
+    await page.selectOption("#outfit", "Bare");
+    await settled(page);
   },
   async "controls show what is in effect"() {
     assert.deepEqual([await outfitShown(page), await page.isVisible("#hair")], ["Bare", false]);
@@ -68,11 +81,16 @@ const checks = {
     await settled(page);
     assert.deepEqual([await worn(page), await page.isVisible("#hair")], [job.outfit, true]);
     await page.screenshot({ path: `${job.scratch}/desktop.png` });
-    await toggle(page, "Vest");
+    await toggle(page, "Boots");
     assert.equal(await outfitShown(page), "Custom");
-    await toggle(page, "Vest");
+    await toggle(page, "Boots");
     assert.equal(await outfitShown(page), "Autumn <b>");
-    await page.fill("#hair", "0.03");
+    await page.fill("#lift", "0.01");
+    await page.click("#level");
+    assert.equal(await page.textContent("#millimetres"), "0 mm");
+    await page.fill("#lift", "0.03");
+    assert.equal(await page.textContent("#millimetres"), "30 mm");
+    await page.click("summary");
     await page.selectOption("#method", "CLASSIC");
     await page.uncheck("#clip");
     await settled(page);
@@ -80,17 +98,17 @@ const checks = {
     assert.deepEqual(await state(), ["CLASSIC", false, 0.03]);
     await page.reload(); // browsers like to restore a form's old values
     await settled(page);
-    assert.deepEqual([await page.inputValue("#method"), await page.isChecked("#clip"), Number(await page.inputValue("#hair"))], await state());
+    assert.deepEqual([await page.inputValue("#method"), await page.isChecked("#clip"), Number(await page.inputValue("#lift"))], await state());
   },
   async "reordering keeps the focus"() {
     await toggle(page, "Boots");
     const button = page.getByRole("button", { name: "Move Trousers outwards" });
     await button.focus();
-    for (let press = 0; press < 9; press++) await page.keyboard.press("Enter");
+    await page.keyboard.press("Enter"); // once, whatever is not worn
     await settled(page);
     assert.deepEqual(await worn(page), ["Boots", "Trousers"]);
     assert.deepEqual(await button.evaluate((one) => [one === document.activeElement, one.ariaDisabled]), [true, "true"]);
-    assert.equal(await page.locator("#garments label").first().textContent(), "Trousers");
+    assert.equal(await page.locator("#worn span").first().textContent(), "Trousers");
   },
   async "plays, pauses and scrubs"() {
     const pose = () => page.evaluate(() => wardrobe.body.meshes[0].mesh.skeleton.bones.flatMap((bone) => bone.quaternion.toArray()));
@@ -144,7 +162,7 @@ const checks = {
   },
   async "served, it loads a garment when it is first worn"() {
     const { address, asked } = await serve(without("viewer"));
-    const served = await open(`${address}/viewer.html`), loaded = () => asked.filter((path) => path.includes("Vest")).length;
+    const served = await open(`${address}/viewer.html`), loaded = () => asked.filter((path) => path.includes("Vest") && !path.includes("picture")).length;
     assert.equal(loaded(), 0);
     await toggle(served, "Vest");
     const first = loaded();

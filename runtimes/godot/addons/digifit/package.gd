@@ -12,33 +12,75 @@ const LAYER_SHAPE := {
 	"meshes": [{"node": "", "first": 0.0, "count": 0.0, "low": [0.0], "high": [0.0]}],
 }
 const GARMENT_SHAPE := {"worn": true, "covers": true, "rigid": true, "gap": 0.0}
+const WARDROBE := "digifit-wardrobe"
+const GARMENT := "digifit-garment"
 
 var manifest := {}
 var error := ""
-var _folder := ""
+var _path := ""
 
 
 func open(path: String) -> bool:
-	_folder = path.get_base_dir()
-	var json := JSON.new()
+	_path = path
 	if not FileAccess.file_exists(path):
 		return _fail("%s cannot be loaded (it is missing)" % path)
-	if json.parse(FileAccess.get_file_as_string(path)) != OK:
-		return _fail("%s is damaged: %s" % [path, json.get_error_message()])
-	if _wrong(json.data, {"format": "", "version": 0.0}) or json.data.format != "digifit-wardrobe":
-		return _fail("%s is not a wardrobe manifest" % path)
-	if json.data.version > VERSION:
-		return _fail("%s is version %d; this runtime reads up to %d" % [path, json.data.version, VERSION])
-	if json.data.version < 2:
-		return _fail("%s is version %d. Export it again for Godot" % [path, json.data.version])
-	var wrong := _wrong(json.data, {
-		"model": "", "settings": {"method": "", "gap": 0.0, "margin": 0.0}, "constants": Fit.CONSTANTS, "files": {},
-		"outfits": {}, "body": LAYER_SHAPE, "garments": [LAYER_SHAPE.merged(GARMENT_SHAPE)],
+	return _parse(FileAccess.get_file_as_string(path), WARDROBE, {
+		"settings": {"method": "", "gap": 0.0, "margin": 0.0}, "constants": Fit.CONSTANTS, "outfits": {}, "body": LAYER_SHAPE,
 	})
+
+
+## A garment's own file, which is a zip. It must be for that package.
+func open_garment(path: String, base: RefCounted) -> bool:
+	_path = path
+	if not FileAccess.file_exists(path):
+		return _fail("%s cannot be loaded (it is missing)" % path)
+	var text := _unzipped("garment.json").get_string_from_utf8()
+	if not _parse(text if text else "{}", GARMENT, {"fingerprint": ""}):
+		return false
+	if manifest.garments.size() != 1:
+		return _fail("%s is damaged: it does not hold one garment" % path)
+	return manifest.fingerprint == base.manifest.get("fingerprint", "") or _fail("%s was exported for another body, map size or format" % path)
+
+
+func _parse(text: String, format: String, shape: Dictionary) -> bool:
+	var json := JSON.new()
+	if json.parse(text) != OK:
+		return _fail("%s is damaged: %s" % [_path, json.get_error_message()])
+	if _wrong(json.data, {"format": "", "version": 0.0}) or json.data.format != format:
+		return _fail("%s is not a %s" % [_path, "wardrobe manifest" if format == WARDROBE else "garment's file"])
+	if json.data.version > VERSION:
+		return _fail("%s is version %d; this runtime reads up to %d" % [_path, json.data.version, VERSION])
+	if json.data.version < 2:
+		return _fail("%s is version %d. Export it again for Godot" % [_path, json.data.version])
+	var wrong := _wrong(json.data, shape.merged({"model": "", "files": {}, "garments": [LAYER_SHAPE.merged(GARMENT_SHAPE)]}))
 	if wrong:
-		return _fail("%s is damaged: %s is missing or of the wrong type" % [path, wrong.trim_prefix("..")])
+		return _fail("%s is damaged: %s is missing or of the wrong type" % [_path, wrong.trim_prefix("..")])
 	manifest = json.data
+	# What version 2 lacks.
+	manifest.merge({"sliders": {}, "start": manifest.garments.filter(func(entry): return entry.worn).map(func(entry): return entry.id)})
+	for entry: Dictionary in manifest.garments:
+		entry.merge({"category": "Garments" if entry.covers else "Hair", "exclusive": not entry.covers, "order": 0.0})
 	return true
+
+
+## What is left of a name after any importer: no case, spaces or ASCII punctuation.
+static func name_key(node_name: String) -> String:
+	var key := ""
+	for letter in node_name:
+		if letter.unicode_at(0) > 127:
+			key += letter
+		elif letter.is_valid_int() or letter.to_lower() != letter.to_upper():
+			key += letter.to_lower()
+	return key
+
+
+func beside(path: String) -> String:
+	return _path.get_base_dir().path_join(path)
+
+
+func _unzipped(path: String) -> PackedByteArray:
+	var zip := ZIPReader.new()
+	return zip.read_file(path) if zip.open(_path) == OK and zip.file_exists(path) else PackedByteArray()
 
 
 ## The path of the first value that lacks the example's keys or types, or "".
@@ -60,10 +102,12 @@ func _fail(message: String) -> bool:
 	return false
 
 
-func _read(path: String) -> PackedByteArray:
-	var bytes := FileAccess.get_file_as_bytes(_folder.path_join(path))
+## Empty after a failure.
+func read(path: String) -> PackedByteArray:
+	var is_zip: bool = manifest.format == GARMENT
+	var bytes := _unzipped(path) if is_zip else FileAccess.get_file_as_bytes(beside(path))
 	var size: int = manifest.files.get(path, bytes.size())
-	if not FileAccess.file_exists(_folder.path_join(path)):
+	if not FileAccess.file_exists(_path if is_zip else beside(path)):
 		_fail("%s cannot be loaded (it is missing)" % path)
 	elif bytes.size() != size or size == 0:
 		_fail("%s is damaged, or from another export: %d bytes, not %d" % [path, bytes.size(), size])
@@ -73,8 +117,15 @@ func _read(path: String) -> PackedByteArray:
 
 
 ## Null after a failure.
+func load_picture(path: String) -> Texture2D:
+	var bytes := read(path)
+	var image := Image.new()
+	return ImageTexture.create_from_image(image) if bytes and image.load_png_from_buffer(bytes) == OK else null
+
+
+## Null after a failure.
 func load_map(path: String) -> Image:
-	var bytes := _read(path)
+	var bytes := read(path)
 	var image := Image.new()
 	if bytes.is_empty() or (image.load_png_from_buffer(bytes) != OK and not _fail("%s is damaged" % path)):
 		return null
@@ -86,7 +137,7 @@ func load_map(path: String) -> Image:
 ## Each component of each column is four planes of bytes: the zigzagged differences between its rows.
 ## Empty after a failure.
 func load_columns(entry: Dictionary) -> Dictionary:
-	var packed := _read(entry.points)
+	var packed := read(entry.points)
 	if packed.is_empty():
 		return {}
 	var size: int = entry.columns.reduce(func(sum, column): return sum + 4 * column.rows * column.width, 0)

@@ -1,4 +1,4 @@
-# One MeshInstance3D of the model: finds the package's points in it, and gives it a new mesh for each outfit.
+# One imported mesh: finds the package's points in it, and makes a new mesh for each outfit.
 # The imported mesh is never changed. SPDX-License-Identifier: MIT
 extends RefCounted
 
@@ -7,19 +7,21 @@ const Fit := preload("fit.gd")
 const TOLERANCE := 2e-4 # of a mesh's diagonal, which allows for 14-bit positions
 const CELL := 8 # tolerances
 const KEPT_FLAGS := Mesh.ARRAY_FLAG_USE_8_BONE_WEIGHTS | 0xfff << Mesh.ARRAY_FORMAT_CUSTOM_BASE
+const WHOLE := &"digifit_whole" # on a fitted mesh: the imported one
+const LOD_ANGLE := 60.0 # as Godot's importer merges normals
 
-var instance: MeshInstance3D
+var whole: ArrayMesh
 var entry: Dictionary
 var way: Basis # from the package's axes to the mesh's
-var _whole: ArrayMesh
+var _has_lods: bool
 var _scale: float
-var _surfaces := [] # of {arrays, shapes, points}
+var _surfaces := [] # of {arrays, shapes, lods, points}
 
 
-func _init(found: MeshInstance3D, described: Dictionary) -> void:
-	instance = found
+func _init(mesh: ArrayMesh, described: Dictionary, has_lods: bool) -> void:
+	whole = mesh
 	entry = described
-	_whole = found.mesh
+	_has_lods = has_lods
 
 
 ## The 48 ways to swap and flip axes, those that keep the handedness first: a body is its own mirror image.
@@ -37,11 +39,11 @@ func find_points(position: PackedFloat32Array, ways: Array) -> bool:
 	var low := Vector3.INF
 	var high := -Vector3.INF
 	_surfaces.clear()
-	for surface in _whole.get_surface_count():
-		var arrays := _whole.surface_get_arrays(surface)
+	for surface in whole.get_surface_count():
+		var arrays := whole.surface_get_arrays(surface)
 		if arrays[Mesh.ARRAY_INDEX] == null:
 			arrays[Mesh.ARRAY_INDEX] = PackedInt32Array(range(arrays[Mesh.ARRAY_VERTEX].size()))
-		_surfaces.append({"arrays": arrays, "shapes": _whole.surface_get_blend_shape_arrays(surface)})
+		_surfaces.append({"arrays": arrays, "shapes": whole.surface_get_blend_shape_arrays(surface), "lods": _imported_lods(surface)})
 		for vertex: Vector3 in arrays[Mesh.ARRAY_VERTEX]:
 			low = low.min(vertex)
 			high = high.max(vertex)
@@ -86,15 +88,16 @@ static func _find(surface: Dictionary, places: PackedVector3Array, position: Pac
 	return true
 
 
-func reshape(fitted: Fit.Fitted) -> void:
+func reshaped(fitted: Fit.Fitted) -> ArrayMesh:
 	var turn := Transform3D(way * _scale, Vector3.ZERO)
 	var offsets := turn * fitted.offsets
-	if not fitted.morphs and offsets.count(Vector3.ZERO) == offsets.size() and Array(fitted.clip).max() <= 0:
-		return restore() # which keeps its levels of detail
+	if _has_lods and not fitted.morphs and offsets.count(Vector3.ZERO) == offsets.size() and Array(fitted.clip).max() <= 0:
+		return whole
 	var mesh := ArrayMesh.new()
-	mesh.blend_shape_mode = _whole.blend_shape_mode
-	for shape in _whole.get_blend_shape_count():
-		mesh.add_blend_shape(_whole.get_blend_shape_name(shape))
+	mesh.blend_shape_mode = whole.blend_shape_mode
+	mesh.set_meta(WHOLE, whole)
+	for shape in whole.get_blend_shape_count():
+		mesh.add_blend_shape(whole.get_blend_shape_name(shape))
 	for number in _surfaces.size():
 		var surface: Dictionary = _surfaces[number]
 		var points: PackedInt32Array = surface.points
@@ -107,21 +110,51 @@ func reshape(fitted: Fit.Fitted) -> void:
 		# A surface that is wholly hidden stays, so that material overrides keep their places.
 		arrays[Mesh.ARRAY_INDEX] = indices if indices else PackedInt32Array([0, 0, 0])
 		# Blend shapes hold positions, which must move too, unless they are relative.
-		var moved := points if mesh.blend_shape_mode == Mesh.BLEND_SHAPE_MODE_NORMALIZED else PackedInt32Array()
+		var moved := points if whole.blend_shape_mode == Mesh.BLEND_SHAPE_MODE_NORMALIZED else PackedInt32Array()
 		var shapes: Array[Array] = []
 		for shape in surface.shapes.size():
-			var whole: Array = surface.shapes[shape]
-			var more: Variant = fitted.morphs.get(str(_whole.get_blend_shape_name(shape)))
-			shapes.append(_extended(_moved(_moved(whole, points, turn * more) if more else whole, moved, offsets), cut))
-		mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays, shapes, {}, _whole.surface_get_format(number) & KEPT_FLAGS)
-		mesh.surface_set_material(number, _whole.surface_get_material(number))
-		mesh.surface_set_name(number, _whole.surface_get_name(number))
-	_use(mesh)
+			var own: Array = surface.shapes[shape]
+			var more: Variant = fitted.morphs.get(str(whole.get_blend_shape_name(shape)))
+			shapes.append(_extended(_moved(_moved(own, points, turn * more) if more else own, moved, offsets), cut))
+		var flags := whole.surface_get_format(number) & KEPT_FLAGS
+		mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays, shapes, _lods(arrays, surface.lods), flags)
+		mesh.surface_set_material(number, whole.surface_get_material(number))
+		mesh.surface_set_name(number, whole.surface_get_name(number))
+	return mesh
 
 
-static func _moved(whole: Array, points: PackedInt32Array, offsets: PackedVector3Array) -> Array:
-	var arrays := whole.duplicate()
-	var vertices: PackedVector3Array = whole[Mesh.ARRAY_VERTEX].duplicate()
+## Indices, by the size of their error.
+func _imported_lods(surface: int) -> Dictionary:
+	var stored := RenderingServer.mesh_get_surface(whole.get_rid(), surface)
+	var lods := {}
+	for lod: Dictionary in stored.get("lods", []):
+		var bytes: PackedByteArray = lod.index_data
+		var is_short: bool = stored.vertex_count <= 1 << 16
+		lods[lod.edge_length] = PackedInt32Array(range(0, bytes.size(), 2).map(func(at): return bytes.decode_u16(at))) if is_short else bytes.to_int32_array()
+	return lods
+
+
+## Godot's simplifier keeps every vertex along a cut. So the coarsest levels are the imported ones, which are not cut.
+static func _lods(arrays: Array, imported: Dictionary) -> Dictionary:
+	var simplifier := ImporterMesh.new()
+	simplifier.add_surface(Mesh.PRIMITIVE_TRIANGLES, arrays)
+	simplifier.generate_lods(LOD_ANGLE, 0, [])
+	var lods := {}
+	var fewest: int = arrays[Mesh.ARRAY_INDEX].size()
+	for level in simplifier.get_surface_lod_count(0):
+		lods[simplifier.get_surface_lod_size(0, level)] = simplifier.get_surface_lod_indices(0, level)
+		fewest = simplifier.get_surface_lod_indices(0, level).size()
+	for size: float in imported:
+		if imported[size].size() < fewest:
+			for coarser: float in lods.keys().filter(func(other): return other >= size and not imported.has(other)):
+				lods.erase(coarser)
+			lods[size] = imported[size]
+	return lods
+
+
+static func _moved(own: Array, points: PackedInt32Array, offsets: PackedVector3Array) -> Array:
+	var arrays := own.duplicate()
+	var vertices: PackedVector3Array = own[Mesh.ARRAY_VERTEX].duplicate()
 	for i in points.size():
 		vertices[i] += offsets[points[i]]
 	arrays[Mesh.ARRAY_VERTEX] = vertices
@@ -137,16 +170,3 @@ static func _extended(arrays: Array, cut: Cut) -> Array:
 		arrays[Mesh.ARRAY_BONES] = skin[0]
 		arrays[Mesh.ARRAY_WEIGHTS] = skin[1]
 	return arrays
-
-
-func restore() -> void:
-	_use(_whole)
-
-
-func _use(mesh: ArrayMesh) -> void:
-	if not is_instance_valid(instance):
-		return
-	var values := range(_whole.get_blend_shape_count()).map(instance.get_blend_shape_value)
-	instance.mesh = mesh
-	for shape in values.size():
-		instance.set_blend_shape_value(shape, values[shape])

@@ -35,6 +35,7 @@ namespace DigiFit
 
         public Json this[string key] => new Json(As("object").Elements().FirstOrDefault(item => KeyOf(item) == key), $"{path}.{key}");
         public string Key => KeyOf(element);
+        public bool Is(Json other) => XNode.DeepEquals(element, other.element);
         public bool IsNull => Type == "null";
         public bool Bool => As("boolean").Value == "true";
         public string Text => As("string").Value;

@@ -8,6 +8,7 @@ namespace DigiFit
 {
     public enum Role { Body, Garment, Hair }
 
+    [Serializable]
     public struct Settings
     {
         public bool Classic, Shrink, Clip;
@@ -82,5 +83,14 @@ namespace DigiFit
         public readonly Dictionary<string, float[]> Morphs = new Dictionary<string, float[]>();
 
         public Fitted(int count) => (Offsets, Clip) = (new float[3 * count], new float[count]);
+
+        internal Fitted Copy()
+        {
+            var copy = new Fitted(Clip.Length);
+            Offsets.CopyTo(copy.Offsets, 0);
+            Clip.CopyTo(copy.Clip, 0);
+            foreach (var (name, moves) in Morphs) copy.Morphs[name] = moves;
+            return copy;
+        }
     }
 }

@@ -100,9 +100,13 @@ namespace DigiFit
             return to;
         }
 
-        public void Reshape(Fitted fitted) => Surface.Reshape(
-            Add(fitted.Offsets, (float[])Surface.Positions.Clone()),
-            Array.ConvertAll(Points, point => fitted.Clip[point]),
-            fitted.Morphs.ToDictionary(morph => morph.Key, morph => Add(morph.Value, new float[3 * Points.Length])));
+        /// <summary>A sharing surface's mesh, or else what reshapes a surface. Ask for its value on the main thread.</summary>
+        public Lazy<object> Prepare(Fitted fitted)
+        {
+            var (positions, clip) = (Add(fitted.Offsets, (float[])Surface.Positions.Clone()), Array.ConvertAll(Points, point => fitted.Clip[point]));
+            var morphs = fitted.Morphs.ToDictionary(morph => morph.Key, morph => Add(morph.Value, new float[3 * Points.Length]));
+            if (Surface is ISharingSurface sharing) return new Lazy<object>(sharing.Prepare(positions, clip, morphs));
+            return new Lazy<object>(() => new Action<ISurface>(surface => surface.Reshape(positions, clip, morphs)));
+        }
     }
 }

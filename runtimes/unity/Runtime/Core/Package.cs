@@ -21,21 +21,43 @@ namespace DigiFit
         readonly Func<string, byte[]> read;
         readonly Dictionary<string, int> sizes = new Dictionary<string, int>();
         public Json Manifest { get; }
+        internal readonly string Model;
+        internal readonly bool IsGarment;
+        internal Library Library;
 
         /// <param name="read">From a path beside the manifest to that file's bytes, or null if there is none.</param>
-        public Package(Func<string, byte[]> read)
+        public Package(Func<string, byte[]> read) : this(read, ManifestName, ManifestName, false) { }
+
+        Package(Func<string, byte[]> read, string path, string name, bool isGarment)
         {
-            this.read = read;
-            Manifest = Load(ManifestName, Json.Parse);
-            sizes = Decoding(ManifestName, () =>
+            (this.read, IsGarment) = (read, isGarment);
+            Manifest = Decoding(name, () => Json.Parse(Read(path)));
+            (sizes, Model) = Decoding(name, () =>
             {
-                if (Manifest["format"].TextOrNull != "digifit-wardrobe") throw new DigiFitException($"{ManifestName} is not a wardrobe manifest");
+                if (Manifest["format"].TextOrNull != (isGarment ? "digifit-garment" : "digifit-wardrobe"))
+                    throw new DigiFitException($"{name} is not a {(isGarment ? "garment's file" : "wardrobe manifest")}");
                 var version = Manifest["version"].Int;
-                if (version > Version) throw new DigiFitException($"{ManifestName} is version {version}; this runtime reads up to {Version}");
-                if (version < 2) throw new DigiFitException($"{ManifestName} is version {version}. Export it again for Unity");
-                return Manifest["files"].Members.ToDictionary(file => file.Key, file => file.Int);
+                if (version > Version) throw new DigiFitException($"{name} is version {version}; this runtime reads up to {Version}");
+                if (version < 2) throw new DigiFitException($"{name} is version {version}. Export it again for Unity");
+                return (Manifest["files"].Members.ToDictionary(file => file.Key, file => file.Int), Manifest["model"].Text);
             });
         }
+
+        /// <summary>A garment's own file, which is a zip, as a package. It must be for this one.</summary>
+        internal Package Garment(byte[] file, string name) => Decoding(name, () =>
+        {
+            var zip = new ZipArchive(new MemoryStream(file));
+            byte[] Unzipped(string path)
+            {
+                using var stream = zip.GetEntry(path)?.Open();
+                var bytes = new MemoryStream();
+                stream?.CopyTo(bytes);
+                return stream == null ? null : bytes.ToArray();
+            }
+            var own = new Package(Unzipped, "garment.json", name, true);
+            return own.Manifest["fingerprint"].Text == Manifest["fingerprint"].TextOrNull
+                ? own : throw new DigiFitException($"{name} was exported for another body, map size or format");
+        });
 
         internal static T Decoding<T>(string path, Func<T> decode)
         {
@@ -48,7 +70,7 @@ namespace DigiFit
             }
         }
 
-        T Load<T>(string path, Func<byte[], T> decode)
+        internal byte[] Read(string path)
         {
             byte[] bytes;
             try { bytes = read(path) ?? throw new FileNotFoundException("it is missing"); }
@@ -58,7 +80,7 @@ namespace DigiFit
             }
             if (sizes.TryGetValue(path, out var size) && size != bytes.Length)
                 throw new DigiFitException($"{path} is damaged, or from another export: {bytes.Length} bytes, not {size}");
-            return Decoding(path, () => decode(bytes));
+            return bytes;
         }
 
         static int BigEndian(byte[] bytes, int at) => bytes[at] << 24 | bytes[at + 1] << 16 | bytes[at + 2] << 8 | bytes[at + 3];
@@ -76,7 +98,7 @@ namespace DigiFit
         }
 
         /// <summary>A grey PNG of three planes, with the Paeth filter on every row.</summary>
-        public Map LoadMap(string path) => Load(path, file =>
+        internal static Map Map(byte[] file)
         {
             int width = BigEndian(file, 16), height = BigEndian(file, 20);
             var packed = new MemoryStream();
@@ -95,10 +117,10 @@ namespace DigiFit
                 }
             }
             return new Map(width, height / 3, pixels);
-        });
+        }
 
         /// <summary>Each component of each column is four planes of bytes: the zigzagged differences between its rows.</summary>
-        public T LoadColumns<T>(Json entry, Func<Dictionary<string, float[]>, T> use) => Load(entry["points"].Text, file =>
+        internal static Dictionary<string, float[]> Columns(byte[] file, Json entry)
         {
             var columns = entry["columns"].Items.ToArray();
             var bytes = Inflate(file, columns.Sum(column => 4L * column["rows"].Int * column["width"].Int));
@@ -117,7 +139,7 @@ namespace DigiFit
                     }
                 }
             }
-            return use(decoded);
-        });
+            return decoded;
+        }
     }
 }
