@@ -98,6 +98,7 @@ class CheckResult:
     misfit_points: Array = field(repr=False)
     picture: Array | None = field(default=None, repr=False)
     marks: list[Mark] = field(default_factory=list, repr=False)
+    numbers: list[int] = field(default_factory=list, repr=False)  # of its layers in the wardrobe, for their colours
     dents: int = 0  # pixels per million
 
     @property

@@ -109,6 +109,10 @@ def judge(character: Character, sight: Sight, threshold: float, estimate: bool =
     result = CheckResult(outfit, poke, hole, threshold, list(pairs.values()), faults, sight.pose, exact, *marked)
     result.dents = dents
     if not estimate:
+        slots = sorted(stored(garment).slot for garment in character.garments)
+        result.numbers = [0, *(1 + slots.index(stored(garment).slot) for garment in objects[1:])]
+        numbers = np.array([*result.numbers, -1])
+        found = found._replace(seen=numbers[found.seen], blamed=numbers[found.blamed])
         result.picture, result.marks = pictures.draw(inspector.cameras, found, astray)
     return result
 
