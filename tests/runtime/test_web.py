@@ -11,6 +11,7 @@ from runtime import needs, packages
 from support import ROOT, Scene
 
 from digifit_addon import api
+from digifit_addon.engine.check import inspection
 from digifit_addon.export import engines as runtimes
 from tools import engines
 
@@ -92,3 +93,17 @@ def test_a_package_of_the_first_release_is_fitted_much_as_its_own_runtime_did(tm
     moves = np.linalg.norm((old - new)[0, seen[0], :3], axis=1)
     print("moved", np.percentile(moves, [50, 90, 95, 99, 100]), (seen == (new[..., 3] <= 0)).mean())
     assert np.percentile(moves, 90) < 0.001
+
+
+@needs.browser
+def test_the_contact_sheet(coarse_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(inspection, "PIXELS", 200)
+    scene = Scene(packages.mannequin(coarse_file))
+    api.wear(scene.body, [], shrink=False, clip=False)
+    outfits = {"One": scene.all("Trousers", "Boots"), "Two": scene.all("Boots", "Sweater", "Vest")}
+    api.write_contact_sheet(scene.body, api.check_outfits(scene.body, outfits), tmp_path / "sheet.html")
+    found = engines.ask(engines.browser("sheet.mjs"), {"folder": tmp_path})
+    assert "Trousers shows through Boots" in found["captions"]
+    assert len({colour for name, colour in found["key"] if name == "Boots"}) == 1
+    assert len({colour for _, colour in found["key"]}) == len({name for name, _ in found["key"]}) == 5
+    assert found["zoom"] == [640, 480, 0]

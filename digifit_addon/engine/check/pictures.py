@@ -1,5 +1,6 @@
 """What a check saw, as a picture with its faults marked. No bpy."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ _CLOTH = (
     (0.35, 0.4, 0.7),
     (0.8, 0.9, 0.8),
 )
+_SHADES = ((1, 1, 1), (0.5, 0.68, 0.72), (0.82, 0.8, 0.55), (0.7, 0.6, 0.9))
 MOST_MARKS = 8  # of one kind in one view
 _MARGIN, _TILE = 12, 14  # in pixels: round each view, and how near faults must be to share a mark
 
@@ -37,11 +39,16 @@ class Mark(NamedTuple):
     y: int
     width: int
     height: int
+    layers: tuple[int, ...] = ()  # the one that is most at fault there, and the garment over it
 
 
 def layer_colour(index: int) -> tuple[float, ...]:
-    """The body is layer 0."""
-    return _CLOTH[(index - 1) % len(_CLOTH)] if index else _SKIN
+    """By its number in the wardrobe, in which the body is 0. Each time round, the colours have another shade."""
+    if not index:
+        return _SKIN
+    turn, place = divmod(index - 1, len(_CLOTH))
+    shade = _SHADES[turn % len(_SHADES)]
+    return tuple(value * share for value, share in zip(_CLOTH[place], shade, strict=True))
 
 
 def draw(cameras: Cameras, found: Findings, misfits: Array) -> tuple[Array, list[Mark]]:
@@ -54,29 +61,29 @@ def draw(cameras: Cameras, found: Findings, misfits: Array) -> tuple[Array, list
     lefts = np.cumsum([0, *(cameras.sizes[views, 1] + 2 * _MARGIN)])
     palette = np.array([layer_colour(index) for index in range(found.seen.max(initial=0) + 1)])
     depth, colour = np.full((height, lefts[-1]), 1e4), np.ones((height, lefts[-1], 3))
-    spots: list[tuple[str, Array]] = []
+    spots: list[tuple[str, Array, Array]] = []
     for view, left in zip(views, lefts, strict=False):
         own, corner = view_of == view, ((height - cameras.sizes[view, 0]) // 2, left + _MARGIN)
         pixels = np.stack(at, axis=1)[own] + corner
         depth[*pixels.T], colour[*pixels.T] = found.depth[own] / cameras.step, palette[found.seen[own]]
-        spots += [
-            ("misfit", cameras.project(view, misfits) + corner),
-            ("poke", pixels[(wrong & ~found.hole)[own]]),
-            ("hole", pixels[found.hole[own]]),
-        ]
+        layers, astray = np.c_[found.seen, found.blamed][own], cameras.project(view, misfits) + corner
+        spots.append(("misfit", astray, np.zeros((len(astray), 0), int)))
+        for kind, rows in (("poke", (wrong & ~found.hole)[own]), ("hole", found.hole[own])):
+            spots.append((kind, pixels[rows], layers[rows]))
     colour *= np.where(depth < 1e4, 0.4 + 0.6 / np.hypot(1, np.hypot(*np.gradient(depth))), 1)[..., None]
-    for kind, pixels in spots:
+    for kind, pixels, _ in spots:
         for offset in np.ndindex((3, 3) if kind == "misfit" else (1, 1)):
             colour[*(pixels + offset).T] = COLOURS[kind]
-    marks = [mark for kind, pixels in spots for mark in _marks(kind, pixels, height)]
+    marks = [mark for spot in spots for mark in _marks(*spot, height)]
     return (colour * 255).astype(np.uint8), sorted(marks, key=lambda mark: -mark.pixels)
 
 
-def _marks(kind: str, pixels: Array, height: int) -> Iterator[Mark]:
+def _marks(kind: str, pixels: Array, layers: Array, height: int) -> Iterator[Mark]:
     tiles, tile_of = np.unique(pixels // _TILE, axis=0, return_inverse=True)
     touching = np.argwhere((np.abs(tiles[:, None] - tiles) <= 1).all(2))
     patch = components(len(tiles), touching)[tile_of.ravel()]
     counts = np.bincount(patch)
     for index in np.argsort(-counts, kind="stable")[: min(MOST_MARKS, np.count_nonzero(counts))]:
         (bottom, left), (top, right) = (bound(pixels[patch == index], axis=0).tolist() for bound in (np.min, np.max))
-        yield Mark(kind, int(counts[index]), left, int(height) - 1 - top, right - left + 1, top - bottom + 1)
+        ((pair, _),) = Counter(map(tuple, layers[patch == index].tolist())).most_common(1)
+        yield Mark(kind, int(counts[index]), left, int(height) - 1 - top, right - left + 1, top - bottom + 1, pair)

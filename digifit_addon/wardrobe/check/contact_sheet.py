@@ -16,6 +16,7 @@ _KEY = {
     "hole": "Hole: a surface in sight was clipped",
     "misfit": "Misfit or dent: the cloth is not where it should be",
 }
+_CAPTIONS = {"poke": "{} shows through {}", "hole": "{} is cut by {}", "misfit": "Misfit or dent"}
 _CLOSE_UPS, _LEAST_CLOSE_UP, _ROOM = 3, 56, 7  # how many; their least width, and the room in a ring, in pixels
 _PLOT_TOP, _PLOT_BOTTOM = 24, 170
 _HEAD = """<!doctype html>
@@ -30,10 +31,10 @@ article.animation { grid-column: 1 / -1 } p { margin: .4em 0 } b.passed { color:
 .key { display: flex; flex-wrap: wrap; gap: .1em 1.2em; margin: .5em 0 1em; padding: 0; list-style: none }
 .key i { display: inline-block; width: .9em; height: .9em; margin-right: .35em; border-radius: 3px }
 svg { display: block; width: 100% } rect { fill: none; stroke-width: 2.5px; vector-effect: non-scaling-stroke }
-.zoom { display: block; cursor: zoom-in } .zoom input { position: absolute; opacity: 0 }
-.zoom:has(:focus-visible) { outline: 2px solid #26c }
-.zoom:has(:checked) { position: fixed; inset: 0; z-index: 1; overflow: auto; background: white; cursor: zoom-out }
-.zoom :checked + svg { width: max(100%, 1500px) } .zoom :checked + svg, .close { image-rendering: pixelated }
+.zoom { display: block; width: 100%; padding: 0; border: 0; background: none; cursor: zoom-in }
+[popover] { width: 100%; height: 100%; padding: 0; border: 0; background: white } [popover] svg { height: 100% }
+[popover] .zoom { height: 100%; cursor: zoom-out } [popover], .close { image-rendering: pixelated }
+figure { margin: 0 } figcaption { font-size: .85em }
 .close { display: grid; gap: .4em; grid-template-columns: repeat(3, 1fr) } .close svg { border: 1px solid #ccc }
 .plot { margin: .5em 1em 1em 4em } .plot svg { height: 205px; overflow: visible; font-size: 12px; fill: #444 }
 .plot line { stroke: #ddd } .plot .score { stroke: #345; stroke-width: 2 }
@@ -50,7 +51,8 @@ def render(body: str, results: Mapping[str, Result]) -> str:
     cards = "\n".join(_card(f"p{number}", *item) for number, item in enumerate(ranked))
     return (
         f"{_HEAD}<h1>{escape(body)}: {failed} of {len(results)} outfits failed</h1>"
-        "<p>Figures are wrong pixels per million pixels of the character. Click a picture to zoom, and again to close."
+        "<p>The worst outfits come first. Figures are wrong pixels per million pixels of the character. "
+        "Click a picture to zoom. To close it, click again or press Esc."
         f"</p>{_key((COLOURS[kind], text) for kind, text in _KEY.items())}<main>{cards}</main></html>\n"
     )
 
@@ -114,20 +116,25 @@ def _picture(anchor: str, result: CheckResult) -> str:
         f'height="{mark.height + 2 * _ROOM}" stroke="{_css(COLOURS[mark.kind])}"/>'
         for mark in result.marks
     )
+    names = dict(zip(result.numbers, ["Skin", *result.outfit], strict=True))
+    view = f'<svg viewBox="0 0 {width} {height}" role="img" aria-label="The front and the two worst views">'
+    button = f'<button class="zoom" popovertarget="{anchor}z">{view}'
     return (
-        f'<label class="zoom"><input type="checkbox" aria-label="Zoom"><svg viewBox="0 0 {width} {height}" role="img" '
-        f'aria-label="The front and the two worst views"><g id="{anchor}"><image width="{width}" height="{height}" '
-        f'href="data:image/png;base64,{b64encode(png.encode(result.picture)).decode()}"/>{rings}</g></svg></label>'
-        f'<div class="close">{"".join(_close_up(anchor, mark) for mark in result.marks[:_CLOSE_UPS])}</div>'
-        + _key((layer_colour(index), name) for index, name in enumerate(["Skin", *result.outfit]))
+        f'{button}<g id="{anchor}"><image width="{width}" height="{height}" '
+        f'href="data:image/png;base64,{b64encode(png.encode(result.picture)).decode()}"/>{rings}</g></svg></button>'
+        f'<div id="{anchor}z" popover>{button}<use href="#{anchor}"/></svg></button></div>'
+        f'<div class="close">{"".join(_close_up(anchor, mark, names) for mark in result.marks[:_CLOSE_UPS])}</div>'
+        + _key((layer_colour(number), name) for number, name in names.items())
     )
 
 
-def _close_up(anchor: str, mark: Mark) -> str:
+def _close_up(anchor: str, mark: Mark, names: Mapping[int, str]) -> str:
     side = max(mark.width + 4 * _ROOM, mark.height + 4 * _ROOM, _LEAST_CLOSE_UP)
+    caption = _CAPTIONS[mark.kind].format(*(names.get(number, "the outfit") for number in mark.layers))
     return (
-        f'<svg viewBox="{mark.x + (mark.width - side) / 2} {mark.y + (mark.height - side) / 2} {side} {side}" '
+        f'<figure><svg viewBox="{mark.x + (mark.width - side) / 2} {mark.y + (mark.height - side) / 2} {side} {side}" '
         f'role="img" aria-label="A {mark.kind}, close up"><use href="#{anchor}"/></svg>'
+        f"<figcaption>{escape(caption)}</figcaption></figure>"
     )
 
 
