@@ -26,7 +26,7 @@ def _options(file_format: str | None, engine: str | None, helper_bones: int, swi
 def export_wardrobe_steps(
     body: Object,
     folder: str | os.PathLike[str],
-    file_format: str | None = "GLB",
+    file_format: str | None = None,
     engine: str | None = None,
     viewer: bool = True,
     separate: bool = False,
@@ -44,7 +44,7 @@ def export_wardrobe_steps(
 def export_wardrobe(
     body: Object,
     folder: str | os.PathLike[str],
-    file_format: str | None = "GLB",
+    file_format: str | None = None,
     engine: str | None = None,
     viewer: bool = True,
     separate: bool = False,
