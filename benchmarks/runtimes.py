@@ -57,8 +57,7 @@ def _crowds(folders: dict[str, Path]) -> Iterator[Row]:
     job = {"outfits": [[slot[number % len(slot)] for slot in SLOTS] for number in range(30)]}
     found = {}
     if engines.CHROMIUM:
-        page = {"folders": [folders["WEB"]], "module": "/web/in-three.js", "call": "crowd"}
-        found["three.js"] = engines.ask(engines.browser("page.mjs"), job | page)
+        found["three.js"] = engines.ask(engines.browser("crowd.mjs"), job | {"folder": folders["WEB"]})
     if engines.GODOT:
         engines.run(engines.GODOT, "--headless", "--path", folders["GODOT"], "--import")
         found["Godot"] = engines.ask(engines.godot(folders["GODOT"], "crowd.gd"), job)

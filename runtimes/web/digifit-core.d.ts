@@ -60,7 +60,7 @@ export interface BaseOptions<S> {
   mirrored?: boolean;
   /** Imports the model of a garment's own file, puts its meshes on the character's bones, and gives their surfaces. */
   addModel?(model: ArrayBuffer, garment: string): Promise<S[]>;
-  /** Called after each change. */
+  /** Called after each change of garments. */
   dressed?(worn: GarmentEntry[]): void;
 }
 

@@ -265,8 +265,9 @@ export class BaseWardrobe {
       for (const surface of [...garment.meshes, ...garment.attached]) surface.show(worn.includes(garment));
     }
     for (const piece of this.#pieces) piece.release();
+    const isOther = worn.length !== this.worn.length || worn.some((garment, place) => garment !== this.worn[place]);
     [this.#shapes, this.#pieces, this.worn] = [shapes, pieces, worn];
-    this.#options.dressed?.(worn);
+    if (isOther) this.#options.dressed?.(worn);
   }
 
   /** Let go of its meshes. The last character of a package also frees the cache, the data and the worker. */

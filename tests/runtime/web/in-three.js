@@ -117,26 +117,3 @@ export async function time({ outfits, runs }) {
   }
   return times;
 }
-
-/** The longest that the main thread is held during each change in the background, and what a crowd costs. */
-export async function crowd({ outfits }) {
-  const wardrobe = await Wardrobe.load("/wardrobe.json"), stalls = [], geometries = new Set();
-  for (const outfit of outfits.slice(0, 10)) {
-    let then = performance.now(), longest = 0;
-    const timer = setInterval(() => ([longest, then] = [Math.max(longest, performance.now() - then), performance.now()]), 1);
-    await wardrobe.wearAsync(outfit);
-    clearInterval(timer);
-    stalls.push(Math.max(longest - 4, performance.now() - then - 4, 0)); // browsers run such a timer every 4 ms
-  }
-  wardrobe.settings.gap += 1e-7;
-  const start = performance.now();
-  for (const outfit of outfits) {
-    const one = wardrobe.clone();
-    await one.wear(outfit);
-    one.scene.traverseVisible((mesh) => mesh.isMesh && geometries.add(mesh.geometry));
-  }
-  const ms = performance.now() - start;
-  const arrays = [...geometries].flatMap(({ index, attributes, morphAttributes }) => [index, ...Object.values({ ...attributes, ...morphAttributes.position })]);
-  const bytes = [...geometries].flatMap(({ morphAttributes }) => morphAttributes.normal ?? []).concat(arrays).reduce((sum, { array }) => sum + array.byteLength, 0);
-  return { stalls, fitted: { ms, megabytes: bytes / 1e6 / outfits.length } };
-}

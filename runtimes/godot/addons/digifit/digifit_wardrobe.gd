@@ -281,7 +281,7 @@ func _show(job: Library.Job) -> bool:
 	for item: Item in _library.items.values():
 		if item not in job.items:
 			_model.take_off(item)
-	if is_instance_valid(_model.skeleton):
+	if is_instance_valid(_model.skeleton) and (_shown == null or _shown.items != job.items):
 		Helpers.of(_model.skeleton).dress(job.items.slice(1).map(func(item): return item.entry))
 	set_process(_model.has_followers())
 	worn = job.items.slice(1).map(func(item): return item.entry.name)
