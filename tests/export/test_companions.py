@@ -179,7 +179,7 @@ def test_hair_curves_become_tubes_that_follow_the_head(small, tmp_path, monkeypa
     assert np.abs(points(copy).reshape(-1, 3, 3).mean(1) - points(fur)).max() < 0.02
     monkeypatch.setattr(meshing, "_MOST_SEGMENTS", len(fur.data.curves))
     manifest = json.loads(api.export_wardrobe(small.body, tmp_path, viewer=False).read_bytes())
-    (entry,) = [entry for entry in manifest["garments"] if entry["name"] == fur.name]
+    (entry,) = [entry for entry in manifest["garments"] if entry["objects"] == [fur.name]]
     assert entry["meshes"][0]["count"] == pytest.approx(len(copy.data.vertices) / 2, abs=9)
     (shader,) = [m for m in read_glb(tmp_path / "wardrobe.glb")[0]["materials"] if m["name"] == "Fur"]
     red, green, blue, _ = shader["pbrMetallicRoughness"]["baseColorFactor"]
