@@ -1,6 +1,6 @@
 """What the runtimes do for poses that have no keys: helper bones move out of capsules on the limbs.
 
-They must give what `shifts` gives. Lengths are in metres, and docs/package.md has the method.
+They must give what `shifts` gives. Lengths are in metres, and docs/motion.md has the method.
 """
 
 from collections.abc import Mapping, Sequence
@@ -8,16 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.mesh import Array, dot, length, unit
+from ..geometry.mesh import Array, blend, dot, length, unit
 from .helper_bones import skinned
 
-CLEARANCE = 0.012
+CLEARANCE = 0.018
 DRAPE = 0.06  # the radius with which cloth falls away from a limb that lifts it
-MOST_SHIFT = 0.15
+SLIDE = 0.5  # how much cloth on the flank of a limb moves aside, rather than outwards
+MOST_SHIFT = 0.1
 SLENDER = 2.0  # a limb is this many radii long at least. The trunk is not, and moves with the cloth anyway
-MOST_CAPSULES, MOST_BONES = 4, 3  # for each helper: the limbs that it looks at, and the bones that carry its cloth
+MOST_CAPSULES, MOST_BONES = 3, 3  # for each helper: the limbs that it looks at, and the bones that carry its cloth
 THICKEST = 0.06  # that a garment beneath can count as
 HOLD_FADE = 0.2  # cloth comes free over this share of a capsule, about the hem of a garment that holds it
+COVERING = 0.15  # cloth this near a limb covers it
+ABOVE = 0.3  # a limb lifts cloth up to this share of its length above its start
 LEAST_POINTS = 12
 
 
@@ -74,6 +77,12 @@ def _beside(capsules: Capsules, points: Array) -> tuple[Array, Array]:
     return along, length(points[:, None] - start - within[..., None] * axis) - radius
 
 
+def clear_of(capsules: Capsules, points: Array) -> Array:
+    """One radius for each, as spring systems take: its mean and the clearance, or less if that would reach a point."""
+    distances = _beside(capsules._replace(radii=0 * capsules.radii), points)[1]
+    return np.minimum(capsules.radii.mean(1) + CLEARANCE, distances.min(0, initial=np.inf))
+
+
 def covers(capsules: Capsules, points: Array, weights: Array) -> dict[int, Cover]:
     """What a garment is to the cloth over and under it, for each capsule whose bone moves it."""
     found = {}
@@ -87,7 +96,8 @@ def covers(capsules: Capsules, points: Array, weights: Array) -> dict[int, Cover
 
 def feelers(capsules: Capsules, points: Array, normals: Array, weights: Array, shares: Array) -> Feelers:
     """From the nodes, with their weights on the bones (N, bones) and on the helpers (N, H)."""
-    mass = shares.T**2 / np.maximum((shares**2).sum(0), 1e-20)[:, None]
+    mass = (shares.T * (1.05 - dot(weights, weights))) ** 2  # limbs come through first where bones share the cloth
+    mass /= np.maximum(mass.sum(1, keepdims=True), 1e-20)
     middles, ways, carried = mass @ points, unit(mass @ normals), mass @ weights
     # The middle of a curved patch lies under the cloth.
     middles += ways * (mass * dot(points - middles[:, None], normals)).sum(1, keepdims=True)
@@ -95,14 +105,20 @@ def feelers(capsules: Capsules, points: Array, normals: Array, weights: Array, s
     carried *= carried >= 0.1 * carried.max(1, keepdims=True)
     carried /= np.maximum(carried.sum(1, keepdims=True), 1e-9)
     along, outside = _beside(capsules, middles)
-    near = (outside.argsort(1).argsort(1) < MOST_CAPSULES) & (carried[:, capsules.bones] < 1)
+    # Cloth cannot be lifted over a limb that it does not cover, as a short skirt does not a calf.
+    down, off = _beside(capsules, points)
+    covered = np.count_nonzero((down > 0.1) & (down < 1) & (off < COVERING), axis=0) >= LEAST_POINTS // 2
+    near = covered & (along > -ABOVE)
+    near &= (np.where(near, outside, np.inf).argsort(1).argsort(1) < MOST_CAPSULES) & (carried[:, capsules.bones] < 1)
     return Feelers(middles, ways, carried, near, outside.argmin(1), along[np.arange(len(along)), outside.argmin(1)])
 
 
 def _lifts(capsules: Capsules, feelers: Feelers, pose: Array) -> tuple[Array, Array]:
-    """The posed ways out (H, 3), and how far along them each capsule would lift the cloth (H, C)."""
+    """How far each capsule would lift each point (H, C), and which way (H, C, 3)."""
     points = skinned(feelers.points, feelers.weights, pose)
     ways = unit(skinned(feelers.points + feelers.ways, feelers.weights, pose) - points)[:, None]
+    # Turning halfway with each limb, the way out lets a calf that folds up sweep a hem before it.
+    ways = unit(ways + np.einsum("cij,hj->hci", pose[capsules.bones, :3, :3], feelers.ways))
     own = np.eye(len(pose))[capsules.bones]
     start, end = (skinned(capsules.ends[:, k], own, pose) for k in range(2))
     start, axis, taper = start - points[:, None], end - start, capsules.radii[:, 1] - capsules.radii[:, 0]
@@ -112,7 +128,7 @@ def _lifts(capsules: Capsules, feelers: Feelers, pose: Array) -> tuple[Array, Ar
     along = np.clip(slope / (dot(axis, axis) - rise**2 + 1e-6), 0, 1)
     top, height = start + along[..., None] * axis, height + along * rise
     lifts = height + capsules.radii[:, 0] + along * taper + CLEARANCE - (dot(top, top) - height**2) / (2 * DRAPE)
-    return ways[:, 0], lifts
+    return lifts, ways + (ways * height[..., None] - top) * (SLIDE / DRAPE)
 
 
 def shifts(
@@ -133,6 +149,7 @@ def shifts(
         past = np.maximum(feelers.along - cover.last, cover.first - feelers.along)
         free = np.where(feelers.on == number, np.clip(past / HOLD_FADE + 0.5, 0, free), free)
     capsules = capsules._replace(radii=capsules.radii + thickness[:, None])
-    allowed = np.maximum(_lifts(capsules, feelers, np.broadcast_to(np.eye(4), pose.shape))[1], 0)
-    ways, lifts = _lifts(capsules, feelers, pose)
-    return ways * (free * np.minimum(((lifts - allowed) * feelers.near).max(1, initial=0), MOST_SHIFT))[:, None]
+    allowed = np.maximum(_lifts(capsules, feelers, np.broadcast_to(np.eye(4), pose.shape))[0], 0)
+    lifts, ways = _lifts(capsules, feelers, pose)
+    lifts = np.maximum(lifts - allowed, 0) * feelers.near
+    return unit(blend(lifts, ways)) * (free * np.minimum(lifts.max(1), MOST_SHIFT))[:, None]

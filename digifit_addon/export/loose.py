@@ -249,8 +249,10 @@ class Rigger:
         """A bone in the middle of each capsule. No format has a field for its radius and height, so its name has."""
         limbs = self._near_limbs(loose)
         frames = _frames(limbs.ends.mean(1), limbs.ends[:, 1])
-        for bone, ends, radii, frame in zip(*limbs, frames, strict=True):
-            radius, parent = radii.mean() + capsules.CLEARANCE, loose.bones[bone]
+        joints = np.array([bone.frame[:3, 3] for bone in loose.new_bones if bone.parent in loose.helpers])
+        radii = capsules.clear_of(limbs, joints.reshape(-1, 3))
+        for bone, ends, radius, frame in zip(limbs.bones, limbs.ends, radii, frames, strict=True):
+            parent = loose.bones[bone]
             size = f"_Collider_R{1e3 * radius:.0f}_H{1e3 * (length(ends[1] - ends[0]) + 2 * radius):.0f}"
             yield NewBone(named(parent, size), parent, frame, BONE_LENGTH)
 
@@ -269,11 +271,15 @@ class Rigger:
             frame = rest @ arrays.matrix(bones[loose.helpers[0]].matrix_local)
             frame[:3, :3] = unit(frame[:3, :3].T).T
         to_frame = np.linalg.inv(frame)
-        heads = transform(rest, np.array([bones[loose.bones[bone]].head_local for bone in limbs.bones]))
+        used = [loose.bones[bone] for bone in np.union1d(limbs.bones, np.flatnonzero(feelers.weights.any(0)))]
+        heads = {bone.name: bone.frame[:3, 3] for bone in loose.new_bones}
+        heads |= {n: transform(rest, np.array(bones[n].head_local)) for n in (*used, *loose.helpers) if n not in heads}
+        heads = {name: transform(to_frame, head) for name, head in heads.items()}
         feelers = feelers._replace(points=transform(to_frame, feelers.points), ways=feelers.ways @ to_frame[:3, :3].T)
         return {
             "swing": self.options.swing,
-            "span": round(float(length(heads - frame[:3, 3]).sum()), 6),
+            "span": round(sum(float(length(heads[loose.bones[bone]])) for bone in limbs.bones), 6),
+            "heads": {name: _rounded(head) for name, head in heads.items()},
             "capsules": [
                 {"bone": loose.bones[bone], "ends": _rounded(transform(to_frame, ends)), "radii": _rounded(radii)}
                 for bone, ends, radii in zip(*limbs, strict=True)

@@ -2,10 +2,10 @@
 // It must give what engine/capsules.py gives.
 import { Matrix4, Vector3 } from "three";
 
-const CAPSULE_CLEARANCE = 0.012, DRAPE = 0.06, MOST_SHIFT = 0.15, HOLD_FADE = 0.2;
+const CAPSULE_CLEARANCE = 0.018, DRAPE = 0.06, SLIDE = 0.5, MOST_SHIFT = 0.1, HOLD_FADE = 0.2;
 const KEY_TRUST = 2; // a helper that a clip has moved needs so many times that much less
 
-const [scratch, posedPoint, posedWay, toStart, limbAxis] = Array.from({ length: 5 }, () => new Vector3());
+const [scratch, posedPoint, posedWay, toStart, limbAxis, liftWay, liftWays] = Array.from({ length: 7 }, () => new Vector3());
 const toWorld = new Matrix4(), fromWorld = new Matrix4();
 // Loaders drop some punctuation from names.
 const looseName = (name) => name.replace(/[\s_[\].:/]/g, "");
@@ -41,11 +41,11 @@ class LooseCloth {
       const past = Math.min(...covers.map(([, first, last]) => Math.max(along - last, first - along)));
       [point, way] = [new Vector3(...point), new Vector3(...way)];
       return {
-        bone, point, tip: point.clone().add(way), shift: new Vector3(), free: Math.max(0, Math.min(past / HOLD_FADE + 0.5, 1)),
+        bone, point, way, tip: point.clone().add(way), free: Math.max(0, Math.min(past / HOLD_FADE + 0.5, 1)),
         rest: parent < 0 ? bone.position.clone() : origin(name).applyMatrix4(skeleton.boneInverses[parent]),
         metre: metre / restOf(find(name)).getMaxScaleOnAxis(),
         weights: Object.entries(weights).map(([carried, weight]) => ({ carrier: carrier(carried), weight })),
-        near: near.map((number) => ({ limb: this.limbs[number], allowed: Math.max(liftBy(this.limbs[number], point, way), 0) })),
+        near: near.map((number) => ({ limb: this.limbs[number], allowed: Math.max(liftBy(this.limbs[number], point, way, way), 0) })),
       };
     });
   }
@@ -71,21 +71,28 @@ class LooseCloth {
       }
       posedWay.sub(posedPoint).normalize();
       let lift = 0;
-      for (const { limb, allowed } of helper.near) lift = Math.max(lift, liftBy(limb, posedPoint, posedWay) - allowed);
+      liftWays.setScalar(0);
+      for (const { limb, allowed } of helper.near) {
+        const own = Math.max(liftBy(limb, posedPoint, posedWay, helper.way) - allowed, 0);
+        lift = Math.max(lift, own);
+        liftWays.addScaledVector(liftWay, own);
+      }
       lift = Math.min(lift, MOST_SHIFT) * helper.free - (KEY_TRUST * helper.bone.position.distanceTo(helper.rest)) / helper.metre;
-      const shift = posedWay.multiplyScalar(Math.max(lift, 0)).applyMatrix4(toWorld), { matrixWorld } = helper.bone;
+      const shift = liftWays.setLength(Math.max(lift, 0)).applyMatrix4(toWorld), { matrixWorld } = helper.bone;
       matrixWorld.setPosition(scratch.setFromMatrixPosition(matrixWorld).add(shift));
     }
   }
 }
 
-/** How far along its way a capsule lifts a point. Cloth falls away from each point of the axis in a parabola. */
-function liftBy({ start, end, radius, taper }, point, way) {
+/** How far a capsule lifts a point; liftWay gets which way. Cloth falls away from each point of the axis in a parabola. */
+function liftBy({ carrier, start, end, radius, taper }, point, outwards, restWay) {
+  const way = liftWay.copy(restWay).transformDirection(carrier.move).add(outwards).normalize();
   toStart.subVectors(start, point);
   const rise = limbAxis.subVectors(end, start).dot(way);
   const slope = DRAPE * (rise + taper) - toStart.dot(limbAxis) + toStart.dot(way) * rise;
   const along = Math.max(0, Math.min(slope / (limbAxis.lengthSq() - rise * rise + 1e-6), 1));
   const height = toStart.addScaledVector(limbAxis, along).dot(way);
+  liftWay.multiplyScalar(1 + (height * SLIDE) / DRAPE).addScaledVector(toStart, -SLIDE / DRAPE);
   return height + radius + along * taper - (toStart.lengthSq() - height * height) / (2 * DRAPE);
 }
 

@@ -4,9 +4,10 @@ extends SkeletonModifier3D
 
 const NAME := "DigiFitHelpers"
 const SPRINGS := "DigiFitSprings"
-const CLEARANCE := 0.012
+const CLEARANCE := 0.018
 const DRAPE := 0.06
-const MOST_SHIFT := 0.15
+const SLIDE := 0.5
+const MOST_SHIFT := 0.1
 const HOLD_FADE := 0.2
 const KEY_TRUST := 2.0 # a helper that a clip has moved needs so many times that much less
 
@@ -60,7 +61,7 @@ func dress(entries: Array) -> void:
 		old.queue_free()
 	for place in entries.size():
 		var described: Variant = entries[place].get("helpers")
-		if not described or not _bone_names(described).all(func(bone): return _find(skeleton, bone) >= 0):
+		if not described or not described.bones.all(func(helper): return _named(skeleton, helper.name) >= 0):
 			continue
 		var garment := _garment(skeleton, described, entries.slice(0, place), entries.slice(place + 1))
 		if described.swing:
@@ -70,25 +71,40 @@ func dress(entries: Array) -> void:
 	active = not _garments.is_empty()
 
 
-static func _bone_names(described: Dictionary) -> Array:
-	var names: Array = described.capsules.map(func(capsule): return capsule.bone)
-	for helper: Dictionary in described.bones:
-		names += [helper.name] + helper.weights.keys()
-	return names
+static func _named(skeleton: Skeleton3D, bone: String) -> int:
+	return skeleton.find_bone(bone.replace(":", "_").replace("/", "_"))
 
 
-## Retargeting renames bones, but a `digifit_bones` Dictionary in the skeleton's metadata can map the old names.
-static func _find(skeleton: Skeleton3D, bone: String) -> int:
-	var renamed: String = skeleton.get_meta("digifit_bones", {}).get(bone, bone)
-	return skeleton.find_bone(renamed.replace(":", "_").replace("/", "_"))
+## From the first helper's axes, in metres, to the skeleton's space.
+static func _placing(skeleton: Skeleton3D, described: Dictionary) -> Transform3D:
+	var frame := skeleton.get_bone_global_rest(_named(skeleton, described.bones[0].name)).orthonormalized()
+	var spans := Vector2.ZERO
+	for bone: String in described.heads:
+		if _named(skeleton, bone) >= 0:
+			var head := skeleton.get_bone_global_rest(_named(skeleton, bone)).origin
+			spans += Vector2(head.distance_to(frame.origin), _vector(described.heads[bone]).length())
+	return frame.scaled_local(Vector3.ONE * (spans.x / spans.y if spans.y > 0.01 else 1.0))
+
+
+## Retargeting renames the body's bones. Those are found by where they are.
+static func _numbers(skeleton: Skeleton3D, described: Dictionary, placed: Transform3D) -> Dictionary:
+	var numbers := {}
+	for bone: String in described.heads:
+		numbers[bone] = _named(skeleton, bone)
+		var least := INF
+		for other in skeleton.get_bone_count() if numbers[bone] < 0 else 0:
+			var distance := skeleton.get_bone_global_rest(other).origin.distance_to(placed * _vector(described.heads[bone]))
+			if distance < least - 1e-4 and "_Helper_" not in skeleton.get_bone_name(other):
+				least = distance
+				numbers[bone] = other
+	return numbers
 
 
 static func _vector(values: Array, first := 0) -> Vector3:
 	return Vector3(values[first], values[first + 1], values[first + 2])
 
 
-static func _carrier(skeleton: Skeleton3D, garment: Garment, bone_name: String) -> int:
-	var bone := _find(skeleton, bone_name)
+static func _carrier(skeleton: Skeleton3D, garment: Garment, bone: int) -> int:
 	if not garment.bones.has(bone):
 		garment.bones.append(bone)
 		garment.unrests.append(skeleton.get_bone_global_rest(bone).affine_inverse())
@@ -97,50 +113,53 @@ static func _carrier(skeleton: Skeleton3D, garment: Garment, bone_name: String) 
 
 func _garment(skeleton: Skeleton3D, described: Dictionary, under: Array, over: Array) -> Garment:
 	var garment := Garment.new()
-	var frame := skeleton.get_bone_global_rest(_find(skeleton, described.bones[0].name)).orthonormalized()
-	var span := 0.0
-	for capsule: Dictionary in described.capsules:
-		span += skeleton.get_bone_global_rest(_find(skeleton, capsule.bone)).origin.distance_to(frame.origin)
-	garment.metre = span / described.span
-	var placed := frame.scaled_local(Vector3.ONE * garment.metre)
+	var placed := _placing(skeleton, described)
+	var numbers := _numbers(skeleton, described, placed)
+	garment.metre = placed.basis.x.length()
 	for capsule: Dictionary in described.capsules:
 		var thickness := 0.0
 		for entry: Dictionary in under:
 			thickness = maxf(thickness, entry.get("limbs", {}).get(capsule.bone, [0.0])[0])
-		garment.limbs.append(_carrier(skeleton, garment, capsule.bone))
+		garment.limbs.append(_carrier(skeleton, garment, numbers[capsule.bone]))
 		garment.ends.append_array([placed * _vector(capsule.ends), placed * _vector(capsule.ends, 3)])
 		garment.radii.append(garment.metre * Vector2(capsule.radii[0] + thickness + CLEARANCE, capsule.radii[1] - capsule.radii[0]))
 	var by_bone := {}
+	var unturned: Array[Basis] = []
+	unturned.resize(garment.limbs.size())
+	unturned.fill(Basis())
 	for one: Dictionary in described.bones:
 		var helper := Helper.new()
-		helper.bone = _find(skeleton, one.name)
+		helper.bone = numbers[one.name]
 		helper.parent = skeleton.get_bone_parent(helper.bone)
 		helper.rest = skeleton.get_bone_rest(helper.bone).origin
 		helper.above = by_bone.get(helper.parent)
 		helper.point = placed * _vector(one.point)
-		helper.way = frame.basis * _vector(one.way)
-		helper.near = PackedInt32Array(one.near)
+		helper.way = placed.basis * _vector(one.way) / garment.metre
 		helper.allowed.resize(garment.limbs.size())
 		for bone: String in one.weights:
-			helper.carriers.append(_carrier(skeleton, garment, bone))
+			helper.carriers.append(_carrier(skeleton, garment, numbers[bone]))
 			helper.weights.append(one.weights[bone])
 		for entry: Dictionary in over:
 			var cover: Variant = entry.get("limbs", {}).get(described.capsules[int(one.on)].bone)
 			if cover and not entry.get("helpers"):
 				helper.freedom = clampf(maxf(one.along - cover[2], cover[1] - one.along) / HOLD_FADE + 0.5, 0, helper.freedom)
-		for limb in helper.near:
-			helper.allowed[limb] = _lift(garment, [limb], helper.allowed, garment.ends, helper.point, helper.way)
+		for limb: int in one.near:
+			helper.near = [limb]
+			helper.allowed[limb] = _lift(garment, helper, unturned, garment.ends, helper.point, helper.way).length()
+		helper.near = PackedInt32Array(one.near)
 		garment.helpers.append(helper)
 		by_bone[helper.bone] = helper
 	return garment
 
 
-## How far along its way the capsules lift a point. Cloth falls away from each point of an axis in a parabola.
-static func _lift(garment: Garment, near: PackedInt32Array, allowed: PackedFloat32Array, ends: PackedVector3Array, point: Vector3, way: Vector3) -> float:
+## How the capsules lift a point. Cloth falls away from each point of an axis in a parabola.
+static func _lift(garment: Garment, helper: Helper, turns: Array[Basis], ends: PackedVector3Array, point: Vector3, outwards: Vector3) -> Vector3:
 	var most := 0.0
+	var ways := Vector3.ZERO
 	var drape := DRAPE * garment.metre
 	var radii := garment.radii
-	for limb in near:
+	for limb in helper.near:
+		var way := (outwards + turns[limb] * helper.way).normalized()
 		var start := ends[2 * limb]
 		var axis := ends[2 * limb + 1] - start
 		var radius := radii[limb]
@@ -150,8 +169,11 @@ static func _lift(garment: Garment, near: PackedInt32Array, allowed: PackedFloat
 		var along := clampf(slope / (axis.length_squared() - rise * rise + 1e-6), 0.0, 1.0)
 		start += axis * along
 		var height := start.dot(way)
-		most = maxf(most, height + radius.x + along * radius.y - (start.length_squared() - height * height) / (2.0 * drape) - allowed[limb])
-	return most
+		var lift := height + radius.x + along * radius.y - (start.length_squared() - height * height) / (2.0 * drape) - helper.allowed[limb]
+		if lift > 0.0:
+			most = maxf(most, lift)
+			ways += (way + (way * height - start) * (SLIDE / drape)) * lift
+	return ways.normalized() * most
 
 
 func _process_modification() -> void:
@@ -180,9 +202,13 @@ func solve() -> void:
 		var moves: Array[Transform3D] = []
 		for number in garment.bones.size():
 			moves.append(skeleton.get_bone_global_pose(garment.bones[number]) * garment.unrests[number])
+		var turns: Array[Basis] = []
+		for limb in garment.limbs:
+			turns.append(moves[limb].basis)
 		var ends := garment.ends.duplicate()
 		for number in ends.size():
 			ends[number] = moves[garment.limbs[number >> 1]] * ends[number]
+		var moved := PackedInt32Array()
 		var places := PackedVector3Array()
 		for helper in garment.helpers:
 			var point := Vector3.ZERO
@@ -192,14 +218,18 @@ func solve() -> void:
 				var weight := helper.weights[number]
 				point += move * helper.point * weight
 				way += move.basis * helper.way * weight
-			way = way.normalized()
-			var place := skeleton.get_bone_pose_position(helper.bone)
-			var lift := minf(_lift(garment, helper.near, helper.allowed, ends, point, way), MOST_SHIFT * garment.metre)
-			helper.shift = way * maxf(lift * helper.freedom - KEY_TRUST * place.distance_to(helper.rest), 0.0)
-			var own := helper.shift - helper.above.shift if helper.above else helper.shift
-			places.append(place + skeleton.get_bone_global_pose(helper.parent).basis.inverse() * own if own else place)
-		for number in places.size(): # only now, as each change makes the skeleton find its poses again
-			skeleton.set_bone_pose_position(garment.helpers[number].bone, places[number])
+			var shift := _lift(garment, helper, turns, ends, point, way.normalized())
+			if shift:
+				shift = shift.limit_length(MOST_SHIFT * garment.metre) * helper.freedom
+				shift = shift.move_toward(Vector3.ZERO, KEY_TRUST * skeleton.get_bone_pose_position(helper.bone).distance_to(helper.rest))
+			helper.shift = shift
+			if helper.above:
+				shift -= helper.above.shift
+			if shift:
+				moved.append(helper.bone)
+				places.append(skeleton.get_bone_pose_position(helper.bone) + skeleton.get_bone_global_pose(helper.parent).basis.inverse() * shift)
+		for number in moved.size(): # only now, as each change makes the skeleton find its poses again
+			skeleton.set_bone_pose_position(moved[number], places[number])
 
 
 func _add_springs(skeleton: Skeleton3D, garment: Garment) -> void:
@@ -216,13 +246,18 @@ func _add_springs(skeleton: Skeleton3D, garment: Garment) -> void:
 		springs.set_end_bone(chain, end)
 		springs.set_extend_end_bone(chain, end == helper.bone)
 		springs.set_end_bone_length(chain, 0.1 * garment.metre)
-		springs.set_radius(chain, CLEARANCE * garment.metre)
+		springs.set_radius(chain, 0.001 * garment.metre)
 	for limb in garment.limbs.size():
 		var capsule := SpringBoneCollisionCapsule3D.new()
 		var ends := garment.unrests[garment.limbs[limb]] * garment.ends.slice(2 * limb, 2 * limb + 2)
 		springs.add_child(capsule)
 		capsule.bone = garment.bones[garment.limbs[limb]]
-		capsule.radius = garment.radii[limb].x + garment.radii[limb].y / 2
+		var radius := garment.radii[limb].x + garment.radii[limb].y / 2
+		for helper in garment.helpers: # at rest it must touch no chain
+			for child in skeleton.get_bone_children(helper.bone):
+				var joint := skeleton.get_bone_global_rest(child).origin
+				radius = minf(radius, 0.98 * joint.distance_to(Geometry3D.get_closest_point_to_segment(joint, garment.ends[2 * limb], garment.ends[2 * limb + 1])))
+		capsule.radius = radius
 		capsule.height = ends[0].distance_to(ends[1]) + 2 * capsule.radius
 		capsule.position_offset = (ends[0] + ends[1]) / 2
 		capsule.rotation_offset = Quaternion(Vector3.UP, ends[0].direction_to(ends[1]))

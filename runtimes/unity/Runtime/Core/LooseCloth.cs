@@ -10,7 +10,7 @@ namespace DigiFit
     /// <summary>Everything is in metres, along the first helper's axes at rest.</summary>
     public sealed class LooseCloth
     {
-        const float Clearance = 0.012f, Drape = 0.06f, MostShift = 0.15f, HoldFade = 0.2f;
+        const float Clearance = 0.018f, Drape = 0.06f, Slide = 0.5f, MostShift = 0.1f, HoldFade = 0.2f;
 
         sealed class Limb
         {
@@ -63,7 +63,7 @@ namespace DigiFit
                 {
                     Point = point, Way = way, Free = Math.Clamp(past / HoldFade + 0.5f, 0, 1),
                     Weights = one["weights"].Members.Select(weight => (Number(weight.Key), weight.Float)).ToArray(),
-                    Near = one["near"].Ints.Select(limb => (limbs[limb], Math.Max(Lift(limbs[limb], point, way), 0))).ToArray(),
+                    Near = one["near"].Ints.Select(limb => (limbs[limb], Math.Max(Lift(limbs[limb], point, way, out _), 0))).ToArray(),
                 };
             }).ToArray();
         }
@@ -88,13 +88,18 @@ namespace DigiFit
                     way += weight * Vector3.TransformNormal(helper.Way, moves[bone]);
                 }
                 way /= Math.Max(way.Length(), 1e-9f);
-                foreach (var (limb, allowed) in helper.Near) lift = Math.Max(lift, Lift(limb, point, way) - allowed);
-                shifts[i] = way * (Math.Min(lift, MostShift) * helper.Free);
+                var ways = Vector3.Zero;
+                foreach (var (limb, allowed) in helper.Near)
+                {
+                    var own = Math.Max(Lift(limb, point, Vector3.Normalize(way + Vector3.TransformNormal(helper.Way, moves[limb.Bone])), out var aside) - allowed, 0);
+                    (lift, ways) = (Math.Max(lift, own), ways + own * aside);
+                }
+                shifts[i] = ways * (Math.Min(lift, MostShift) * helper.Free / Math.Max(ways.Length(), 1e-9f));
             }
         }
 
         // Cloth falls away from each point of the axis in a parabola.
-        static float Lift(Limb limb, Vector3 point, Vector3 way)
+        static float Lift(Limb limb, Vector3 point, Vector3 way, out Vector3 aside)
         {
             var (start, axis) = (limb.Start - point, limb.End - limb.Start);
             var rise = Vector3.Dot(axis, way);
@@ -102,6 +107,7 @@ namespace DigiFit
             var along = Math.Clamp(slope / (axis.LengthSquared() - rise * rise + 1e-6f), 0, 1);
             var top = start + along * axis;
             var height = Vector3.Dot(top, way);
+            aside = way + (way * height - top) * (Slide / Drape);
             return height + limb.Radius + along * limb.Taper - (top.LengthSquared() - height * height) / (2 * Drape);
         }
     }
