@@ -5,7 +5,7 @@ import bpy
 import numpy as np
 import pytest
 from mathutils.bvhtree import BVHTree
-from support import clip_values, moves, new_object, points
+from support import ASSETS, Scene, clip_values, moves, needs_assets, new_object, points
 
 from digifit_addon import api
 from digifit_addon.blender import arrays
@@ -64,3 +64,13 @@ def test_a_tip_that_leaves_a_closed_glove_is_hidden_and_stays_within_the_body(em
 def test_a_tip_stays_that_leaves_by_an_opening_or_goes_far_past_a_lid(empty, glove):
     finger, z = worn_on_a_finger(**glove)
     assert (clip_values(finger)[z < 0.03] < 0).all()
+
+
+@needs_assets
+@pytest.mark.slow
+def test_a_foot_that_rests_on_top_of_its_boot_is_hidden():
+    scene = Scene(ASSETS / "wardrobe.blend")
+    scene["Boots"].location.z -= 0.04
+    scene.dress("Boots")
+    _, y, z = arrays.positions(scene.body.data).T
+    assert (clip_values(scene.body)[(z < 0.1) & (y < -0.1)] > 0).all()

@@ -23,6 +23,7 @@ SHALLOW = 0.03  # rays start this deep; only a garment that is sunk is looked fo
 FACE_ON = 0.5  # cosine: deep cloth that lies more steeply is a lid or a rim
 NEARER, NEARER_SUNK = 0.7, 0.15  # ratios: a hit this much nearer another part of the body belongs to that part
 LUMP = 0.035  # the radius of the largest island of skin that is taken for poke-through
+SPECK = 0.008  # the radius of the largest island in sight amid sunken cloth that is hidden all the same
 STUB = 0.06  # a limb that ends this near the cloth that it went through, as toes do outside a shoe, is hidden
 
 # The ceiling.
@@ -102,9 +103,11 @@ class FineSkin:
             coverage = np.maximum(solid, coverage * encoding.SHEER_COVERAGE)
         reach = encoding.CLIP_RANGE[1]
         # Skin far outside the cloth is hidden even if shrinking cannot bring it in.
-        hidden = (opaque | (~covered & opaque.any())) & (ceiling < 1.5 * SUNK)
+        hidden = np.where(covered, opaque & (ceiling < 1.5 * SUNK), opaque.any() & (ceiling < SUNK / 2))
         candidates, sunk = opaque | (~covered & (ceiling < ABOVE / 2)), np.minimum(ceiling - encoding.DEFAULT_GAP, 0)
         hidden |= self.visibility.hidden(cloth.points, cloth.triangles[cloth.opaque], candidates, sunk, inside)
+        if (specks := ~hidden & (ceiling < 0) & (opaque | ~covered)).any():
+            hidden |= specks & ~self._within(~self._within(hidden, SPECK), 2 * SPECK, ~hidden & (ceiling < ABOVE / 4))
         clip = self.graph.signed_distance(hidden, reach, reach)
         with self.caster.target(self.drape.points, self.triangles[:0]) as samples:
             outermost = self.drape.top(samples.nearest_vertex(cloth.feet), cloth.heights)
@@ -166,12 +169,12 @@ class FineSkin:
 
     def _lumps(self, height: Array) -> Array:
         """Small islands of bare skin amid sunken cloth. They stick out so far that no ray finds it."""
-
-        def within(sources: Array, reach: float, along: Array | None = None) -> Array:
-            return self.graph.spread(np.where(sources, 0, np.inf), 1.0, reach, along) < np.float32(reach)
-
         bare = np.isinf(height)
-        return bare & within(height < 2 * SUNK, LUMP) & ~within(~within(~bare, LUMP), 1.5 * LUMP, bare)
+        inland = self._within(~self._within(~bare, LUMP), 1.5 * LUMP, bare)
+        return bare & self._within(height < 2 * SUNK, LUMP) & ~inland
+
+    def _within(self, sources: Array, reach: float, along: Array | None = None) -> Array:
+        return self.graph.spread(np.where(sources, 0, np.inf), 1.0, reach, along) < np.float32(reach)
 
     def _stubs(self, cloth: Cloth, height: Array) -> Array:
         """The ends of limbs that went out through closed cloth, not through an opening: it cuts their middle."""
@@ -180,8 +183,10 @@ class FineSkin:
             self.points[:count] - self.normals[:count] * np.minimum(0.4 * self.thickness[:count], SHALLOW)[:, None]
         )
         under = np.isfinite(height[:count]) & (height[:count] > 0)
-        near = self.drape.graph.spread(np.where(np.isfinite(height[:count]), 0, np.inf), 1.0, STUB / 2)
-        rows = np.flatnonzero(((near < np.float32(STUB / 2)) & ~under)[edges].any(1))
+        near = np.ones(count, bool)  # to where cloth stops lying over the skin
+        for side in (np.isfinite(height[:count]), ~under):
+            near &= self.drape.graph.spread(np.where(side, 0, np.inf), 1.0, STUB) < np.float32(STUB)
+        rows = np.flatnonzero(near[edges].any(1))
         ways, cut = middles[edges[rows, 1]] - middles[edges[rows, 0]], np.zeros(len(edges), bool)
         with self.caster.target(cloth.points, cloth.triangles[cloth.opaque]) as garment:
             cut[rows] = garment.cast(middles[edges[rows, 0]], unit(ways), BENEATH) < length(ways)
