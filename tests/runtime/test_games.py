@@ -85,7 +85,7 @@ def test_in_threejs(coarse_file, tmp_path):
         (tmp_path / name).write_bytes(contents)
     urls = {key: f"/{path.relative_to(folder)}" for key, path in job.items()}
     found = packages.in_page([tmp_path, folder], "game.js", "play", **urls)
-    more = {"drawn": [3, 0, 3], "readTwice": [], "leftOver": 0}
+    more = {"drawn": [3, 0, 3], "readTwice": [], "leftOver": 0, "depthMaterials": 4}
     judge(found, newBoneParent="Head", bindError=pytest.approx(0, abs=1e-4), **more)
 
 

@@ -79,5 +79,7 @@ export async function play(job) {
   found.leftOver = renderer.info.memory.geometries;
   const read = performance.getEntriesByType("resource").map(({ name }) => name).filter((name) => name.endsWith(".digifit"));
   found.readTwice = read.filter((name, number) => read.indexOf(name) < number);
+  const clipped = await Wardrobe.load("/wardrobe.json", undefined, { route: "shader" });
+  found.depthMaterials = new Set([clipped.body, ...clipped.worn].map(({ meshes }) => meshes[0].mesh.customDepthMaterial)).size;
   return found;
 }
