@@ -12,7 +12,7 @@ from ..geometry.mesh import Array, blend, dot, length, unit
 from .helper_bones import skinned
 
 CLEARANCE = 0.018
-DRAPE = 0.06  # the radius with which cloth falls away from a limb that lifts it
+DRAPE = 0.08  # the radius with which cloth falls away from a limb that lifts it
 SLIDE = 0.5  # how much cloth on the flank of a limb moves aside, rather than outwards
 MOST_SHIFT = 0.1
 SLENDER = 2.0  # a limb is this many radii long at least. The trunk is not, and moves with the cloth anyway
@@ -51,8 +51,8 @@ class Cover(NamedTuple):
 
 def on_limbs(skin: Array, weights: Array) -> Capsules:
     """A tapered capsule for each bone that leads a slender piece of skin."""
-    found, lead = [], weights.argmax(1)
-    for bone in np.flatnonzero(np.bincount(lead) >= LEAST_POINTS):
+    found, lead = [], np.c_[np.zeros(len(skin)), weights].argmax(1) - 1
+    for bone in np.flatnonzero(np.bincount(lead[lead >= 0]) >= LEAST_POINTS):
         points = skin[lead == bone]
         axis = np.linalg.svd(points - points.mean(0), full_matrices=False)[2][0]
         axis *= -np.sign(axis[np.abs(axis).argmax()])  # the same way in every export

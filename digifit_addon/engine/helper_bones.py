@@ -31,9 +31,9 @@ class Helpers(NamedTuple):
 
 
 def skinned(points: Array, weights: Array, pose: Array) -> Array:
-    """Points (V, 3) with weights (V, bones), moved by the bones' matrices (bones, 4, 4)."""
-    matrices = (weights @ pose[:, :3].reshape(-1, 12)).reshape(-1, 3, 4)
-    return dot(matrices[..., :3], points[:, None]) + matrices[..., 3]
+    """Points (V, 3) with weights (V, bones), moved by the bones' matrices (bones, 4, 4). With none, they stay."""
+    matrices = (weights @ (pose - np.eye(4))[:, :3].reshape(-1, 12)).reshape(-1, 3, 4)
+    return points + dot(matrices[..., :3], points[:, None]) + matrices[..., 3]
 
 
 def place(points: Array, weights: Array, free: Array, most: int, up: Array | None = None) -> Helpers:

@@ -94,7 +94,7 @@ class Rigger:
         self.stage, self.character, self.options = stage, character, options
         self._to_file = np.diag([metres] * 3 + [1])
         self._influences = min(influences or helper_bones.INFLUENCES, helper_bones.INFLUENCES)
-        rigs = {modifiers.rig_of(part) for part in character.parts}
+        rigs = {modifiers.rig_of(part) for part in character.parts} - {None}
         self._rig = rigs.pop() if len(rigs) == 1 and options.most else None
         self._taken = set(self._rig.data.bones.keys()) if self._rig else set()
 

@@ -2,7 +2,7 @@
 // It must give what engine/capsules.py gives.
 import { Matrix4, Vector3 } from "three";
 
-const CAPSULE_CLEARANCE = 0.018, DRAPE = 0.06, SLIDE = 0.5, MOST_SHIFT = 0.1, HOLD_FADE = 0.2;
+const CAPSULE_CLEARANCE = 0.018, DRAPE = 0.08, SLIDE = 0.5, MOST_SHIFT = 0.1, HOLD_FADE = 0.2;
 const KEY_TRUST = 2; // a helper that a clip has moved needs so many times that much less
 
 const [scratch, posedPoint, posedWay, toStart, limbAxis, liftWay, liftWays] = Array.from({ length: 7 }, () => new Vector3());

@@ -9,7 +9,7 @@ from support import Scene, select, snapshot, stride
 
 from digifit_addon import api
 from digifit_addon.blender import arrays
-from digifit_addon.engine import helper_bones
+from digifit_addon.engine import capsules, helper_bones
 from digifit_addon.errors import DigiFitError
 from digifit_addon.geometry import neighbours
 from digifit_addon.geometry.mesh import length, unit
@@ -46,8 +46,17 @@ def test_a_fit_finds_moves_that_the_helpers_can_make(seed):
     shares = helper_bones.bind(helpers, points, weights, free)[:, 5:]
     moves = shares @ np.random.default_rng(seed).normal(0, 0.03, (12, 3))
     changes = helper_bones.fit(points, shares, np.empty((0, 2), int), np.tile(np.eye(4), (12, 1, 1)), moves)
-    assert length(helper_bones.skinned(points, shares, changes - np.eye(4)) - moves).max() < 0.002
+    assert length(helper_bones.skinned(points, shares, changes) - points - moves).max() < 0.002
     assert np.allclose(np.linalg.det(changes), 1)
+
+
+def test_a_capsule_lies_on_a_limb_and_none_on_skin_without_weights():
+    points = tube(0)[0] * (0.25, 0.25, 1)
+    found = capsules.on_limbs(points, np.ones((len(points), 1)))
+    assert found.radii == pytest.approx(0.05, abs=0.003) and np.abs(found.ends[..., :2]).max() < 0.015
+    for bones in (0, 1):
+        none = capsules.on_limbs(points, np.zeros((len(points), bones)))
+        assert not len(none.bones) and not capsules.covers(none, points, np.zeros((len(points), bones)))
 
 
 def test_slow_motion_needs_few_fits_and_a_jump_is_fitted_on_both_sides():

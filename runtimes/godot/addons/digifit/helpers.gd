@@ -5,7 +5,7 @@ extends SkeletonModifier3D
 const NAME := "DigiFitHelpers"
 const SPRINGS := "DigiFitSprings"
 const CLEARANCE := 0.018
-const DRAPE := 0.06
+const DRAPE := 0.08
 const SLIDE := 0.5
 const MOST_SHIFT := 0.1
 const HOLD_FADE := 0.2

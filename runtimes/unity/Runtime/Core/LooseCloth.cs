@@ -10,7 +10,7 @@ namespace DigiFit
     /// <summary>Everything is in metres, along the first helper's axes at rest.</summary>
     public sealed class LooseCloth
     {
-        const float Clearance = 0.018f, Drape = 0.06f, Slide = 0.5f, MostShift = 0.1f, HoldFade = 0.2f;
+        const float Clearance = 0.018f, Drape = 0.08f, Slide = 0.5f, MostShift = 0.1f, HoldFade = 0.2f;
 
         sealed class Limb
         {
