@@ -1,5 +1,7 @@
 """Helper bones: the maths, and model files as other programs read them."""
 
+import json
+
 import bpy
 import numpy as np
 import pytest
@@ -141,6 +143,21 @@ def test_swing_makes_chains_with_ends_and_colliders_and_sliders_fold(skirted_fil
     assert all("_Helper_" in parent[parent[parent[end]]] for end in ends)
     assert {"Thigh.L", "Thigh.R"} <= {above for name, above in parent.items() if "_Collider_R" in name}
     assert not any("Heavier" in mesh.get("extras", {}).get("targetNames", ()) for mesh in tree["meshes"])
+
+
+@pytest.mark.slow
+def test_a_package_describes_its_helpers_and_keys_them(skirted_file, tmp_path):
+    scene = Scene(skirted_file)
+    striding(scene)
+    manifest = api.export_wardrobe(scene.body, tmp_path / "pack", viewer=False, actions=["Stride"], helper_bones=12)
+    entries = {entry["name"]: entry for entry in json.loads(manifest.read_bytes())["garments"]}
+    assert "helpers" not in entries["Trousers"] and entries["Trousers"]["limbs"]["Thigh.L"][0] > 0.005
+    tree = tree_of(manifest.with_name("wardrobe.glb"))
+    (clip,) = tree["animations"]
+    moving = (c for c in clip["channels"] if tree["accessors"][clip["samplers"][c["sampler"]]["input"]]["count"] > 2)
+    keyed = {tree["nodes"][channel["target"]["node"]]["name"] for channel in moving}
+    names = {bone["name"] for bone in entries["Skirt"]["helpers"]["bones"]}
+    assert len(names) == 12 and len(names & keyed) > 6
 
 
 def test_bad_options_are_refused(skirted_file, tmp_path):
