@@ -21,6 +21,7 @@ from .ui import (
     packaging,
     painting,
     refitting,
+    roles,
     settings_panel,
     thumbnails,
     translations,
@@ -42,13 +43,14 @@ _MODULES = (
     painting,
     outfits,
     inspecting,
+    roles,
     refitting,
     hair,
     packaging,
     exporting,
     settings_panel,
 )
-_POINTERS = (*properties.POINTERS, *scene_properties.POINTERS, *browser.POINTERS)
+_POINTERS = (*properties.POINTERS, *scene_properties.POINTERS, *browser.POINTERS, *roles.POINTERS)
 _HANDLERS = [item for module in (handlers, views, browser, thumbnails) for item in module.HANDLERS.items()]
 _commands: list[object] = []
 

@@ -9,20 +9,23 @@ from bpy.types import Object
 
 from ..blender import space, unkeyed
 from ..blender.stage import open_stage
+from ..engine.match.roles import ROLES
 from ..errors import DigiFitError
 from ..geometry.mesh import Array
 from ..progress import Steps, drain
 from ..store import origins, state
 from ..store.character import Character
-from ..wardrobe.garments import importing, refitting, replacing
+from ..wardrobe.garments import faults, importing, refitting, replacing
 from ..wardrobe.garments.tailoring import Cut
-from ..wardrobe.match import matching, record
+from ..wardrobe.match import matching, record, rigs
 from ..wardrobe.match.bodies import Body
 from ..wardrobe.read import validate
 from . import given
 from .wardrobe import remove_garment
 
 __all__ = [
+    "bone_roles",
+    "clear_bone_roles",
     "clear_pins",
     "fit_garment",
     "fitted_garments",
@@ -34,6 +37,7 @@ __all__ = [
     "refit_garment_file",
     "refit_steps",
     "refit_warnings",
+    "set_bone_role",
 ]
 
 
@@ -84,8 +88,8 @@ def refit_steps(
 
 
 def refit_warnings(fitted: Object) -> list[DigiFitError]:
-    """Names the earlier fit of a garment or hair, if that was kept because it had been edited."""
-    return replacing.warnings(fitted)
+    """Says if a fit came out badly, and names the earlier fit if that was kept because it had been edited."""
+    return [*faults.warnings(fitted), *replacing.warnings(fitted)]
 
 
 def garment_cuts(garments: Iterable[Object], standard: Object | None, character: Object) -> list[Cut]:
@@ -119,6 +123,30 @@ def match_bodies(standard: Object, character: Object) -> Array:
     match = matching.find(own, theirs)
     matching.keep(theirs, match)
     return np.r_[theirs.in_world(match.points), np.full((1, 3), np.nan)][own.surface.skin.welded]
+
+
+def bone_roles(body: Object) -> dict[str, str]:
+    """The part of a humanoid that each bone stands for: those that move its skin, and all that they hang on."""
+    validate.surface(body, "body")
+    with space.object_mode(), open_stage() as stage:
+        rigging = Body.read(stage, body).rigging
+    if not rigging:
+        raise DigiFitError('"{}" has no armature that moves its skin.', body.name)
+    used = np.flatnonzero(rigging.skeleton.above(rigging.moved[0] > 0))
+    return {rigging.skeleton.names[bone]: ROLES[rigging.roles[0][bone]] for bone in used}
+
+
+def set_bone_role(body: Object, bone: str, role: str) -> None:
+    """Correct the role of a bone, and of those under it that have none of their own. Later fits obey it."""
+    rig, role = rigs.editable(body), validate.choice("role", role, ROLES)
+    if not isinstance(bone, str) or bone not in rig.data.bones:
+        raise DigiFitError('"{}" has no bone "{}".', rig.name, bone)
+    rig.data.bones[bone][rigs.ROLE] = role
+
+
+def clear_bone_roles(body: Object) -> None:
+    for bone in rigs.editable(body).data.bones:
+        bone.pop(rigs.ROLE, None)
 
 
 def pins(standard: Object, character: Object) -> list[tuple[int, int]]:

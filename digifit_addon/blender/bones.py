@@ -12,6 +12,8 @@ from ..geometry.mesh import Array, extent, length, transform
 from . import arrays, space
 
 _SAME_PLACE = 0.005  # of the rig's height
+_NEAR = 0.03  # the same, for a bone that a garment brings again
+BROUGHT = "digifit_brought"  # custom property of a bone that came with a garment: its name there
 
 
 def _plain(name: str) -> str:
@@ -51,6 +53,8 @@ def adopt(
     move takes the new bones' ends (N, 3) to their places, in world space. same replaces `counterparts`.
     """
     known = dict(counterparts(source, rig) if same is None else same)
+    if source != rig:
+        _part_namesakes(rig, source, names, move, known)
     new: dict[str, Bone] = {}
     for name in (name for name in names if name in source.data.bones):
         line = [source.data.bones[name], *source.data.bones[name].parent_recursive]
@@ -70,7 +74,27 @@ def adopt(
                 made.head, made.tail, made.parent = head, tail, rig.data.edit_bones[known[bone.parent.name]]
                 made.align_roll((to_rig @ to_world @ arrays.matrix(bone.matrix_local))[:3, 2])
                 made.use_deform, known[bone.name] = bone.use_deform, made.name
+                made[BROUGHT] = bone.name
     return {name: known[name] for name in names if name in known}
+
+
+def _part_namesakes(
+    rig: Object, source: Object, names: Collection[str], move: Callable[[Array], Array] | None, known: dict[str, str]
+) -> None:
+    """In known, a bone that a garment brought stands only for one of its name, parent and place."""
+    bones, heads = rig.data.bones, dict(zip(rig.data.bones, _heads(rig), strict=True))
+    brought, near = [bone for bone in bones if BROUGHT in bone], _NEAR * extent(_heads(rig))
+    ends = (source.data.bones[name] for name in names if name in source.data.bones)
+    for bone in dict.fromkeys(above for end in ends for above in (*reversed(end.parent_recursive), end)):
+        twin = bones.get(known.get(bone.name, ""))
+        if not bone.parent or (twin and BROUGHT not in twin):
+            continue
+        known.pop(bone.name, None)
+        for other in brought:
+            if other[BROUGHT] == bone.name and other.parent and other.parent.name == known.get(bone.parent.name):
+                head = transform(space.rest_matrix(source), np.array([bone.head_local]))
+                if length((move(head) if move else head)[0] - heads[other]) < near:
+                    known[bone.name] = other.name
 
 
 @contextmanager

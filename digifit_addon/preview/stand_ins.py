@@ -21,6 +21,8 @@ _AIMS = {"SHRINKWRAP": "target", "SURFACE_DEFORM": "target", "MESH_DEFORM": "obj
 
 def _stack(source: Object, kind: str) -> list[str]:
     stack = {WHOLE: modifiers.artists, RIGGED: modifiers.rigged}.get(kind, modifiers.leading)(source)
+    if kind in (POSED, REST) and not modifiers.is_sculpted(source):
+        stack = modifiers.before_fit(source)
     left_out = modifiers.SIMULATIONS | ({"ARMATURE"} if kind == REST else set())
     return [modifier.name for modifier in stack if modifier.type not in left_out]
 
@@ -37,6 +39,10 @@ def of(source: Object, kind: str) -> Object:
     compat.unset(double, "digifit")
     for modifier in [modifier for modifier in double.modifiers if modifier.name not in names]:
         double.modifiers.remove(modifier)
+    for modifier in double.modifiers if kind in (POSED, REST) else ():
+        if modifier.type == "MIRROR":  # whole copies, so that each vertex has its number whatever the shape
+            modifier.use_mirror_merge, modifier.use_bisect_axis = False, (False,) * 3
+            modifier.show_viewport = modifier.show_render
     double.parent, double.parent_type = source, "OBJECT"
     double.matrix_parent_inverse = double.matrix_basis = Matrix()
     double.hide_viewport = double.hide_render = True

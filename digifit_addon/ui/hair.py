@@ -33,7 +33,7 @@ def ready_to_fit(context: Context) -> str:
         return "Pick the hair first"
     if not settings.standard:
         return "Pick the head that the hair was made on"
-    return has_body(context) if api.has_hairline(settings.standard) else "Mark the hairline on the standard head"
+    return has_body(context)
 
 
 class DIGIFIT_OT_mark_hairline(Action):
@@ -98,8 +98,7 @@ class DIGIFIT_OT_fit_hair(Action):
 
     def act(self, context: Context) -> None:
         settings = picks(context)
-        head = next(filter(api.has_hairline, api.body_parts(settings.body)), settings.body)
-        fitted = api.refit_hair(settings.hair, settings.standard, head, settings.hair_mode)
+        fitted = api.refit_hair(settings.hair, settings.standard, settings.body, settings.hair_mode)
         self.say('Made "{name}"', name=fitted.name)
         for warning in api.refit_warnings(fitted):
             self.report({"WARNING"}, warning.translated(pgettext_tip))
@@ -169,7 +168,7 @@ def _draw_hairline(box: UILayout, obj: Object) -> None:
         note(box, "{name} has a hairline", "CHECKMARK", name=obj.name)
     else:
         note(box, "{name} has no hairline", name=obj.name)
-        note(box, "In Edit Mode, select the vertices along the top of the forehead.")
+        note(box, "It is found from the hair. To set it yourself, select the top of the forehead in Edit Mode.")
     column = box.column(align=True)
     column.operator("digifit.mark_hairline", icon="GROUP_VERTEX")
     for buttons in ((("select", "Select"), ("clear", "Clear")), (("save", "Save"), ("load", "Load"))):

@@ -21,6 +21,7 @@ FIXES = {
     "FLOATS": ("digifit.fit_garment", True),
     "MISSES": ("digifit.fit_garment", True),
     "DEEP": ("digifit.fit_garment", True),
+    **dict.fromkeys(("ASTRAY", "CRUMPLED", "TANGLED"), ("digifit.show_roles", False)),
     "MIRROR": ("digifit.apply_mirror", True),
     "ATLAS": ("digifit.rebuild_atlas", False),
     "LINKED_MATERIAL": ("digifit.make_materials_local", True),

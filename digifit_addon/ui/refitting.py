@@ -6,7 +6,7 @@ from bpy.types import Context, Object
 
 from .. import api, services
 from ..api import Steps
-from . import views
+from . import roles, views
 from .base import Action, Job, has_body, is_local, named
 from .properties import body_of, picks
 from .widgets import Section, labelled, next_step, note
@@ -83,7 +83,7 @@ class DIGIFIT_PT_refit(Section):
         layout, settings, chosen = self.layout, picks(context), _selected(context)
         labelled(layout, settings, "made_on", "Made On")
         if not settings.made_on:
-            note(layout, "Leave it empty for garments that come with only an armature.")
+            note(layout, "Leave it empty for garments that come with only an armature, or with none.")
         row = next_step(layout, bool(chosen))
         row.enabled = bool(chosen)
         row.operator("digifit.fit_garment", icon="MOD_CLOTH")
@@ -99,6 +99,7 @@ class DIGIFIT_PT_refit(Section):
             row = box.row(align=True)
             row.operator("digifit.pin_match", icon="PINNED")
             row.operator("digifit.clear_pins")
+        roles.draw(layout, context)
 
 
 CLASSES = (DIGIFIT_OT_fit_garment, DIGIFIT_OT_show_match, DIGIFIT_OT_pin_match, DIGIFIT_OT_clear_pins, DIGIFIT_PT_refit)

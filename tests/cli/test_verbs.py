@@ -121,7 +121,6 @@ def test_fit_hair(digifit, plain, plain_file):
     expected = points(plain.hair())
     api.save_hairline(plain["Standard"], "line.json")
     words = ("--hair", "Bob", "--standard", "Standard", "--character", "Body", "-o", "out.blend")
-    assert "has no hairline" in digifit("fit-hair", plain_file, *words, code=2)["errors"][0]
     digifit("fit-hair", plain_file, *words, "--hairline", "line.json")
     assert digifit("fit-hair", "out.blend", *words)["fitted"] == ["Bob on Body"]
     assert np.allclose(points(Scene("out.blend")["Bob on Body"]), expected, atol=1e-5)

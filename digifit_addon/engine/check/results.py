@@ -11,6 +11,8 @@ from .pictures import Mark
 
 POKES, HOLES, HAIR, UNBAKED, UNFITTED = "POKES", "HOLES", "HAIR", "UNBAKED", "UNFITTED"
 DENT = "DENT"
+ASTRAY, CRUMPLED, TANGLED = "ASTRAY", "CRUMPLED", "TANGLED"  # of a refit
+_MEND = "Look over Bone Roles or pin the match before the next fit, or shape it by hand."
 # By kind of fault: the cause and the remedy.
 _TEXTS = {
     misfit.FLOATS: (
@@ -25,6 +27,9 @@ _TEXTS = {
         "{garment} lies over 8 cm under the skin, too deep to be fitted.",
         "Refit it to this body, or press Follow Body if it lacks the body's weights or shape keys.",
     ),
+    ASTRAY: ("{garment} landed on the wrong part of the body when it was fitted.", _MEND),
+    CRUMPLED: ("{garment} was crumpled when it was fitted.", _MEND),
+    TANGLED: ("{garment} was tangled when it was fitted.", _MEND),
     POKES: (
         "{other} pokes through {garment}.",
         "Bake again if either has changed. Otherwise raise Extra Gap on {garment}, or press Follow Body.",

@@ -95,7 +95,7 @@ def bind(hair: Array, faces: Array, match: Pair, mode: str, own_space: Array, de
     }
     points, edges = transform(to_own, np.r_[controls, hair]), np.c_[bound.rows + count, bound.columns]
     on_edges = {"control": bound.columns, "weight": bound.weights * np.bincount(bound.rows)[bound.rows]}
-    inputs = {"Offset": offset, "Conform": mode == "CONFORM", "Controls": count, "Head Points": character.count}
+    inputs = {"Offset": offset, "Conform": mode == "CONFORM", "Controls": count, "Head Points": len(character.points)}
     return Bound(points, edges, on_points, on_edges, inputs, placement)
 
 

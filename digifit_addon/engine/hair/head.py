@@ -38,7 +38,7 @@ def squared_distances(a: Array, b: Array) -> Array:
     return np.maximum((a**2).sum(1)[:, None] + (b**2).sum(1) - 2 * a @ b.T, 0)
 
 
-def _fit_sphere(points: Array, weights: Array) -> tuple[Array, float]:
+def fit_sphere(points: Array, weights: Array) -> tuple[Array, float]:
     root, mean = np.sqrt(weights), points.mean(0)
     rows = np.c_[2 * (points - mean), np.ones(len(points))]
     solved = np.linalg.lstsq(rows * root[:, None], ((points - mean) ** 2).sum(1) * root, rcond=None)[0]
@@ -70,7 +70,7 @@ class Head:
         rise = max(float((away[near & (length(away - np.outer(away @ up, up)) < 2 * width)] @ up).max()), width / 2)
         chosen = near & (away @ up > -0.7 * rise)
         for _ in range(4):
-            centre, radius = _fit_sphere(middles[chosen], areas[chosen])
+            centre, radius = fit_sphere(middles[chosen], areas[chosen])
             again = (np.abs(length(middles - centre) / radius - 1) < 0.4) & ((middles - centre) @ up > 0)
             chosen = again if again.sum() >= 12 else chosen
         # An arc lies before the centre; a whole loop is highest over the brow.
@@ -168,7 +168,7 @@ def find_like(source: Head, skin: Array, points: Array, triangles: Array, neares
     sample, middles = skin[rows[cells(local[rows], 0.25)[0]]], points[triangles].mean(1)
     areas, top = length(area_vectors(points, triangles)), middles[:, 2].max()
     cap = middles[:, 2] >= min(top - 0.15 * np.ptp(points[:, 2]), np.sort(middles[:, 2])[-12:][0])
-    centre, radius = _fit_sphere(middles[cap], areas[cap])
+    centre, radius = fit_sphere(middles[cap], areas[cap])
 
     def settled(matrix: Array, rounds: int) -> tuple[float, Array]:
         for _ in range(rounds):
@@ -187,7 +187,7 @@ def place_by_hairline(hair: Array, marks: Array, head: Head, nearest: Nearest) -
     """The matrix that sets upright hair, with these hairline points, on the head."""
     up, marked = head.axes[2], marks.mean(0)
     cap = hair[(hair - marked) @ up > -0.5 * ((hair - marked) @ up).max()]
-    centre, radius = _fit_sphere(cap, np.ones(len(cap)))
+    centre, radius = fit_sphere(cap, np.ones(len(cap)))
     own = Head(centre, radius, _axes(marked - centre, up), marks)
     matrix = head.matrix @ np.linalg.inv(own.matrix)
     own_line, their_line = hairline_pairs(own, head)

@@ -99,7 +99,9 @@ class Pair:
             standard.triangles, character.triangles
         )
         self.moved = character.points if self.same else match()
-        self.line = Anchors.at_vertices(character.marks)
+        self.line = Anchors.at_vertices(
+            (character.marks + np.arange(0, len(character.points), character.count)[:, None]).ravel()
+        )
         if not len(character.marks):
             if self.same:
                 self.line = Anchors.at_vertices(standard.marks)
@@ -107,7 +109,8 @@ class Pair:
                 self.line = character.anchors(
                     self._guessed_line() if self.moved is None else self.moved[standard.marks]
                 )
-            character.marks = np.unique(np.take_along_axis(self.line.vertices, self.line.weights.argmax(1)[:, None], 1))
+            nearest = np.take_along_axis(self.line.vertices, self.line.weights.argmax(1)[:, None], 1)
+            character.marks = np.unique(nearest % character.count)
         elif not self.same and self.moved is not None:
             self.moved = self._obeying_marks(self.moved)
 

@@ -8,8 +8,22 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...geometry.mesh import Array, barycentric, blend, dot, length, transform, unit
+from ...geometry.mesh import (
+    Array,
+    area_vectors,
+    barycentric,
+    blend,
+    components,
+    dot,
+    edges_of,
+    extent,
+    length,
+    spiral,
+    transform,
+    unit,
+)
 from ...geometry.rays import Caster, Target, TriangleTree
+from ...geometry.refine import refine
 from ..skin import Skin
 
 NewTree: TypeAlias = Callable[[Array, Array], TriangleTree]
@@ -23,6 +37,7 @@ class Feet(NamedTuple):
     places: Array
     normals: Array
     heights: Array  # negative under the skin
+    outward: Array  # the way in which the height grows
 
     def of(self, values: Array) -> Array:
         """Values of the skin's points, here."""
@@ -38,6 +53,28 @@ class Surface:
     @cached_property
     def _tree(self) -> TriangleTree:
         return self.new_tree(self.points, self.triangles)
+
+    @cached_property
+    def outer(self) -> "Surface":
+        """Without the skin that one piece hides inside another, as an arm's end in a trunk."""
+        piece = components(len(self.points), edges_of(self.triangles)[0])
+        if not piece.any():
+            return self
+        no_data = np.empty((len(self.triangles), 3, 0))
+        points, triangles = refine(self.points, self.triangles, no_data, 0.022 * extent(self.points))[:2]
+        normals, facing = unit(area_vectors(points, triangles)), area_vectors(self.points, self.triangles)
+        origins, buried = points[triangles].mean(1) + 2e-4 * extent(points) * normals, np.arange(len(triangles))
+        for lean in (0, *0.9 * spiral(4)):  # a way out in any of these directions clears it
+            ways = unit(normals[buried] + lean)
+            rows, hit, _ = self._tree.cast(origins[buried], ways, extent(points))
+            buried = buried[rows if np.any(lean) else rows[dot(facing[hit], ways[rows]) > 0]]
+        return Surface(points, np.delete(triangles, buried, axis=0), self.new_tree) if len(buried) else self
+
+    @cached_property
+    def rims(self) -> Array:
+        """1 for the points on an open edge."""
+        edges, index = edges_of(self.triangles)
+        return np.isin(np.arange(len(self.points)), edges[np.bincount(index.ravel()) == 1]) * 1.0
 
     @contextmanager
     def in_bulk(self, caster: Caster) -> Iterator[None]:
@@ -56,7 +93,9 @@ class Surface:
             triangle, places = self._tree.nearest(points)
         shares = barycentric(places, self.points[self.triangles[triangle]])
         normals, away = self.skin.normal(triangle, shares), points - places
-        return Feet(self.triangles[triangle], shares, places, normals, np.copysign(length(away), dot(away, normals)))
+        heights = np.copysign(length(away), dot(away, normals))
+        outward = unit(away * np.sign(heights)[:, None] + 0.002 * normals)
+        return Feet(self.triangles[triangle], shares, places, normals, heights, outward)
 
 
 def _nearest_on(points: Array, corners: Array) -> Array:

@@ -1,10 +1,16 @@
 """A garment carried from the standard to a character, along their match."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ...geometry.mesh import Array, smoothstep, unit
+from ...geometry.mesh import Array, dot, length, smoothstep, transform
+from . import shells
+from .anatomy import LABELS, LEGS, UPPER_ARM, Anatomy
 from .body import Surface
 from .cloth import Cloth
+from .humanoid import Humanoid
+from .ironing import iron
 from .match import Match
 from .posing import applied, rotations
 
@@ -12,31 +18,83 @@ from .posing import applied, rotations
 CLOSE, LOOSE = 0.02, 0.05  # cloth keeps its gap up to the first height, and hangs free past the second
 DRAPE, LOOSER = 0.03, 2.2  # how far cloth keeps its own shape: on the skin, and more for each metre over it
 PASSES = (0.03, 0.018, 0.012, 0.008, 0.006)
+STIFFER = 2.0  # times as far again, on a body of quite another build
+SLIDE, BURIED = 0.04, 0.02
 SOLE = 0.012
 TIPTOE = 0.04  # a foot that tilts a sole by more than this is meant to
 
 
-def carry(cloth: Cloth, match: Match, skin: Surface) -> Array:
-    """The cloth's points on the character."""
-    feet, height = cloth.feet, np.abs(cloth.feet.heights) / cloth.size
-    reach = DRAPE + LOOSER * height
+class Carried(NamedTuple):
+    """For each of the cloth's points."""
+
+    points: Array
+    skin: Array  # the place on the character that wears it
+    missing: Array  # 1 where the character has no skin there
+    hat: Array  # 1 on a shell on the head
+    astray: Array  # true deep in the body, or on another part of it than it was made for
+
+
+def carry(cloth: Cloth, match: Match, wearer: Humanoid, own: Anatomy | None) -> Carried:
+    """own is the standard's anatomy."""
+    skin, up = wearer.skin, wearer.body.ups[0]
+    feet, height, scale = cloth.feet, np.abs(cloth.feet.heights) / cloth.size, match.gap_scale
+    matched, unlike = feet.of(match.points), match.unlikeness
+    reach = DRAPE * (1 + 0.5 * unlike) + LOOSER * height * (1 - 0.7 * unlike)
+    if own:  # a collar stays at the neck, however far that has gone
+        neck = smoothstep(0.0, 0.04, (feet.places - own.joints[UPPER_ARM].mean(0)) @ own.axes[2] / cloth.size)
+        reach *= 1 - 0.6 * unlike * neck
     maps = cloth.smooth(feet.of(match.strain).reshape(-1, 9), reach, tolerance=0.01 * match.scale).reshape(-1, 3, 3)
-    wanted = feet.of(match.points) + match.gap_scale * applied(rotations(maps), cloth.points - feet.places)
-    held = 1 - smoothstep(CLOSE, LOOSE, height)
-    return _restore_gaps(cloth, cloth.drape(wanted, maps, reach), skin, held, match.gap_scale)
+    wanted = matched + scale * applied(rotations(maps), cloth.points - feet.places)
+    found = skin.under(matched)
+    missing = (found.of(skin.rims) > 0.99) * smoothstep(0.005, 0.02, np.abs(found.heights) / (scale * cloth.size))
+    points, held = cloth.drape(wanted, maps, reach), 1 - smoothstep(CLOSE, LOOSE, height)
+
+    hat, shoe, walls = np.zeros(len(points)), np.zeros(len(points)), np.zeros((len(points), 4))
+    if own:
+        parts = feet.of(own.shares)
+        if (hat := shells.hat(cloth, parts)).any():
+            points[hat > 0] = transform(shells.sized(cloth, hat > 0, points, skin, scale), cloth.points[hat > 0])
+        for leg, shell in zip(LEGS, shells.shoes(cloth, parts, own.axes[2]), strict=True):
+            if (shell > 0.9).sum() > 3:
+                wall = walls[parts[:, leg[1:]].sum(1) > 0.5] = shells.between_feet(match.points, own, leg[-1])
+                sized = transform(shells.sized(cloth, shell > 0.9, points, skin, scale, wall), cloth.points)
+                points, shoe = points + shell[:, None] * (sized - points), shoe + shell
+    if not hat.all():
+        eased = _restore_gaps(cloth, points, skin, held, 1 - missing, scale, np.maximum(unlike, shoe.clip(0, 1)), walls)
+        points = iron(cloth, np.where(hat[:, None], points, eased), maps, skin, scale, 1 - hat, 1 - missing, walls)
+        points = level_soles(cloth, points, skin, up)
+
+    # Cloth slides a little, so the skin now under it wears it, unless that is another part which merely lies near.
+    under, facing = skin.under(points), applied(rotations(maps), feet.normals)
+    near = length(under.places - matched) < scale * cloth.size * SLIDE * (1 + unlike)
+    same = near & (dot(under.normals, facing) > 0.2)
+    astray = (under.heights < -BURIED * scale * cloth.size) & (feet.heights > 0)
+    if (labels := wearer.labels) is not None:
+        same &= length(under.of(labels) - found.of(labels)) < 0.8
+        if own:
+            wrong = (length(each.of(labels) - feet.of(own.shares) @ LABELS) > 1.9 for each in (under, found))
+            astray |= np.logical_or(*wrong) & (missing < 0.5) & (height < CLOSE)
+    return Carried(points, np.where(same[:, None], under.places, found.places), missing, hat, astray)
 
 
-def _restore_gaps(cloth: Cloth, points: Array, skin: Surface, held: Array, scale: float) -> Array:
-    """Held cloth goes back to its gap, in ever finer steps. The rest is only kept off the skin."""
+def _restore_gaps(
+    cloth: Cloth, points: Array, skin: Surface, held: Array, over_skin: Array, scale: float, unlike: Array, walls: Array
+) -> Array:
+    """Held cloth goes back to its gap, in ever finer steps. The rest is only kept off the skin.
+
+    Where unlike is 1, as on a body of another build, it bridges the hollows and is not drawn into them.
+    It keeps to the side of its wall (normal, level).
+    """
     gaps = scale * cloth.feet.heights
     least = np.minimum(gaps, scale * CLOSE * cloth.size)
     for reach in PASSES:
         feet = skin.under(points)
-        away = (points - feet.places) * np.sign(feet.heights)[:, None]
-        outward = unit(away + 0.002 * scale * cloth.size * feet.normals)
-        lacking = held * (gaps - feet.heights) + (1 - held) * (least - feet.heights).clip(0)
-        say = 0.05 + np.maximum(held, feet.heights < least) + 3 * (feet.heights < np.minimum(gaps, 0))
-        points = points + cloth.smooth(outward * lacking[:, None], reach, say)
+        lacking = (held * (gaps - feet.heights) + (1 - held) * (least - feet.heights).clip(0)) * over_skin
+        lacking = np.where(lacking < 0, (1 - unlike) * lacking, lacking)
+        say = 0.05 + np.maximum(held, feet.heights < least) + (3 + 8 * unlike) * (feet.heights < np.minimum(gaps, 0))
+        over = (walls[:, 3] - dot(points, walls[:, :3])).clip(0)
+        moves = feet.outward * lacking[:, None] + walls[:, :3] * over[:, None]
+        points = points + cloth.smooth(moves, reach * (1 + STIFFER * unlike), say + 10 * (over > 0))
     return points
 
 

@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ...geometry.mesh import Array
+from ...geometry.mesh import Array, smoothstep
 from ...geometry.sparse import Laplacian
 from . import same_topology, settling
-from .body import Body, Surface
+from .anatomy import Anatomy, UnmatchedError
+from .body import Surface
+from .humanoid import Humanoid
 from .patches import vertex_areas
 from .pins import Pins
 from .posing import local_maps
@@ -34,6 +36,13 @@ class Match:
         return self.scale / float(np.clip(self.scale, 1 / _SAME_GAPS, _SAME_GAPS))
 
     @cached_property
+    def unlikeness(self) -> float:
+        """0 for two bodies of one build, up to 1 for a man and a cartoon: how unevenly the skin is stretched."""
+        sizes = np.linalg.svd(self.strain, compute_uv=False) + 1e-9
+        areas = vertex_areas(self.standard.points, self.standard.triangles)
+        return float(smoothstep(0.4, 0.75, np.average(np.log(sizes[:, 0] / sizes[:, 2]), weights=areas)))
+
+    @cached_property
     def strain(self) -> Array:
         """(V, 3, 3): how the skin around each point is turned and stretched."""
         points, triangles = self.standard.points, self.standard.triangles
@@ -46,12 +55,33 @@ class Match:
         )
 
 
-def search(standard: Body, character: Body, pins: Pins) -> Array:
+def _by_anatomy(own: Humanoid, theirs: Humanoid, pins: Pins) -> Array:
+    """By both rigs. If one says too little, by both skins, as those agree on where a joint is; or else by any."""
+    if own.rigged and own.rigged.whole and theirs.rigged and theirs.rigged.whole:
+        mine, other = own.rigged, theirs.rigged
+    else:
+        try:
+            return settling.by_shape(own.body, theirs.body, pins)
+        except UnmatchedError as error:
+            mine, other = own.required(error), theirs.required(error)
+            if not (own.rigged or theirs.rigged):
+                raise
+    here, there = (
+        (points - found.joints[0]) @ found.axes[:2].T
+        for points, found in ((own.body.surface.points[pins.rows], mine), (pins.places, other))
+    )
+    if theirs.rigged and theirs.rigging and (here * there).sum() < -0.005:  # the pins say that it faces the other way
+        other = Anatomy.of(theirs.rigging, theirs.body.ups, turned=True)
+    return settling.by_parts(own.body.surface, mine, theirs.body.surface, theirs.skin, other, pins)
+
+
+def search(own: Humanoid, theirs: Humanoid, pins: Pins) -> Array:
+    standard, character = own.body, theirs.body
     points = same_topology.by_topology(standard, character)
     if points is None:
         points = same_topology.by_layout(standard, character)
     if points is None:
-        points = settling.by_shape(standard, character, pins)
+        points = _by_anatomy(own, theirs, pins)
     for _ in range(3 if len(pins.rows) else 0):
         pulled = pins.pull(points, standard.surface.triangles)
         moved = (pulled != points).any(1)

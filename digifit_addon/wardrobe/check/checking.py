@@ -23,6 +23,7 @@ from ...preview.nodes.layer import KEEP_GROUP, OUTSIDE_GROUP
 from ...store import state
 from ...store.character import Character
 from ...store.records import stored
+from ..garments import faults as refit_faults
 from ..read import displayed, validate
 
 GLANCES = [range(*ends) for ends in pairwise((0, 1, 3, 7, 15, LATTICES))]  # the lattices that an estimate takes in turn
@@ -94,7 +95,12 @@ def judge(character: Character, sight: Sight, threshold: float, estimate: bool =
         )
         for (a, b), _ in (poked + holed).most_common()
     }
-    faults = [Fault(diagnosis.kind, name, character.body.name) for name, diagnosis in misfits.items()]
+    faults = []
+    for obj in objects[1:]:
+        kind = misfits[obj.name].kind if obj.name in misfits else ""
+        # In a pose it may only have stayed behind, which is no fault of a refit.
+        if kind := refit_faults.of(obj, kind if sight.pose.at_rest else "") or kind:
+            faults.append(Fault(kind, obj.name, character.body.name))
     through_hair = {key: pair for key, pair in pairs.items() if objects.index(key[1]) in hair}
     for some, excess in (
         (pairs, poke + hole - threshold),

@@ -24,7 +24,7 @@ from ...store.records import stored
 from ..read.reading import Rest, as_fitted, as_modelled
 from ..read.rig import bone_weights
 from . import edits
-from .weighting import Ties
+from .weighting import Ties, linings
 
 OFFSET_KEY = "DigiFit Modelled Shape"
 _NOTICEABLE = 0.0005  # metres
@@ -106,7 +106,7 @@ class Donor:
     def _weights_of(self, part: Object) -> Weights:
         return _whole_weights(part, self.rig)
 
-    def _deltas_of(self, part: Object) -> dict[str, Array]:
+    def deltas_of(self, part: Object) -> dict[str, Array]:
         deltas, basis = shape_keys.deltas(part), shape_keys.basis(part)
         if not (mirrors := _mirrors(part)):
             return deltas
@@ -121,7 +121,7 @@ class Donor:
     def deltas(self) -> dict[str, Array]:
         joined: dict[str, Array] = {}
         for part, first in zip(self.parts, self.firsts, strict=True):
-            for name, delta in self._deltas_of(part).items():
+            for name, delta in self.deltas_of(part).items():
                 rows = joined.setdefault(name, np.zeros((self.count, 3), np.float32))
                 rows[first : first + len(delta)] = delta @ self.matrix(part)[:3, :3].T
         return joined
@@ -192,8 +192,8 @@ class Follower(Donor):
     def _weights_of(self, part: Object) -> Weights:
         return bone_weights(self._fitted[part], self.rig) if part in self._fitted else super()._weights_of(part)
 
-    def _deltas_of(self, part: Object) -> dict[str, Array]:
-        return self._fitted[part].deltas() if part in self._fitted else super()._deltas_of(part)
+    def deltas_of(self, part: Object) -> dict[str, Array]:
+        return self._fitted[part].deltas() if part in self._fitted else super().deltas_of(part)
 
     @staticmethod
     def _rows(garment: Object) -> Array:
@@ -212,7 +212,15 @@ class Follower(Donor):
         normals = unit(projection.in_object(projection.skin_normals)[rows] @ matrix[:3, :3].T)
         stiff = materials.metal_vertices(garment) | stored(garment).rigid
         rigid = rigid_parts(points, triangles, normals, stiff)
-        return Ties(points, triangles, *self._anchors(garment), projection.height[rows], rigid, stiff)
+        return Ties(
+            points,
+            triangles,
+            *self._anchors(garment),
+            projection.height[rows],
+            rigid,
+            stiff,
+            linings(points, triangles, normals),
+        )
 
     def _moves_by_itself(self, garment: Object) -> bool:
         bound = (m.type in {"SURFACE_DEFORM", "MESH_DEFORM"} and m.is_bound for m in garment.modifiers)

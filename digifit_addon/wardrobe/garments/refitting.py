@@ -24,10 +24,10 @@ from ...store import identity, origins, state
 from ...store.character import Character
 from ...store.records import stored
 from ..hair.hair import is_fitted
-from ..match import matching, skeletons
+from ..match import matching, rigs
 from ..match.bodies import Body
 from ..read import validate
-from . import edits, tailoring
+from . import edits, faults, tailoring
 from .follow import OFFSET_KEY, Donor, put_on_rig
 from .replacing import delete
 from .tailoring import Cut, Garment
@@ -84,10 +84,11 @@ def fit_all(
                 _drop_borrowed_keys(fitted, tailor.standard, body)
                 _reshape(stage, fitted, source, after, cut.turn, donor.rig or body.obj)
                 donor.give_keys(stage, fitted, worn.ties)
-            _rig(fitted, source, worn, own, donor)
+            _rig(fitted, source, worn, own, body)
             fitted.name = fitted.data.name = f"{source.obj.name} on {character.name}"
             origins.write(fitted, origins.FIT, identity.of(source.obj), body.obj)
             edits.record(fitted)
+            faults.record(fitted, body.obj, cut.fault)
             next(filter(state.is_local, character.users_collection), bpy.context.scene.collection).objects.link(fitted)
         if tailor.match:
             matching.keep(body, tailor.match)
@@ -200,8 +201,9 @@ def _turns(before: Array, after: Array, triangles: Array) -> Array:
     return posing.rotations(posing.local_maps(before, after, twin[triangles], extent(after) / extent(before)))[twin]
 
 
-def _rig(fitted: Object, source: Garment, cut: Cut, own: Object | None, donor: Donor) -> None:
+def _rig(fitted: Object, source: Garment, cut: Cut, own: Object | None, body: Body) -> None:
     """The skin's weights take the place of its own, but for the share that its extra bones have."""
+    donor = body.donor
     names = _adopt(source, cut, own, donor) if own and donor.rig and cut.extra else {}
     moving = {bone.name for rig in (own, donor.rig) if rig for bone in rig.data.bones if bone.use_deform}
     for group in [group for group in fitted.vertex_groups if group.name in moving]:
@@ -214,7 +216,7 @@ def _rig(fitted: Object, source: Garment, cut: Cut, own: Object | None, donor: D
         if modifier.type == "ARMATURE":
             modifier.object = donor.rig
     put_on_rig(fitted, donor.rig)
-    extra, skin = source.weights.under(list(names)), cut.ties.weights(donor.weights)
+    extra, skin = source.weights.under(list(names)), cut.ties.weights(donor.weights, body=body.humanoid)
     extra.value = extra.value / source.weights.totals()[extra.vertex]
     skin.value = skin.value * (1 - extra.totals())[skin.vertex]
     for weights in (skin, replace(extra, names=list(names.values()))):
@@ -236,7 +238,7 @@ def _adopt(source: Garment, cut: Cut, own: Object, donor: Donor) -> dict[str, st
         maps = (fit_similarity(source.points[sample][rows], after[sample][rows]) for rows in near)
         return np.array([transform(matrix, point) for matrix, point in zip(maps, points, strict=True)])
 
-    skeleton, target = skeletons.read(own, np.eye(4)), skeletons.read(donor.rig, np.eye(4))
+    skeleton, target = rigs.read(own, np.eye(4)), rigs.read(donor.rig, np.eye(4))
     same, skinning = bones.counterparts(own, donor.rig), np.flatnonzero(np.isin(target.names, donor.weights.names))
     # A parent that has another name here is known by its place.
     for name in cut.extra if len(skinning) else ():

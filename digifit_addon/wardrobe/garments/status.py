@@ -13,6 +13,7 @@ from ...store import state
 from ...store.character import Character
 from ...store.records import stored
 from ..bake.fingerprint import MISSING, Fingerprints, Shapes, lacks_data
+from . import faults
 from .follow import Follower, Known
 
 WORN_ATLAS = 0.01  # share of the skin without its own place, past which an artist is told
@@ -25,6 +26,9 @@ TEXTS = {
     "FLOATS": "{name} floats off the body. Move it onto the body",
     "MISSES": "{name} misses a limb: it was made for another pose. Refit it",
     "DEEP": "{name} lies over 8 cm under the skin: it was made for another body. Refit it",
+    "ASTRAY": "{name} landed on the wrong part of the body when it was fitted",
+    "CRUMPLED": "{name} was crumpled when it was fitted",
+    "TANGLED": "{name} was tangled when it was fitted",
     "MIRROR": "{name} is mirrored: both halves fit alike",
     "ATLAS": "{name} no longer fits its atlas",
     "LINKED_MATERIAL": "{name} has a linked material, which cannot clip",
@@ -95,8 +99,9 @@ def _problems(
             yield Problem("MISSING", garment.name)
         if visibility.is_hidden(character, garment):
             yield Problem("EXCLUDED", garment.name)
-        if stored(garment).misfit and stored(garment).covers and prints.is_projected(garment):
-            yield Problem(stored(garment).misfit, garment.name)
+        judged = stored(garment).covers and prints.is_projected(garment)
+        if kind := faults.of(garment, stored(garment).misfit if judged else ""):
+            yield Problem(kind, garment.name)
         if kind := _lack(garment, prints, follower):
             yield Problem(kind, garment.name)
 

@@ -11,23 +11,25 @@ from ...blender import arrays, bones, materials, resting
 from ...blender.stage import Stage
 from ...blender.vertex_groups import Weights
 from ...engine.hair.head import fit_similarity
-from ...engine.match import carrying, easing, posing
+from ...engine.match import carrying, easing, placing, posing
+from ...engine.match.anatomy import COUNT, DIGITS, HANDS, LEGS, SPARE, Anatomy
 from ...engine.match.cloth import Cloth
 from ...engine.match.match import Match
 from ...engine.match.skeleton import Skeleton
 from ...engine.rigid import keep_rigid, rigid_parts
 from ...errors import DigiFitError
 from ...geometry import neighbours
-from ...geometry.mesh import Array, extent, join, length, transform
+from ...geometry.mesh import Array, extent, join, length, smoothstep, transform
 from ...preview import modifiers
 from ...store import state
 from ...store.digest import digest
 from ...store.records import stored
-from ..match import skeletons
+from ..match import rigs, skeletons
 from ..match.bodies import Body, Recent
 from ..read import validate
 from ..read.rig import bone_weights
-from .weighting import Ties
+from . import faults
+from .weighting import Ties, linings
 
 # Modifiers that shape a garment by other objects, which stay behind. Their work is kept in the vertices.
 ATTACHING = {"SHRINKWRAP", "SURFACE_DEFORM", "MESH_DEFORM", "LATTICE", "HOOK", "CURVE", "WARP", "DATA_TRANSFER"}
@@ -72,25 +74,38 @@ class Cut:
     ties: Ties  # with its points
     extra: list[str]  # its weighted bones that stand for no part of a body, such as a skirt's
     turn: Array  # (4, 4) in world space: takes the garment to about the character's place and heading
+    fault: str  # what went wrong, if anything did
 
 
 def from_standard(stage: Stage, source: Garment, standard: Body, character: Body, match: Match) -> Cut:
     before, size = transform(standard.from_world, source.points), _size(standard)
     _require_near(source, before, standard)
+    anatomy, skin = standard.humanoid.anatomy, character.humanoid.skin
+    hands = anatomy.shares[:, HANDS.ravel()].sum(1) if anatomy and anatomy.fingers else None
     with standard.surface.in_bulk(stage):
-        cloth = Cloth(before, before @ standard.ups[0] * match.gap_scale, source.triangles, standard.surface, size)
+        levels = before @ standard.ups[0] * match.gap_scale
+        cloth = Cloth(before, levels, source.triangles, standard.surface, size, hands)
+    with skin.in_bulk(stage):
+        carried = carrying.carry(cloth, match, character.humanoid, anatomy)
+    after, worn_on, missing, hat, astray = (values[cloth.rows] for values in carried)
     with character.surface.in_bulk(stage):
-        after = carrying.carry(cloth, match, character.surface)
-        after = carrying.level_soles(cloth, after, character.surface, character.ups[0])[cloth.rows]
-        ties = _hardened(source, before * match.gap_scale, after, character, match.gap_scale * size)
+        ties = _hardened(source, before * match.gap_scale, after, worn_on, character, match.gap_scale * size)
+    ties.whole, ties.linings = hat > 0, linings(before / size, source.triangles, cloth.feet.normals[cloth.rows])
+    if anatomy:
+        loose = smoothstep(carrying.CLOSE, carrying.LOOSE, cloth.feet.heights[cloth.rows] / size)
+        loose *= 1 - match.unlikeness  # a hem that hung by the knees may lie on a cartoon's hips
+        made = _own_parts(source, standard.donor.rig, anatomy)
+        under = cloth.feet.of(anatomy.shares)[cloth.rows] * (1 - made.sum(1, keepdims=True))
+        ties.parts = made * np.maximum(loose, missing)[:, None] + under * missing[:, None]
+        ties.parts[:, DIGITS.ravel()] = 0  # it may have other fingers
     extra = []
     if (own := armature_of(source.obj)) and source.weights.names:
-        skeleton, (rig, weighted) = skeletons.read(own, standard.from_world), skeletons.skin_bones(standard)
+        skeleton, (rig, weighted) = rigs.read(own, standard.from_world), skeletons.skin_bones(standard)
         same = bones.counterparts(own, rig) if rig else {}
         known = skeleton.above(np.array([same.get(name) in weighted for name in skeleton.names]))
         extra = _extra(source, skeleton, known if known.any() else _within(skeleton, skeleton.heads, standard))
     turn = np.linalg.inv(character.from_world) @ standard.from_world
-    return Cut(ties, extra, turn)
+    return Cut(ties, extra, turn, faults.find(before, ties.points, source.triangles, astray))
 
 
 def from_armature(stage: Stage, source: Garment, outfit: Sequence[Garment], character: Body) -> Cut:
@@ -100,7 +115,7 @@ def from_armature(stage: Stage, source: Garment, outfit: Sequence[Garment], char
     place = next(number for number, one in enumerate(outfit) if one is source)
     before, extra, scale = placed[place], [], 1.0
     if own and own.data.bones:
-        skeleton = skeletons.read(own, character.from_world)
+        skeleton = rigs.read(own, character.from_world)
         known = np.isin(skeleton.names, list(weighted))
         if own != rig:
             matrices, known = skeletons.pose_onto(own, skeleton, character)
@@ -110,23 +125,66 @@ def from_armature(stage: Stage, source: Garment, outfit: Sequence[Garment], char
             known |= _within(skeleton, posing.skinned(skeleton.heads, np.eye(len(known)), matrices), character)
             scale = float(np.median(np.linalg.svd(matrices[:, :3, :3])[1]))
         extra = _extra(source, skeleton, known)
+    elif found := _placed(source, before, character):
+        placed[place], scale = found
     _require_near(source, placed[place], character)
-    size, up = _size(character), character.ups[0]
+    size, up, skin = _size(character), character.ups[0], character.humanoid.skin
     points, triangles = join([(points, one.triangles) for points, one in zip(placed, outfit, strict=True)])
     owner = np.repeat(np.arange(len(outfit)), [len(points) for points in placed])
 
     def eased() -> Array:
         made = scale * length(character.from_world[:3, 2]) * np.concatenate([one.points[:, 2] for one in outfit])
-        cloth = Cloth(points, made, triangles, character.surface, size)
+        cloth = Cloth(points, made, triangles, skin, size)
         sizes = np.array([extent(points) / size for points in placed])
         counted = (sizes > _LEAST_SIZE) | (sizes == sizes.max())
-        moved = easing.ease(stage, cloth, counted[owner[triangles[cloth.faces, 0]]], character.surface)
-        return carrying.level_soles(cloth, moved, character.surface, up)[cloth.rows]
+        counted, start = counted[owner[triangles[cloth.faces, 0]]], cloth.points
+        if own and own != rig and (anatomy := character.humanoid.anatomy):
+            start = easing.take_in(stage, cloth, counted, character.surface, anatomy)
+        return carrying.level_soles(cloth, easing.ease(stage, cloth, start, counted, skin), skin, up)[cloth.rows]
 
-    after = _outfits.get(digest([points, triangles, character.shape]), eased)[owner == place]
+    after = _outfits.get(digest([points, triangles, character.shape, character.rig_digest, own == rig]), eased)[
+        owner == place
+    ]
     turn = fit_similarity(source.points, character.in_world(after))
     turn[:3, :3] *= scale / np.cbrt(np.linalg.det(turn[:3, :3]))
-    return Cut(_hardened(source, before * scale, after, character, size), extra, turn)
+    ties = _hardened(source, before * scale, after, _own_leg(source, own, after, character), character, size)
+    ties.linings = linings(
+        ties.points / size,
+        source.triangles,
+        character.surface.skin.normals[character.surface.skin.welded[ties.anchors[:, 0]]],
+    )
+    return Cut(ties, extra, turn, faults.find(before, ties.points, source.triangles))
+
+
+def _placed(source: Garment, points: Array, character: Body) -> tuple[Array, float] | None:
+    anatomy = character.humanoid.anatomy
+    return anatomy and placing.place(points, source.triangles, character.surface, anatomy, _size(character))
+
+
+def _own_leg(source: Garment, own: Object | None, points: Array, character: Body) -> Array:
+    """The skin under each point. Cloth that the artist weighted to one leg takes no skin of the other."""
+    surface, anatomy = character.surface, character.humanoid.rigged
+    feet = character.humanoid.skin.under(points)
+    if not (own and anatomy):
+        return feet.places
+    made, found = _own_parts(source, character.donor.rig, anatomy), surface.under(feet.places).of(anatomy.shares)
+    for leg, other in (LEGS, LEGS[::-1]):
+        rows = np.flatnonzero((made[:, leg].sum(1) > 0.9) & (found[:, other].sum(1) > 0.5))
+        skin = surface.points[anatomy.shares[:, leg].sum(1) > 0.5]
+        if len(rows) and len(skin):
+            feet.places[rows] = skin[neighbours.nearest(points[rows], skin)]
+    return feet.places
+
+
+def _own_parts(source: Garment, rig: Object | None, anatomy: Anatomy) -> Array:
+    """(V, parts): the shares of the artist's weights that are on the bones of this rig."""
+    own, shares = armature_of(source.obj), np.zeros((len(source.points), COUNT), np.float32)
+    if own and rig and anatomy.bones:
+        same, weights = bones.counterparts(own, rig), source.weights
+        part = np.array([anatomy.bones.get(same.get(name, ""), SPARE) for name in weights.names], int)
+        np.add.at(shares, (weights.vertex, part[weights.group]), weights.value / weights.totals()[weights.vertex])
+        shares[:, SPARE] = 0
+    return shares
 
 
 def _size(body: Body) -> float:
@@ -169,12 +227,12 @@ def _extra(source: Garment, skeleton: Skeleton, known: Array) -> list[str]:
     ]
 
 
-def _hardened(source: Garment, before: Array, after: Array, character: Body, size: float) -> Ties:
+def _hardened(source: Garment, before: Array, after: Array, worn_on: Array, character: Body, size: float) -> Ties:
     """Buttons and buckles keep their shape and size. Plates keep their shape, and grow with the body."""
     stiff = source.metal | (state.is_layer(source.obj) and stored(source.obj).rigid)
-    feet = character.surface.under(after)
+    feet = character.surface.under(worn_on)
     rigid = rigid_parts(before / size, source.triangles, feet.normals, stiff)
     small = rigid_parts(before / size, source.triangles, feet.normals) if stiff.any() else rigid
     points = keep_rigid(before, keep_rigid(before, after, rigid, scale=True), small)
     anchors = character.surface.skin.source[feet.corners]
-    return Ties(points, source.triangles, anchors, feet.shares, feet.heights / size, rigid, stiff)
+    return Ties(points, source.triangles, anchors, feet.shares, length(after - feet.places) / size, rigid, stiff)

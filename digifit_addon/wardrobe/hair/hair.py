@@ -22,7 +22,7 @@ from ..garments.follow import Donor
 from ..match import matching
 from ..read import validate
 from . import hairline
-from .heads import Pair, Shape
+from .heads import Pair, Shape, head_of
 
 MODES = ("CONFORM", "OFFSET", "SCALP")
 SCALP_KEY = "DigiFit Scalp"
@@ -43,9 +43,11 @@ def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
     with space.object_mode():
         _validate(hair, standard, character, mode)
         identity.separate()
+        with open_stage() as stage:
+            standard, character = head_of(stage, standard), head_of(stage, character)
         with open_stage() as stage, _without_scalp_key(character) if mode == "SCALP" else nullcontext():
             source = Shape(stage, hair, is_head=False)
-            match = Pair(stage, standard, character)
+            match = Pair(stage, standard, character, source)
         on_standard = fitting.seat(source, match.standard)
         bound = fitting.bind(
             transform(on_standard, source.points[: source.count]),
@@ -53,7 +55,7 @@ def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
             match,
             mode,
             on_standard @ source.matrix,
-            [delta for name, delta in shape_keys.deltas(character).items() if name != SCALP_KEY],
+            [delta for name, delta in Donor([character]).deltas_of(character).items() if name != SCALP_KEY],
         )
         inputs, placement = bound.inputs, bound.placement
         scalp = fitting.scalp_delta(match, placement, inputs["Offset"]) if mode == "SCALP" else None
@@ -78,7 +80,7 @@ def fit(hair: Object, standard: Object, character: Object, mode: str) -> Object:
         )
         modifier.show_expanded = True
         if scalp is not None:
-            _set_scalp_key(character, scalp)
+            _set_scalp_key(character, scalp[: match.character.count])
         sliding.measure(fitted)
         origins.write(fitted, origins.HAIR, identity.of(hair), character)
         edits.record(fitted)
@@ -95,15 +97,10 @@ def _validate(hair: Object, standard: Object, character: Object, mode: str) -> N
         raise DigiFitError('"{}" cannot be both the hair and a head.', hair.name)
     if is_fitted(hair):
         raise DigiFitError('"{}" is fitted hair. Fit its source instead.', hair.name)
-    if any(modifier.type == "MIRROR" for modifier in character.modifiers):
-        raise DigiFitError(
-            '"{}" has a Mirror modifier, so hair has only half a head to follow. Apply it.', character.name
-        )
     if character.library:
         raise DigiFitError('"{}" is linked. Make a library override of its collection first.', character.name)
     if mode == "SCALP":
         state.require_local(character)
-    hairline.required(standard)
 
 
 def _binding_mesh(bound: fitting.Bound) -> Mesh:

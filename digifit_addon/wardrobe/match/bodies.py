@@ -12,7 +12,9 @@ from ...blender import arrays
 from ...blender.bvh import Bvh
 from ...blender.stage import Stage
 from ...engine.match import body
+from ...engine.match.anatomy import Rigging
 from ...engine.match.body import Surface
+from ...engine.match.humanoid import Humanoid
 from ...geometry.mesh import Array, join
 from ...store import state
 from ...store.character import Character
@@ -21,6 +23,7 @@ from ...store.records import stored
 from ..garments.follow import Donor
 from ..read import validate
 from ..read.reading import Reader, Rest
+from . import rigs
 
 T = TypeVar("T")
 
@@ -40,6 +43,7 @@ class Recent(Generic[T]):
 
 
 _surfaces = Recent[Surface](3)
+_humanoids = Recent[Humanoid](3)
 
 
 @dataclass
@@ -77,6 +81,42 @@ class Body(body.Body):
     @cached_property
     def donor(self) -> Donor:
         return Donor([part.obj for part in self.parts], self.firsts, len(self.points))
+
+    @cached_property
+    def rigging(self) -> Rigging | None:
+        if not (rig := self.donor.rig):
+            return None
+        skeleton, source = rigs.read(rig, self.from_world), self.surface.skin.source
+        weights = self.donor.weights.under(skeleton.names).at(source[:, None], np.ones((len(source), 1)))
+        point, bone, value = weights.vertex, weights.group, weights.value / weights.totals()[weights.vertex]
+        for part, first in zip(self.parts, self.firsts, strict=True):
+            if part.obj.parent == rig and part.obj.parent_type == "BONE" and part.obj.parent_bone in skeleton.names:
+                rows = np.flatnonzero((source >= first) & (source < first + len(part.points)))
+                carrier = np.full(len(rows), skeleton.names.index(part.obj.parent_bone))
+                point, bone, value = np.r_[point, rows], np.r_[bone, carrier], np.r_[value, np.ones(len(rows))]
+        if not len(point):
+            return None
+        return Rigging(skeleton, point, bone, value, self.surface, self.ups[0], rigs.chosen_roles(rig))
+
+    @cached_property
+    def rig_digest(self) -> str:
+        if not (found := self.rigging):
+            return ""
+        heads = found.skeleton.heads.round(4).astype(np.float32) + 0
+        return digest(
+            [found.skeleton.names, heads, found.point, found.bone, found.weight, sorted(found.chosen.items())]
+        )
+
+    @cached_property
+    def humanoid(self) -> Humanoid:
+        plain = body.Body(self.name, self.from_world, self.points, self.triangles, self.uv, self.surface)
+        rig, ups = self.donor.rig, np.round(self.ups, 3)
+        found = _humanoids.get(
+            digest([self.shape, self.rig_digest, self.name, rig and rig.name, ups]),
+            lambda: Humanoid(plain, self.rigging),
+        )
+        found.body = plain
+        return found
 
 
 def _layout(rest: Rest) -> Array | None:

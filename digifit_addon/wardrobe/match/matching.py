@@ -19,12 +19,15 @@ def pins_of(standard: Body, character: Body) -> Pins:
 def find(standard: Body, character: Body) -> Match:
     """The match that is kept, or else a new one. Nothing is written: `keep` does that."""
     pins = pins_of(standard, character)
-    key = digest([standard.shape, character.shape, record.pins(standard, character), standard.uv, character.uv])
+    shapes = digest([standard.shape, character.shape, record.pins(standard, character), standard.uv, character.uv])
+    key = digest([shapes, standard.rig_digest, character.rig_digest])
 
     def make() -> Match:
         points = record.match(character.obj, key)
+        if points is None and not any(body.rigging and body.rigging.chosen for body in (standard, character)):
+            points = record.match(character.obj, shapes)  # as releases kept it that did not look at rigs
         if points is None:
-            points = search(standard, character, pins).astype(np.float32)
+            points = search(standard.humanoid, character.humanoid, pins).astype(np.float32)
         return Match(key, standard.surface, points.astype(float))
 
     return _matches.get(key, make)

@@ -3,25 +3,19 @@
 import numpy as np
 from bpy.types import Object
 
-from ...blender import bones, space
+from ...blender import bones
 from ...engine.hair.head import fit_similarity
+from ...engine.match import figure
+from ...engine.match.anatomy import HEAD, LIMBS, UPPER_ARM, Anatomy, UnmatchedError
 from ...engine.match.figure import Figure
 from ...engine.match.posing import bone_matrices
 from ...engine.match.settling import Standing
 from ...engine.match.skeleton import Skeleton, pose_by_shape
-from ...geometry.mesh import Array, transform, unit
+from ...geometry.mesh import Array, unit
 from .bodies import Body, Recent
+from .rigs import read
 
 _figures = Recent[Figure](2)
-
-
-def read(rig: Object, from_world: Array) -> Skeleton:
-    found = sorted(rig.data.bones, key=lambda bone: len(bone.parent_recursive))
-    number = {bone.name: index for index, bone in enumerate(found)}
-    parents = np.array([number[bone.parent.name] if bone.parent else -1 for bone in found], int)
-    ends = np.array([(bone.head_local, bone.tail_local) for bone in found]).reshape(-1, 3)
-    ends = transform(from_world @ space.rest_matrix(rig), ends)
-    return Skeleton(rig.name, list(number), parents, ends[::2], ends[1::2])
 
 
 def skin_bones(body: Body) -> tuple[Object | None, set[str]]:
@@ -43,9 +37,22 @@ def pose_onto(own_rig: Object, own: Skeleton, character: Body) -> tuple[Array, A
         if paired.sum() >= max(4, 0.7 * min(len(places), len(own.names))):
             start = fit_similarity(own.heads[paired], targets[paired])
             return bone_matrices(own.parents, own.heads, targets, start), own.above(paired)
-    return pose_by_shape(
-        own,
-        _figures.get(character.shape, lambda: Standing(character).figure),
-        joints,
-        unit(character.from_world[:3, :3].T),
-    )
+    found = character.humanoid.rigged
+    standing = _figure_of(found, character) if found and found.whole else None
+    try:
+        standing = standing or _figures.get(character.shape, lambda: Standing(character).figure)
+    except UnmatchedError as error:
+        standing = _figure_of(character.humanoid.required(error), character)
+    return pose_by_shape(own, standing, joints, unit(character.from_world[:3, :3].T))
+
+
+def _figure_of(found: Anatomy, body: Body) -> Figure:
+    """Its joints alone."""
+    frame, joints = np.eye(4), np.zeros((len(figure.PARENTS), 3))
+    frame[:3, :3] = found.axes.T * np.ptp(body.surface.points @ found.axes[2])
+    joints[figure.BONES[3:]] = found.joints[LIMBS.ravel()]
+    chest, head = found.joints[UPPER_ARM].mean(0), found.joints[HEAD]
+    joints[figure.NECK], joints[figure.CROWN] = 0.1 * chest + 0.9 * head, head + 0.1 * frame[:3, 2]
+    joints[figure.FINGERTIP] = 2 * joints[figure.WRIST] - joints[figure.ELBOW]
+    joints[figure.TOE] = joints[figure.ANKLE] - found.axes[1]
+    return Figure(frame, joints, np.empty(0, int), np.ones(len(joints)))
