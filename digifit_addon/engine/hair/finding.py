@@ -43,7 +43,7 @@ def hairline(skin: Surface, hair: Array, up: Array, front: Array | None) -> Arra
         band = ways[np.abs(ways @ up + 0.1) < 0.5]
         front = bareness(band) ** 2 @ band
     front = unit(front - up * (front @ up))
-    rises = np.linspace(*_RISE, 8)
+    rises = np.linspace(_RISE[0], _RISE[1], 8)
     around = np.outer(np.cos(_TURNS), front) + np.outer(np.sin(_TURNS), np.cross(up, front))
     tried = around * np.cos(rises)[:, None, None] + up * np.sin(rises)[:, None, None]
     bare = (bareness(tried.reshape(-1, 3)) > 0.08).reshape(len(rises), -1).mean(1) > 0.5

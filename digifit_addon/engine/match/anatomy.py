@@ -99,7 +99,7 @@ class Anatomy:
                 joints[number] = heads[first]
         if np.isnan(joints[np.r_[UPPER_ARM, FOREARM, THIGH, SHIN]]).any():
             raise _lacking(skeleton, np.isnan(joints[np.r_[THIGH, SHIN]]).any())
-        joints[TRUNK], fingers = joints[THIGH].mean(0), {}
+        joints[TRUNK], fingers = joints[THIGH].mean(0), dict[int, Array]()
         for side in range(2):
             digits = np.isin(part, DIGITS[side]) & used
             if np.isnan(joints[HAND[side]]).any() and digits.any():
@@ -111,10 +111,10 @@ class Anatomy:
         if (loose := shares.sum(1) == 0).any():
             shares[loose] = shares[~loose][neighbours.nearest(points[loose], points[~loose])]
         whole = bool(np.isfinite(joints[np.r_[HEAD, HAND, FOOT]]).all())
-        found = cls(axes, joints, shares / shares.sum(1, keepdims=True), fingers, whole=whole)
-        found.bones = dict(zip(skeleton.names, part.tolist(), strict=True))
-        found._complete(points)
-        return found
+        made = cls(axes, joints, shares / shares.sum(1, keepdims=True), fingers, whole=whole)
+        made.bones = dict(zip(skeleton.names, part.tolist(), strict=True))
+        made._complete(points)
+        return made
 
     def _complete(self, points: Array) -> None:
         """Joints that have no bone are set by the usual proportions, and take the skin beyond them."""
@@ -218,7 +218,7 @@ def _fingers(rigging: Rigging, part: Array, wrist: Array, side: int) -> dict[int
     others = [root for root in lines if root != thumb]
     others.sort(key=lambda root: length(lines[root][0] - lines[root if thumb is None else thumb][1]))
     found = {}
-    for number, root in zip(DIGITS[side], [thumb, *others], strict=False):
-        if root is not None:
-            part[chains[root]], found[int(number)] = number, lines[root]
+    for number, first in zip(DIGITS[side], [thumb, *others], strict=False):
+        if first is not None:
+            part[chains[first]], found[int(number)] = number, lines[first]
     return found

@@ -60,8 +60,14 @@ def carry(cloth: Cloth, match: Match, wearer: Humanoid, own: Anatomy | None) -> 
                 sized = transform(shells.sized(cloth, shell > 0.9, points, skin, scale, wall), cloth.points)
                 points, shoe = points + shell[:, None] * (sized - points), shoe + shell
     if not hat.all():
-        eased = _restore_gaps(cloth, points, skin, held, 1 - missing, scale, np.maximum(unlike, shoe.clip(0, 1)), walls)
-        points = iron(cloth, np.where(hat[:, None], points, eased), maps, skin, scale, 1 - hat, 1 - missing, walls)
+        eased = _restore_gaps(
+            cloth, points, skin, held, 1 - missing, scale, np.maximum(unlike, 0.5 * shoe.clip(0, 1)), walls
+        )
+        # Ironing costs some of the gap, so a fit that is nearly right is left alone.
+        left = 0.004 + 0.08 * (1 - unlike) * (cloth.fineness.mean() > 0.8)
+        points = iron(
+            cloth, np.where(hat[:, None], points, eased), maps, skin, scale, 1 - hat, 1 - missing, walls, left
+        )
         points = level_soles(cloth, points, skin, up)
 
     # Cloth slides a little, so the skin now under it wears it, unless that is another part which merely lies near.

@@ -20,7 +20,7 @@ class Humanoid:
     @cached_property
     def _by_rig(self) -> Anatomy | UnmatchedError | None:
         try:
-            return self.rigging and Anatomy.of(self.rigging, self.body.ups)
+            return Anatomy.of(self.rigging, self.body.ups) if self.rigging else None
         except UnmatchedError as error:
             return error.with_traceback(None)
 
@@ -70,7 +70,10 @@ class Humanoid:
         result = weights * (1 - known[:, [part for part, _ in shared]].sum(1, keepdims=True)).clip(0)
         for part, bones in shared:
             # As the skin shares them out, or else to the bones that are near.
-            rows, columns = np.flatnonzero(known[:, part]), [every.index(skeleton.names[bone]) for bone in bones]
+            rows, columns = (
+                np.flatnonzero(known[:, part]),
+                np.array([every.index(skeleton.names[bone]) for bone in bones]),
+            )
             near = (areas[bones] + 1e-9) / (squared_distances(points[rows], centres[bones]) + 1e-6) ** 3
             shares = weights[np.ix_(rows, columns)] + 0.02 * near / near.sum(1, keepdims=True)
             result[np.ix_(rows, columns)] += shares * (known[rows, part] / shares.sum(1))[:, None]

@@ -13,13 +13,23 @@ LAYERS, THINNEST = 0.03, 0.002  # metres: sheets this near keep their order, and
 CLEAR = 0.003  # metres of its gap that cloth must keep
 ROUNDS, STEPS = 6, 14
 _STRIDE = 0.12  # of its edges is the most that a vertex moves at a time
-_SMOOTH = 0.004  # the share of folds that may be left
 
 
 def iron(
-    cloth: Cloth, points: Array, maps: Array, skin: Surface, scale: float, free: Array, over_skin: Array, walls: Array
+    cloth: Cloth,
+    points: Array,
+    maps: Array,
+    skin: Surface,
+    scale: float,
+    free: Array,
+    over_skin: Array,
+    walls: Array,
+    left: float,
 ) -> Array:
-    """Position-based dynamics on the garment's own vertices. free and over_skin are shares, for the cloth's points."""
+    """Position-based dynamics on the garment's own vertices. free and over_skin are shares, for the cloth's points.
+
+    It stops once the faults are under the share left of the vertices.
+    """
     count, triangles = cloth.rows.max() + 1, cloth.own_triangles
     made, now, free = cloth.points[:count], points[:count].copy(), free[:count, None]
     hinges = folds.hinges(triangles)[0]
@@ -60,7 +70,8 @@ def iron(
     for number in range(ROUNDS):
         feet = skin.under(cloth.flat(now)[outside])
         creased = bent(np.arange(len(hinges)), 0.6 * BEND) != 0
-        if number and max((bent(creased, 1.3 * BEND) != 0).sum(), (feet.heights < 0).sum()) <= _SMOOTH * count:
+        crossed = (sides * layers.gaps(now)[0] < 0).sum()
+        if max(crossed, (bent(creased, 1.3 * BEND) != 0).sum(), 3 * (feet.heights < 0).sum()) <= left * count:
             break
         # Folds that are past flattening are first smoothed out.
         knotted = np.isin(np.arange(count), hinges[creased][bent(creased, 3 * BEND) != 0])[:, None] * free

@@ -179,7 +179,7 @@ def _hand(poser: _Poser, side: int, wrists: Array, frames: Array, scale: float) 
         frames = np.array([*map(_frame, alongs, knuckles[0] - knuckles[-1])])
         palm = poser.box(wrists, frames, poser.areas(hand), scale, length(alongs))
     else:
-        rest = [part for part in (hand, *digits) if part not in paired]
+        rest = np.array([part for part in (hand, *digits) if part not in paired])
         alongs = np.array([b.centre(rest, w + f[0]) - w for b, w, f in zip(poser.bodies, wrists, frames, strict=True)])
         frames = poser.swing(frames, alongs)
         if paired:
@@ -209,6 +209,6 @@ def _hand(poser: _Poser, side: int, wrists: Array, frames: Array, scale: float) 
 
 def _along(points: Array, line: Array) -> list[Array]:
     """Each point's shares in the three pieces of a finger."""
-    soft = 0.08 * length(line[-1] - line[0])
+    soft = 0.08 * float(length(line[-1] - line[0]))
     a, b = (smoothstep(-soft, soft, (points - line[k]) @ unit(line[k + 1] - line[k - 1])) for k in (1, 2))
     return [1 - a, a * (1 - b), a * b]

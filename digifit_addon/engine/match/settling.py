@@ -86,7 +86,10 @@ def by_shape(standard: Body, character: Body, pins: Pins) -> Array:
         theirs.figure = theirs.find(turned=True)
     a, b = own.figure, theirs.figure
     matrices = posing.bone_matrices(PARENTS, a.joints, b.joints, b.frame @ np.linalg.inv(a.frame), b.girths / a.girths)
-    start, tall = pins.pull(posing.skinned(own.points, own.weights(), matrices), own.triangles), length(b.frame[:3, 2])
+    start, tall = (
+        pins.pull(posing.skinned(own.points, own.weights(), matrices), own.triangles),
+        float(length(b.frame[:3, 2])),
+    )
     fine = Laplacian.of_mesh(own.points, own.triangles)
     mine, goal = (
         _Sheet(p, t, np.empty((len(p), 0))) for p, t in ((start, own.triangles), (theirs.points, theirs.triangles))

@@ -91,8 +91,10 @@ def from_standard(stage: Stage, source: Garment, standard: Body, character: Body
     with character.surface.in_bulk(stage):
         ties = _hardened(source, before * match.gap_scale, after, worn_on, character, match.gap_scale * size)
     ties.whole, ties.linings = hat > 0, linings(before / size, source.triangles, cloth.feet.normals[cloth.rows])
+    ties.heights = ties.heights * (1 - missing)
     if anatomy:
-        loose = smoothstep(carrying.CLOSE, carrying.LOOSE, cloth.feet.heights[cloth.rows] / size)
+        loose = smoothstep(carrying.CLOSE, carrying.LOOSE, cloth.feet.heights / size)
+        loose = cloth.smooth(loose[:, None], 0.02, tolerance=0.003 / size)[cloth.rows, 0].clip(0, 1)
         loose *= 1 - match.unlikeness  # a hem that hung by the knees may lie on a cartoon's hips
         made = _own_parts(source, standard.donor.rig, anatomy)
         under = cloth.feet.of(anatomy.shares)[cloth.rows] * (1 - made.sum(1, keepdims=True))

@@ -17,6 +17,7 @@ from ...geometry.sparse import Laplacian
 _CLOSE = 0.01  # metres: cloth this near takes the skin's values as they are
 _BLUR = 1.5  # over how many times its further height cloth smooths them
 _FADE = 0.03  # metres, over which a garment's own weights give way to the skin's
+_THICK_BLUR = 0.03  # metres
 _LINING = 0.008  # metres: sheets this near each other move as one
 _LEAST = 0.004
 _ONE_BONE = 0.7  # a rigid piece that follows one bone by this much follows it alone
@@ -85,6 +86,11 @@ class Ties:
         if self.parts is not None and self.parts.any() and body:
             names, values = body.reweighted(self.points, names, values, self.parts)
             values = self._lined(values)
+        if self.linings and not kept.any() and len(np.unique(self.linings.vertices)) > len(self._welded[0]) / 2:
+            # Thick cloth shears through itself where weights change quickly.
+            first, back, laplacian, areas = self._welded
+            pull = (areas + 1e-12) / _THICK_BLUR**2
+            values = self._lined(laplacian.solve(pull, pull[:, None] * values[first], values[first], 1e-3)[back])
         if self.rigid is not None and len(rows := np.flatnonzero(self.rigid >= 0)):
             whole = _normalised(means(self.rigid[rows], values[rows])[self.rigid[rows]])
             alone = (whole.max(1) >= _ONE_BONE) | np.broadcast_to(self.stiff, kept.shape)[rows] & whole.any(1)
