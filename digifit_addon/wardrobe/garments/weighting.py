@@ -62,7 +62,7 @@ class Ties:
             reach = np.where(kept, 0, np.maximum(reach, _FADE))
         areas = areas + 1e-12
         filled = laplacian.fill(values[first], areas / (areas + laplacian.diagonal * reach[first] ** 2))
-        return self._lined(filled[back])
+        return filled[back]
 
     def moves(self, skin: Array) -> Array:
         """How the garment's points move when the body's move by skin (body vertices, 3)."""
@@ -82,7 +82,7 @@ class Ties:
             values = np.where(human.any(1, keepdims=True), human, values)
         if own:
             values[kept] = own.under(names).dense()[kept]
-        values = self.smoothed(_normalised(values), kept)
+        values = self._lined(self.smoothed(_normalised(values), kept))
         if self.parts is not None and self.parts.any() and body:
             names, values = body.reweighted(self.points, names, values, self.parts)
             values = self._lined(values)
