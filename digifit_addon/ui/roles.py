@@ -25,7 +25,7 @@ _ROLES = [
 
 
 def _list(context: Context, body: bpy.types.Object) -> None:
-    table, roles = context.scene.digifit_roles, api.bone_roles(body)
+    table, roles = context.scene.digifit_roles, api.bone_roles(body)  # type: ignore[attr-defined]
     if table.body != body.name or list(roles) != list(table.rows.keys()):
         table.body = body.name
         table.rows.clear()
@@ -36,7 +36,7 @@ def _list(context: Context, body: bpy.types.Object) -> None:
 
 
 def _set_role(row: bpy.types.PropertyGroup, number: int) -> None:
-    if body := bpy.data.objects.get(row.id_data.digifit_roles.body):
+    if body := bpy.data.objects.get(row.id_data.digifit_roles.body):  # type: ignore[attr-defined]
         api.set_bone_role(body, row.name, _ROLES[number][0])
         _list(bpy.context, body)  # its children take the role too
 
@@ -53,7 +53,7 @@ class DigiFitBoneRoles(bpy.types.PropertyGroup):
 
 
 class DIGIFIT_UL_roles(bpy.types.UIList):
-    def draw_item(
+    def draw_item(  # type: ignore[override]
         self,
         _context: Context,
         layout: UILayout,
@@ -90,7 +90,7 @@ class DIGIFIT_OT_reset_roles(Action):
 
 
 def draw(layout: UILayout, context: Context) -> None:
-    table, box = context.scene.digifit_roles, layout.box()
+    table, box = context.scene.digifit_roles, layout.box()  # type: ignore[attr-defined]
     box.operator("digifit.show_roles", icon="BONE_DATA")
     if table.body == body_of(context).name:
         column = box.column()

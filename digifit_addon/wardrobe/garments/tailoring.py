@@ -160,7 +160,7 @@ def from_armature(stage: Stage, source: Garment, outfit: Sequence[Garment], char
 
 def _placed(source: Garment, points: Array, character: Body) -> tuple[Array, float] | None:
     anatomy = character.humanoid.anatomy
-    return anatomy and placing.place(points, source.triangles, character.surface, anatomy, _size(character))
+    return placing.place(points, source.triangles, character.surface, anatomy, _size(character)) if anatomy else None
 
 
 def _own_leg(source: Garment, own: Object | None, points: Array, character: Body) -> Array:
