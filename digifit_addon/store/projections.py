@@ -66,12 +66,13 @@ def _decoded(held: dict[str, Array], count: int, triangles: Array) -> Projection
     def stacked(name: str) -> Array:
         return np.stack([held[f"{name}{k}"] for k in range(3)], axis=1)
 
-    normal, tangent = held["normal"], held["tangent"]
+    normal, tangent, shares = held["normal"], held["tangent"], held["anchor_weights"][:count]
     frames = np.stack([tangent, np.cross(normal, tangent) * held["handedness"][:, None], normal], axis=1)
     return Projection(
         feet=held["position"],
         **{name: held[name] for name in ("uv", "height", "beneath")},
-        **{name: held[name][:count] for name in ("rest", "way", "retreat", "twin", "web", "anchor_weights")},
+        **{name: held[name][:count] for name in ("rest", "way", "retreat", "twin", "web")},
+        anchor_weights=shares / np.maximum(shares.sum(1, keepdims=True), 1e-9),
         frames=frames[:count],
         anchors=stacked("anchor")[:count],
         to_object=stacked("to_object")[:count],
