@@ -2,6 +2,7 @@
 import { DigiFitError } from "./package.js";
 
 const FRAME = 17; // milliseconds
+const FRAME_BYTES = 1 << 18; // what may be copied to the worker in one frame
 const large = new WeakSet();
 
 /** Mark a value that never changes, so that a worker is sent it only once. */
@@ -16,6 +17,7 @@ export class Background {
   #held = new WeakMap();
   #count = 0;
   #turn = Promise.resolve();
+  #spent = FRAME_BYTES;
   failure = null;
 
   constructor() {
@@ -33,27 +35,56 @@ export class Background {
     for (const { reject } of this.#waiting.values()) reject(this.failure);
   }
 
-  /** Posting copies the arrays, so there is one message in a frame. */
-  async #post(job, given) {
-    await (this.#turn = this.#turn.then(() => new Promise((resolve) => setTimeout(resolve, FRAME))));
+  /** Resolves in a frame that has room for work of this many bytes. By default that is a frame of its own. */
+  #wait = (bytes = FRAME_BYTES) => (this.#turn = this.#turn.then(() => {
+    if ((this.#spent += bytes) <= FRAME_BYTES) return undefined;
+    this.#spent = bytes;
+    return new Promise((resolve) => setTimeout(resolve, FRAME));
+  }));
+
+  #post(job, given, moved = []) {
     if (this.failure) throw this.failure;
     const id = this.#count++;
-    this.#worker.postMessage({ id, job, given });
+    this.#worker.postMessage({ id, job, given }, moved);
     return new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject }));
   }
 
-  async #packed(value) {
-    if (large.has(value)) {
-      if (!this.#held.has(value)) {
-        const held = this.#count++;
-        this.#held.set(value, this.#post("hold", [held, value]).then(() => ({ held })));
-      }
-      return this.#held.get(value);
+  /** Posting copies an array, so a long one goes over several frames. */
+  async #sendInSlices(array) {
+    const held = this.#count++, step = FRAME_BYTES / array.BYTES_PER_ELEMENT;
+    for (let at = 0; at < array.length; at += step) {
+      await this.#wait(Math.min(step, array.length - at) * array.BYTES_PER_ELEMENT);
+      const slice = array.slice(at, at + step);
+      await this.#post("fill", [held, array.length, at, slice], [slice.buffer]);
     }
-    if (Array.isArray(value)) return Promise.all(value.map((part) => this.#packed(part)));
-    if (value?.constructor !== Object) return value;
-    return Object.fromEntries(await this.#packed(Object.entries(value)));
+    return { held };
   }
 
-  run = async (job, ...given) => this.#post(job, await this.#packed(given));
+  async #hold(value) {
+    const held = this.#count++, packed = await this.#packed({ ...value }, true);
+    await this.#wait();
+    await this.#post("hold", [held, packed]);
+    return { held };
+  }
+
+  async #packed(value, lasts = false) {
+    if (large.has(value)) {
+      if (!this.#held.has(value)) this.#held.set(value, this.#hold(value));
+      return this.#held.get(value);
+    }
+    if (lasts && ArrayBuffer.isView(value) && value.length && value.buffer.byteLength > FRAME_BYTES / 32) return this.#sendInSlices(value);
+    if (Array.isArray(value)) return Promise.all(value.map((part) => this.#packed(part, lasts)));
+    if (value?.constructor !== Object) return value;
+    return Object.fromEntries(await this.#packed(Object.entries(value), lasts));
+  }
+
+  /** Does a job of jobs.js. Await run.turn() before any other work of the main thread, such as starting a download. */
+  run = Object.assign(async (job, ...given) => {
+    const packed = await this.#packed(given), held = this.#count++;
+    await this.#wait();
+    if (job !== "decodePng") return this.#post(job, packed);
+    const map = await this.#post("keep", [held, job, ...packed]); // or it would have to be posted back
+    this.#held.set(map, { held });
+    return map;
+  }, { turn: this.#wait });
 }

@@ -2,7 +2,15 @@
 import { JOBS } from "./jobs.js";
 
 const held = new Map();
-const jobs = { ...JOBS, hold: (number, value) => void held.set(number, value) };
+const jobs = {
+  ...JOBS,
+  hold: (number, value) => void held.set(number, value),
+  fill(number, length, at, slice) {
+    if (!at) held.set(number, new slice.constructor(length));
+    held.get(number).set(slice, at);
+  },
+  keep: async (number, job, ...given) => structuredClone(held.set(number, await JOBS[job](...given)).get(number)),
+};
 const isPlain = (value) => value?.constructor === Object;
 
 function withHeld(value) {

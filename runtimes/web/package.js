@@ -178,11 +178,13 @@ export class Package {
   }
 
   /** run does a job of jobs.js, here or in a worker. */
-  map(path, run) {
+  async map(path, run) {
+    await run.turn?.();
     return this.file(path, (buffer) => run("decodePng", buffer));
   }
 
-  columns({ points, columns }, run) {
+  async columns({ points, columns }, run) {
+    await run.turn?.();
     return this.file(points, (buffer) => run("decodeColumns", buffer, columns));
   }
 }

@@ -29,19 +29,25 @@ func crowd(fitted: bool) -> Dictionary:
 	return found
 
 
-## The longest frame during each change in the background. The first ones also read their data.
+## The main thread's CPU time in milliseconds, which Linux brings up to date at a sleep.
+func busy() -> float:
+	OS.delay_msec(8)
+	return FileAccess.open("/proc/thread-self/schedstat", FileAccess.READ).get_line().get_slice(" ", 0).to_int() / 1e6
+
+
+## The busiest frame during each change in the background. The first ones also read their data.
 func stalls() -> Array:
 	var wardrobe: DigiFitWardrobe = spawn([], 0, true).get_child(-1)
 	var longest := []
 	for outfit: Array in job.outfits.slice(0, 10):
 		longest.append(0.0)
-		var then := Time.get_ticks_usec()
+		var then := busy()
 		wardrobe.wear_async(outfit)
 		while wardrobe.is_dressing:
 			await process_frame
-			longest[-1] = maxf(longest[-1], (Time.get_ticks_usec() - then) / 1e3)
-			OS.delay_msec(8)
-			then = Time.get_ticks_usec()
+			var now := busy()
+			longest[-1] = maxf(longest[-1], now - then)
+			then = now
 	wardrobe.model.free()
 	return longest
 
