@@ -62,15 +62,14 @@ def _crowds(folders: dict[str, Path]) -> Iterator[Row]:
         engines.run(engines.GODOT, "--headless", "--path", folders["GODOT"], "--import")
         found["Godot"] = engines.ask(engines.godot(folders["GODOT"], "crowd.gd"), job)
     for name, cost in found.items():
-        yield Row(
-            f"Stall of a change in the background in {name}, against 4 ms",
-            statistics.median(cost["stalls"]),
-            4,
-            "ms",
-            1,
-        )
+        for which, stall in (("Median", statistics.median(cost["stalls"])), ("Worst", max(cost["stalls"]))):
+            yield Row(f"{which} stall of a background change in {name}, against 4 ms", stall, 4, "ms", 1)
         yield Row(f"Memory for each of 30 characters in {name}, against 7 MB", cost["fitted"]["megabytes"], 7, "MB", 1)
         yield Row(f"Dress 30 characters in {name}, against 10 s", cost["fitted"]["ms"] / 1e3, 10, "s", 1)
+    if engines.CHROMIUM:
+        far = {"folders": [folders["WEB"]], "module": "/web/far.js", "call": "crowd"}
+        drawn = engines.ask(engines.browser("page.mjs"), job | far)
+        yield Row("A crowd at 40 m in three.js, against plain meshes", drawn["far"], drawn["plain"], "triangles", 1.5)
     if engines.GODOT and shutil.which("xvfb-run"):
         drawn = engines.ask(engines.godot(folders["GODOT"], "crowd.gd", window=True), job)
         ours, plain = (drawn[kind]["triangles"] for kind in ("fitted", "plain"))

@@ -5,6 +5,7 @@ import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import { clone } from "three/addons/utils/SkeletonUtils.js";
 import { BaseWardrobe, DigiFitError, Package } from "./digifit-core.js";
 import { Helpers } from "./helpers.js";
+import { UNSEEN } from "./levels.js";
 
 const clipping = new WeakSet();
 
@@ -45,6 +46,7 @@ function valuesOf(attribute) {
 }
 
 const wholes = new WeakMap(); // from a fitted geometry to the loader's
+const ranges = new WeakMap(); // by fitted geometry: its levels of detail
 const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value, name)]));
 
 /** The loader makes a node with several materials a group of meshes, and only nodes get userData.name. */
@@ -83,13 +85,15 @@ class Surface {
     };
   }
 
-  build({ indices, groups, attributes, targets }) {
+  build({ indices, groups, levels, attributes, targets }) {
     const { whole } = this, { name, userData, morphTargetsRelative } = whole;
     const like = (values, old) => Object.assign(new BufferAttribute(values, old?.itemSize ?? 1), { name: old?.name ?? "" });
     const geometry = Object.assign(new BufferGeometry(), { name, userData, morphTargetsRelative, groups });
     geometry.setIndex(new BufferAttribute(indices, 1));
     geometry.attributes = mapValues(attributes, (values, kind) => like(values, whole.attributes[kind]));
     geometry.morphAttributes = mapValues(targets, (own, kind) => own.map((values, i) => like(values, whole.morphAttributes[kind][i])));
+    geometry.setDrawRange(0, levels[0].count);
+    ranges.set(geometry, levels);
     wholes.set(geometry, whole);
     return geometry;
   }
@@ -128,6 +132,26 @@ function followWithBounds({ mesh, whole }, body) {
     return sphere;
   }
   Object.defineProperty(mesh, "boundingSphere", { get, set() {}, configurable: true });
+}
+
+const seenAt = new Vector3();
+
+/** Draws the coarsest level that looks the same. Characters share a geometry, so its range is put back after each draw. */
+function drawByDistance(mesh) {
+  function choose(camera, geometry) {
+    const levels = ranges.get(geometry);
+    if (!levels) return;
+    const { center, radius } = mesh.boundingSphere ?? geometry.boundingSphere ?? { center: seenAt.set(0, 0, 0), radius: Infinity };
+    const scale = mesh.matrixWorld.getMaxScaleOnAxis(), lens = camera.projectionMatrix.elements;
+    const depth = -seenAt.copy(center).applyMatrix4(mesh.matrixWorld).applyMatrix4(camera.matrixWorldInverse).z - radius * scale;
+    const screen = (2 * (lens[11] ? depth : 1)) / Math.abs(lens[5]) * (camera.view?.enabled ? camera.view.fullHeight / camera.view.height : 1);
+    const { start, count } = levels.findLast(({ reach }) => reach * scale < UNSEEN * screen) ?? levels[0];
+    geometry.setDrawRange(start, count);
+  }
+  const restore = (geometry) => ranges.has(geometry) && geometry.setDrawRange(0, ranges.get(geometry)[0].count);
+  mesh.onBeforeRender = (_renderer, _scene, camera, geometry) => choose(camera, geometry);
+  mesh.onBeforeShadow = (_renderer, _object, camera, _shadowCamera, geometry) => choose(camera, geometry);
+  mesh.onAfterRender = mesh.onAfterShadow = () => restore(mesh.geometry);
 }
 
 /** The model's animations know nothing of an added garment's morph targets, so these read the body's. */
@@ -219,6 +243,7 @@ export class Wardrobe extends BaseWardrobe {
     const { route, tsl } = this.#options, [body] = this.body.meshes;
     for (const surface of surfaces) {
       const { mesh, whole } = surface;
+      drawByDistance(mesh);
       if (mesh.isSkinnedMesh) followWithBounds(surface, body);
       if (surface.garment !== undefined) followMorphs(mesh, body.mesh);
       if (route === "geometry") continue;

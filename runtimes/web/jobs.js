@@ -1,21 +1,33 @@
 // The long work, from plain values to plain values, so that a worker can do it. SPDX-License-Identifier: MIT
 import { Cut } from "./cut.js";
 import { UNCLIPPED, fit, raise } from "./fit.js";
+import { levelsOf } from "./levels.js";
 import { match } from "./match.js";
 import { decodeColumns, decodePng } from "./package.js";
+
+/** The indices of all the levels, one after another, with the range of each level and of each of its groups. */
+function oneBuffer(levels, groups) {
+  const length = levels.flatMap(({ parts }) => parts).reduce((sum, part) => sum + part.length, 0);
+  const made = { indices: new Uint32Array(length || 3), groups: [], levels: [] }; // WebGPU binds no empty buffer
+  let end = 0;
+  for (const { reach, parts } of levels) {
+    const start = end;
+    parts.forEach((part, number) => {
+      made.indices.set(part, end);
+      if (groups.length) made.groups.push({ ...groups[number], start: end, count: part.length });
+      end += part.length;
+    });
+    made.levels.push({ reach, start, count: length ? end - start : 3 });
+  }
+  return made;
+}
 
 /** A surface's arrays with these positions, and without what is hidden. */
 function cutArrays({ indices, groups, attributes, targets, targetNumbers, cuts }, { positions, clip, morphs }) {
   const cut = new Cut(cuts ? clip : new Float32Array(clip.length)), all = indices ?? Uint32Array.from(clip, (_, i) => i);
   const kept = (groups.length ? groups : [{ start: 0, count: all.length }])
     .map(({ start, count }) => cut.triangles(all.subarray(start, start + count)));
-  const made = { groups: [], attributes: {}, targets: {} };
-  made.indices = new Uint32Array(kept.reduce((sum, part) => sum + part.length, 0) || 3); // WebGPU binds no empty buffer
-  kept.reduce((start, part, number) => {
-    made.indices.set(part, start);
-    if (groups.length) made.groups.push({ ...groups[number], start, count: part.length });
-    return start + part.length;
-  }, 0);
+  const made = { attributes: {}, targets: {} };
   const { skinIndex, skinWeight, ...plain } = { ...attributes, position: positions };
   for (const [name, values] of Object.entries(plain)) made.attributes[name] = cut.extend(values);
   made.attributes.digifitClip = cut.extend(clip).fill(0, clip.length);
@@ -25,7 +37,7 @@ function cutArrays({ indices, groups, attributes, targets, targetNumbers, cuts }
     const target = made.targets.position?.[targetNumbers[name]];
     if (target) cut.extend(moves).forEach((move, i) => (target[i] += move));
   }
-  return made;
+  return { ...made, ...oneBuffer(levelsOf(kept, made.attributes.position, made.attributes.digifitClip), groups) };
 }
 
 /** A layer's result in the vertices and axes of each of its surfaces. */

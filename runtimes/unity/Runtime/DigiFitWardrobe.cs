@@ -62,7 +62,7 @@ namespace DigiFit
         }
 
         RendererSurface[] SurfacesOf(IEnumerable<Renderer> renderers) =>
-            renderers.Select(part => new RendererSurface(part, clipChannel)).Where(part => part.Whole != null).ToArray();
+            renderers.Where(part => !DigiFitLevels.IsLevel(part)).Select(part => new RendererSurface(part, clipChannel)).Where(part => part.Whole != null).ToArray();
 
         void Open()
         {

@@ -15,7 +15,12 @@ namespace DigiFit
         public sealed class Fitted : IDisposable
         {
             public Mesh Mesh;
-            public void Dispose() => UnityEngine.Object.Destroy(Mesh);
+            public Mesh[] Far; // its levels of detail
+
+            public void Dispose()
+            {
+                foreach (var mesh in Far.Append(Mesh)) UnityEngine.Object.Destroy(mesh);
+            }
         }
 
         static readonly ConditionalWeakTable<Mesh, Mesh> wholes = new ConditionalWeakTable<Mesh, Mesh>();
@@ -69,19 +74,32 @@ namespace DigiFit
             if (clipChannel >= 0) ownUvs[clipChannel] = Array.ConvertAll(clip, value => new Vector2(value, 0));
             var shapes = frames.ConvertAll(frame => frame.changes
                 .Select((values, kind) => cut.Extend(Plus(values, kind == 0 ? morphs.GetValueOrDefault(frame.name) : null), Vector3.Lerp)).ToArray());
-            return () =>
+
+            // Unity skins every vertex of a mesh, so a coarser level keeps only those that it uses.
+            Func<Mesh> Level(int[][] parts, int[] used)
             {
-                var mesh = new Mesh { name = whole.name, indexFormat = IndexFormat.UInt32, vertices = vertices };
-                (mesh.normals, mesh.tangents, mesh.colors, mesh.boneWeights) = own;
-                (mesh.bindposes, mesh.subMeshCount) = (whole.bindposes, kept.Length);
-                for (var channel = 0; channel < ownUvs.Length; channel++)
-                    if (ownUvs[channel].Length > 0) mesh.SetUVs(channel, ownUvs[channel]);
-                for (var part = 0; part < kept.Length; part++) mesh.SetTriangles(kept[part], part);
-                for (var i = 0; i < shapes.Count; i++) mesh.AddBlendShapeFrame(frames[i].name, frames[i].weight, shapes[i][0], shapes[i][1], shapes[i][2]);
-                mesh.RecalculateUVDistributionMetrics(); // for mipmap streaming
-                wholes.Add(mesh, whole);
-                return new Fitted { Mesh = mesh };
-            };
+                T[] Used<T>(T[] values) => used == null || values.Length == 0 ? values : Array.ConvertAll(used, vertex => values[vertex]);
+                var indices = used == null ? parts : Array.ConvertAll(parts, part => Array.ConvertAll(part, vertex => Array.BinarySearch(used, vertex)));
+                var (places, columns) = (Used(vertices), (Used(own.Item1), Used(own.Item2), Used(own.Item3), Used(own.Item4)));
+                var (channels, moves) = (Array.ConvertAll(ownUvs, Used), shapes.ConvertAll(shape => Array.ConvertAll(shape, Used)));
+                return () =>
+                {
+                    var mesh = new Mesh { name = whole.name, indexFormat = IndexFormat.UInt32, vertices = places };
+                    (mesh.normals, mesh.tangents, mesh.colors, mesh.boneWeights) = columns;
+                    (mesh.bindposes, mesh.subMeshCount) = (whole.bindposes, indices.Length);
+                    for (var channel = 0; channel < channels.Length; channel++)
+                        if (channels[channel].Length > 0) mesh.SetUVs(channel, channels[channel]);
+                    for (var part = 0; part < indices.Length; part++) mesh.SetTriangles(indices[part], part);
+                    for (var i = 0; i < moves.Count; i++) mesh.AddBlendShapeFrame(frames[i].name, frames[i].weight, moves[i][0], moves[i][1], moves[i][2]);
+                    mesh.RecalculateUVDistributionMetrics(); // for mipmap streaming
+                    wholes.Add(mesh, whole);
+                    return mesh;
+                };
+            }
+            var near = Level(kept, null);
+            var far = Levels.Of(kept, Array.ConvertAll(vertices, v => new System.Numerics.Vector3(v.x, v.y, v.z)), clipChannel < 0 ? new float[vertices.Length] : clip)
+                .Select(parts => Level(parts, parts.SelectMany(part => part).Append(0).Distinct().OrderBy(vertex => vertex).ToArray())).ToArray();
+            return () => new Fitted { Mesh = near(), Far = Array.ConvertAll(far, level => level()) };
         }
 
         static BoneWeight Between(BoneWeight a, BoneWeight b, float t)

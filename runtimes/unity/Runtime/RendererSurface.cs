@@ -33,7 +33,9 @@ namespace DigiFit
 
         public void Show(bool visible)
         {
-            if (renderer != null) renderer.enabled = visible;
+            if (renderer == null) return;
+            renderer.enabled = visible;
+            if (renderer.gameObject.TryGetComponent<DigiFitLevels>(out var levels)) levels.LateUpdate();
         }
 
         public bool SetSlider(string name, float value)
@@ -54,6 +56,9 @@ namespace DigiFit
             (Skinned.sharedMesh, Skinned.localBounds) = (mesh, bounds);
             for (var shape = 0; shape < weights.Length; shape++) Skinned.SetBlendShapeWeight(shape, weights[shape]);
             Skinned.enabled = wasOn;
+            // Nothing is added while a character is destroyed, which takes its meshes off.
+            var levels = fitted != null ? DigiFitLevels.Of(Skinned) : Skinned.GetComponent<DigiFitLevels>();
+            if (levels != null) levels.Use((fitted as ImportedMesh.Fitted)?.Far);
         }
     }
 }

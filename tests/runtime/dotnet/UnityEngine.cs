@@ -2,7 +2,7 @@
 using System;
 using System.Collections.Generic;
 
-namespace UnityEngine.Rendering { public enum IndexFormat { UInt16, UInt32 } }
+namespace UnityEngine.Rendering { public enum IndexFormat { UInt16, UInt32 } public enum ShadowCastingMode { Off, On } }
 
 namespace UnityEngine
 {
@@ -64,6 +64,7 @@ namespace UnityEngine
         public GameObject gameObject => null;
         public Transform transform => null;
         public T GetComponent<T>() => default;
+        public T[] GetComponentsInParent<T>(bool includeInactive) => null;
         public T[] GetComponentsInChildren<T>(bool includeInactive) => null;
     }
     public class Transform : Component
@@ -79,7 +80,19 @@ namespace UnityEngine
     public class Camera : Component { public static Camera main => null; }
     public class MonoBehaviour : Component { }
     public class MeshFilter : Component { public Mesh sharedMesh { get; set; } }
-    public class Renderer : Component { public bool enabled { get; set; } public bool isVisible => true; public bool forceRenderingOff { get; set; } public Bounds localBounds { get; set; } }
+    public class Material : Object { }
+    public struct LOD { public LOD(float screenRelativeTransitionHeight, Renderer[] renderers) { } }
+    public class LODGroup : Component { public void SetLODs(LOD[] lods) { } public void RecalculateBounds() { } }
+    public class Renderer : Component
+    {
+        public bool enabled { get; set; }
+        public bool isVisible => true;
+        public bool forceRenderingOff { get; set; }
+        public Bounds localBounds { get; set; }
+        public Rendering.ShadowCastingMode shadowCastingMode { get; set; }
+        public Material[] sharedMaterials { get; set; }
+        public void GetSharedMaterials(List<Material> m) { }
+    }
     public class SkinnedMeshRenderer : Renderer
     {
         public Mesh sharedMesh { get; set; }
