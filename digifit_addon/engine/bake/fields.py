@@ -23,8 +23,8 @@ SHALLOW = 0.03  # rays start this deep; only a garment that is sunk is looked fo
 FACE_ON = 0.5  # cosine: deep cloth that lies more steeply is a lid or a rim
 NEARER, NEARER_SUNK = 0.7, 0.15  # ratios: a hit this much nearer another part of the body belongs to that part
 LUMP = 0.035  # the radius of the largest island of skin that is taken for poke-through
-SPECK = 0.008  # the radius of the largest island in sight amid sunken cloth that is hidden all the same
 STUB = 0.06  # a limb that ends this near the cloth that it went through, as toes do outside a shoe, is hidden
+SPECK = 0.008  # the radius of the largest island in sight beside such an end that is hidden all the same
 
 # The ceiling.
 EROSION = 0.008
@@ -85,6 +85,8 @@ class FineSkin:
 
     def measure(self, cloth: Cloth, slope: float) -> Fields:
         height, body_normals, opaque = self._heights(cloth)
+        stubs = self._stubs(cloth, height) if opaque.any() else np.zeros_like(opaque)
+        height[stubs], opaque[stubs] = np.minimum(height[stubs], encoding.CEILING_RANGE[0]), True
         covered = np.isfinite(height)
         height = np.minimum(height, np.maximum(height - self._drift(cloth, covered), DRIFT_FLOOR))
         inside = self.graph.signed_distance(covered, encoding.HEM_RANGE[1], FLARE_END)
@@ -106,7 +108,8 @@ class FineSkin:
         hidden = np.where(covered, opaque & (ceiling < 1.5 * SUNK), opaque.any() & (ceiling < SUNK / 2))
         candidates, sunk = opaque | (~covered & (ceiling < ABOVE / 2)), np.minimum(ceiling - encoding.DEFAULT_GAP, 0)
         hidden |= self.visibility.hidden(cloth.points, cloth.triangles[cloth.opaque], candidates, sunk, inside)
-        if (specks := ~hidden & (ceiling < 0) & (opaque | ~covered)).any():
+        specks = ~hidden & (ceiling < 0) & (opaque | ~covered) & self._within(stubs, STUB)
+        if specks.any():
             hidden |= specks & ~self._within(~self._within(hidden, SPECK), 2 * SPECK, ~hidden & (ceiling < ABOVE / 4))
         clip = self.graph.signed_distance(hidden, reach, reach)
         with self.caster.target(self.drape.points, self.triangles[:0]) as samples:
@@ -145,9 +148,6 @@ class FineSkin:
             lumps = self._lumps(height)
             height[lumps] = np.minimum(self.graph.spread(height, 0.2, 0.0, lumps | (height < 0))[lumps], 2 * SUNK)
             opaque |= lumps & cloth.opaque.all()
-        if opaque.any():
-            stubs = self._stubs(cloth, height)
-            height[stubs], opaque[stubs] = np.minimum(height[stubs], encoding.CEILING_RANGE[0]), True
         return height, body_normals, opaque
 
     def _sunken(self, cloth: Cloth, rows: Array) -> tuple[Array, Array]:
