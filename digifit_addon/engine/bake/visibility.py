@@ -11,7 +11,7 @@ SPACING = 0.012  # of the samples near a hem, and near skin that can be seen
 SPARSE = 0.036  # of the others
 SIGHT_REACH = 3.0
 CREVICE = 0.02  # bare skin this near covered skin may lie between two limbs, as a crotch does
-_FAN = spiral(24, 0.0).astype(np.float32)
+_FAN = spiral(32, 0.0).astype(np.float32)
 _BATCHES = _FAN[::8], np.delete(_FAN, np.s_[::8], axis=0)  # most skin that can be seen needs few rays
 
 
