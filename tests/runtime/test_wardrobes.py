@@ -136,7 +136,8 @@ def test_it_fits_as_blender_does_after_any_importer(language, dress, package, in
                 errors = length(result[: len(vertex)] - positions @ back - moved[vertex])
                 assert np.percentile(errors, 99) < 5e-4, node  # rounding can make a grazing ray hit or miss
                 left = length(area_vectors(result, np.reshape(found["indices"], (-1, 3)).astype(int))).sum()
-                assert left == pytest.approx(area_in_sight(result, triangles, clip[vertex]), rel=5e-3, abs=1e-6), node
+                # A package's rounding moves a cut by up to 1 mm, which is much of a small remnant.
+                assert left == pytest.approx(area_in_sight(result, triangles, clip[vertex]), rel=5e-3, abs=1e-4), node
 
 
 def test_shape_keys_are_pressed_back_as_in_blender(dress, package, coarse_file):
