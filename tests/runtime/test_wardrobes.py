@@ -134,6 +134,7 @@ def test_it_fits_as_blender_does_after_any_importer(language, dress, package, in
                 rest, moved, clip = expected[layer_names(package)[node]]
                 vertex, result = nearest(rest, positions @ back), np.reshape(found["positions"], (-1, 3)) @ back
                 errors = length(result[: len(vertex)] - positions @ back - moved[vertex])
+                errors = errors[np.unique(vertex, return_index=True)[1]]  # the model repeats vertices at seams
                 assert np.percentile(errors, 99) < 5e-4, node  # rounding can make a grazing ray hit or miss
                 left = length(area_vectors(result, np.reshape(found["indices"], (-1, 3)).astype(int))).sum()
                 # A package's rounding moves a cut by up to 1 mm, which is much of a small remnant.
