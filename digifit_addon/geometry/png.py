@@ -23,7 +23,7 @@ def encode(pixels: Array, wide: bool = False) -> bytes:
     if not wide:
         return from_rows(changes, 2, width, 8, channels)
     doubled = np.multiply(changes, 257, dtype=np.uint16).view(np.uint8)
-    return from_rows(doubled, 2, width, 16, channels, partial(zlib.compress, level=5))  # a bake waits for this
+    return from_rows(doubled, 2, width, 16, channels, partial(zlib.compress, level=6))  # a bake waits for this
 
 
 def from_rows(
