@@ -46,6 +46,10 @@ class SurfaceGraph:
             front = self._distinct(target)
         return np.where(result == -np.inf, top, result)
 
+    def near(self, sources: Array, reach: float, within: Array | None = None) -> Array:
+        """Whether each vertex is less than reach from one of the sources, along the surface."""
+        return self.spread(np.where(sources, 0, np.inf), 1.0, reach, within) < np.float32(reach)
+
     def erode(self, values: Array, radius: float) -> Array:
         """At each vertex, the least value within about radius. Infinite values are absent."""
         result = values.astype(np.float32)

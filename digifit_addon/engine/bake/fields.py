@@ -108,9 +108,11 @@ class FineSkin:
         hidden = np.where(covered, opaque & (ceiling < 1.5 * SUNK), opaque.any() & (ceiling < SUNK / 2))
         candidates, sunk = opaque | (~covered & (ceiling < ABOVE / 2)), np.minimum(ceiling - encoding.DEFAULT_GAP, 0)
         hidden |= self.visibility.hidden(cloth.points, cloth.triangles[cloth.opaque], candidates, sunk, inside)
-        specks = ~hidden & (ceiling < 0) & (opaque | ~covered) & self._within(stubs, STUB)
+        specks = ~hidden & (ceiling < 0) & (opaque | ~covered) & self.graph.near(stubs, STUB)
         if specks.any():
-            hidden |= specks & ~self._within(~self._within(hidden, SPECK), 2 * SPECK, ~hidden & (ceiling < ABOVE / 4))
+            hidden |= specks & ~self.graph.near(
+                ~self.graph.near(hidden, SPECK), 2 * SPECK, ~hidden & (ceiling < ABOVE / 4)
+            )
         clip = self.graph.signed_distance(hidden, reach, reach)
         with self.caster.target(self.drape.points, self.triangles[:0]) as samples:
             outermost = self.drape.top(samples.nearest_vertex(cloth.feet), cloth.heights)
@@ -170,11 +172,8 @@ class FineSkin:
     def _lumps(self, height: Array) -> Array:
         """Small islands of bare skin amid sunken cloth. They stick out so far that no ray finds it."""
         bare = np.isinf(height)
-        inland = self._within(~self._within(~bare, LUMP), 1.5 * LUMP, bare)
-        return bare & self._within(height < 2 * SUNK, LUMP) & ~inland
-
-    def _within(self, sources: Array, reach: float, along: Array | None = None) -> Array:
-        return self.graph.spread(np.where(sources, 0, np.inf), 1.0, reach, along) < np.float32(reach)
+        inland = self.graph.near(~self.graph.near(~bare, LUMP), 1.5 * LUMP, bare)
+        return bare & self.graph.near(height < 2 * SUNK, LUMP) & ~inland
 
     def _stubs(self, cloth: Cloth, height: Array) -> Array:
         """The ends of limbs that went out through closed cloth, not through an opening: it cuts their middle."""
@@ -185,7 +184,7 @@ class FineSkin:
         under = np.isfinite(height[:count]) & (height[:count] > 0)
         near = np.ones(count, bool)  # to where cloth stops lying over the skin
         for side in (np.isfinite(height[:count]), ~under):
-            near &= self.drape.graph.spread(np.where(side, 0, np.inf), 1.0, STUB) < np.float32(STUB)
+            near &= self.drape.graph.near(side, STUB)
         rows = np.flatnonzero(near[edges].any(1))
         ways, cut = middles[edges[rows, 1]] - middles[edges[rows, 0]], np.zeros(len(edges), bool)
         with self.caster.target(cloth.points, cloth.triangles[cloth.opaque]) as garment:

@@ -34,9 +34,9 @@ class Visibility:
         with self.caster.target(points, triangles) as cloth, self.caster.target(shrunk, self.triangles) as body:
             while len(rows := np.flatnonzero(left & asked)):
                 seen[rows], left[rows] = self._sees_out(self.samples[rows], cloth, body, sunk, hem), False
-                found = np.full(len(self.points), np.inf)
-                found[self.samples[rows[seen[rows]]]] = 0
-                asked = self.graph.spread(found, 1.0, SPARSE, hem > 0)[self.samples] < np.float32(SPARSE)
+                found = np.zeros(len(self.points), bool)
+                found[self.samples[rows[seen[rows]]]] = True
+                asked = self.graph.near(found, SPARSE, hem > 0)[self.samples]
         return candidates & ~seen[self.sample_of]
 
     def _sees_out(self, points: Array, cloth: Target, body: Target, sunk: Array, hem: Array) -> Array:
