@@ -1,6 +1,7 @@
 """Long work is a generator of progress reports. Closing it cancels; scripts just drain it."""
 
 from collections.abc import Callable, Generator
+from contextlib import closing
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -13,6 +14,18 @@ class Progress(NamedTuple):
 
 
 Steps = Generator[Progress, None, T]
+
+
+def part(steps: Steps[T], start: float, end: float) -> Steps[T]:
+    """These steps as a stretch of some longer work."""
+    with closing(steps):
+        while True:
+            try:
+                step = next(steps)
+            except StopIteration as stop:
+                result: T = stop.value
+                return result
+            yield step._replace(fraction=start + step.fraction * (end - start))
 
 
 def drain(steps: Steps[T], report: Callable[[Progress], None] | None = None) -> T:

@@ -4,6 +4,7 @@ import ctypes
 import importlib
 import io
 import json
+import logging
 import os
 import sys
 import traceback
@@ -39,6 +40,7 @@ def _run(args: Namespace) -> Outcome:
     from .common import locate, noting
 
     registration.register(main)
+    logging.getLogger("digifit").setLevel(logging.INFO if vars(args).pop("verbose", False) else logging.WARNING)
     failed: dict[str, str] = {}
     with noting(failed, args.verb):
         locate(args)

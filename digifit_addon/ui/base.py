@@ -1,6 +1,6 @@
 """What all operators share: reasons for being greyed out, errors as reports, and progress."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import ClassVar, Literal
 
 import bpy
@@ -71,6 +71,10 @@ class Action(bpy.types.Operator):
     def say(self, text: str, **values: object) -> None:
         self.report({"INFO"}, pgettext_tip(text).format(**values))
 
+    def warn(self, warnings: Iterable[DigiFitError]) -> None:
+        for warning in warnings:
+            self.report({"WARNING"}, warning.translated(pgettext_tip))
+
     def refuse(self, error: DigiFitError) -> Result:
         self.report({"ERROR"}, error.translated(pgettext_tip))
         return {"CANCELLED"}
@@ -98,13 +102,28 @@ class Job(Action):
     def invoke(self, context: Context, _event: Event) -> Result:
         return self.start(context)
 
+    def browse(self, context: Context) -> Result:
+        """For `invoke`: open the file dialog, whose button then starts the work."""
+        self._browsing = True
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Context) -> Result:
+        return self.start(context) if getattr(self, "_browsing", False) else super().execute(context)
+
     def start(self, context: Context) -> Result:
         if bpy.app.background:
             return Action.execute(self, context)
         self._steps = self.steps(bpy.context)
         self._timer = context.window_manager.event_timer_add(0.02, window=context.window)
         context.window_manager.modal_handler_add(self)
+        self._show(context, Progress(0.0, "Preparing"))
         return {"RUNNING_MODAL"}
+
+    def _show(self, context: Context, progress: Progress) -> None:
+        Job.progress = progress
+        context.workspace.status_text_set(f"{progress_text(progress)}    {pgettext_iface('Esc to cancel')}")
+        redraw()
 
     def modal(self, context: Context, event: Event) -> Result:
         if event.type == "ESC":
@@ -114,7 +133,7 @@ class Job(Action):
         if event.type != "TIMER":  # swallowed: an edit or an undo now would pull data from under the work
             return {"RUNNING_MODAL"}
         try:
-            Job.progress = next(self._steps)
+            progress = next(self._steps)
         except BaseException as stop:
             self.cancel(context)
             if isinstance(stop, StopIteration):
@@ -122,8 +141,7 @@ class Job(Action):
             if isinstance(stop, DigiFitError):
                 return self.refuse(stop)
             raise
-        context.workspace.status_text_set(f"{progress_text(Job.progress)}    {pgettext_iface('Esc to cancel')}")
-        redraw()
+        self._show(context, progress)
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Context) -> None:
@@ -133,6 +151,19 @@ class Job(Action):
         Job.progress = None
         self._steps.close()
         redraw()
+
+
+class Wait(Job):
+    """Work of a second or more that has no steps, defined by `work`. The panel first says that it has begun."""
+
+    verb: ClassVar[str] = "Preparing"
+
+    def work(self, context: Context) -> None:
+        raise NotImplementedError
+
+    def steps(self, context: Context) -> Steps[None]:
+        yield Progress(0.3, self.verb)
+        self.work(context)
 
 
 def progress_text(progress: Progress) -> str:

@@ -94,7 +94,7 @@ class Section(Tab):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return not Job.progress and not has_garments(context)
+        return not has_garments(context)
 
 
 def labelled(layout: UILayout, owner: object, name: str, text: str) -> None:

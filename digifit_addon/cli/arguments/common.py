@@ -14,6 +14,7 @@ def verb(
     sub.add_argument("file", type=Path, help="the .blend file to read")
     sub.add_argument("--output", "-o", type=Path, required=required, help=output)
     sub.add_argument("--json", action="store_true", help="print the result as one line of JSON")
+    sub.add_argument("--verbose", "-v", action="store_true", help="also print the log of Blender's exporters")
     if dressed:
         sub.add_argument("--body", help="the body object (default: the file's only DigiFit character)")
         sub.add_argument("--method", type=str.upper, choices=("ADAPTIVE", "CLASSIC"))
