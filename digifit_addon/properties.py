@@ -1,5 +1,6 @@
 """The property groups that hold what DigiFit stores on objects. docs/formats.md describes them."""
 
+from math import degrees, radians
 from typing import Literal, cast
 
 import bpy
@@ -18,11 +19,13 @@ from bpy.types import Context, Object
 
 from . import limits
 from .engine import encoding
-from .preview import pushing, wiring
+from .engine.heels import STEEPEST
+from .preview import heels, pushing, wiring
 from .store.character import Character
 from .store.records import LayerRecord
 from .store.state import live, set_live
 from .wardrobe.garments import status
+from .wardrobe.garments.heels import measure as measure_heel
 
 OVERRIDABLE: set[Literal["LIBRARY_OVERRIDABLE"]] = {"LIBRARY_OVERRIDABLE"}
 
@@ -35,6 +38,13 @@ def _rewire(layer: LayerRecord, _context: Context) -> None:
 def _outdate(_owner: object, _context: Context) -> None:
     """Without this, the panel would not hear of a change made by a script, or to a garment that is off."""
     status.forget([])
+
+
+def _set_heel(layer: LayerRecord, on: bool, angle: float = -1.0) -> None:
+    layer.heel_choice, layer.heel_degrees = 1 if on else -1, angle
+    if on and layer.outfit and not heels.is_measured(layer.id_data):
+        measure_heel(Character(layer.outfit), layer.id_data)
+    heels.wire_all()
 
 
 def _millimetres(key: str, name: str, description: str) -> object:
@@ -105,6 +115,25 @@ class DigiFitLayer(bpy.types.PropertyGroup):
         get=lambda self: pushing.is_wanted(self.id_data),
         set=lambda self, value: setattr(self, "push_choice", 1 if value else -1),
         update=_rewire,
+    )
+    heel_choice: IntProperty()  # 1 on, -1 off, 0 as the bake advises
+    heel: BoolProperty(
+        name="Heel",
+        description="Lift the foot and raise the character while this shoe is worn, so that it stands on the floor",
+        options=set(),
+        get=lambda self: heels.is_wanted(self.id_data),
+        set=lambda self, value: _set_heel(self, value),
+    )
+    heel_degrees: FloatProperty(default=-1)  # negative for the shoe's own
+    heel_angle: FloatProperty(
+        name="Angle",
+        description="Set how far the shoe tips the foot. Turn Heel off and on to go back to the shoe's own angle",
+        subtype="ANGLE",
+        min=0,
+        max=radians(STEEPEST),
+        options=set(),
+        get=lambda self: radians(heels.angle(self.id_data)),
+        set=lambda self, value: _set_heel(self, True, degrees(value)),
     )
     gap_mm: FloatProperty(
         name="Extra Gap (mm)",

@@ -8,6 +8,7 @@ from bpy.types import Action, Object
 
 from ..export import applied, loose, models
 from ..export.report import ExportReport
+from ..preview import heels
 from ..wardrobe.read import validate
 from . import given
 from .checking import _action
@@ -65,6 +66,7 @@ def apply_with_report(
     character = given.character(body)
     given.require_switchable(character)
     made = applied.apply(character, _options(merge, influences, toggles, actions), stand_alone=True)
+    heels.keep(character, made.copies[0])
     applied.hide(character, made.originals)
     undress(body)
     return made.copies, made.report

@@ -1,17 +1,20 @@
 """A character's body and garments, and their settings."""
 
 from collections.abc import Iterable
+from math import radians
 
 from bpy.types import Object
 
 from .. import limits
 from ..blender import space, unkeyed
+from ..engine.heels import STEEPEST
 from ..errors import DigiFitError
-from ..preview import pushing, upkeep
+from ..preview import heels, pushing, upkeep
 from ..store import state
 from ..store.character import Character, all_layers, all_outfits
 from ..store.records import stored
 from ..wardrobe.garments import wardrobe
+from ..wardrobe.garments.heels import measure as measure_heel
 from ..wardrobe.read import validate
 from . import given
 
@@ -26,6 +29,7 @@ __all__ = [
     "configure",
     "configure_garment",
     "garments",
+    "heel_of",
     "remove",
     "remove_body_part",
     "remove_garment",
@@ -146,20 +150,29 @@ def configure_garment(
     opacity: str | None = None,
     firmness: float | None = None,
     push: bool | None = None,
+    heel: bool | None = None,
+    heel_angle: float | None = None,
 ) -> None:
     """gap adds to the character's. opacity is AUTO, OPAQUE or SHEER, and takes effect at the next bake.
 
     firmness runs from 0 (it gives way) to 1 (it keeps its shape, and what is worn over it grows).
     push says whether its loose cloth gives way in poses; until it is set, the bake decides.
+    heel says the same of whether a shoe lifts the foot. It does so by heel_angle degrees, or else by its own angle.
     """
-    given.garments(given.character(body), [garment])
+    given.garments(character := given.character(body), [garment])
     state.require_local(garment)
     if gap is not None:
         validate.number("gap", gap, -0.05, 0.05)
     if firmness is not None:
         validate.number("firmness", firmness, 0, 1)
     if opacity is not None:
-        stored(garment).opacity = validate.choice("opacity", opacity, ("AUTO", "OPAQUE", "SHEER"))
+        opacity = validate.choice("opacity", opacity, ("AUTO", "OPAQUE", "SHEER"))
+    if heel_angle is not None:
+        validate.number("heel_angle", heel_angle, 0, STEEPEST)
+    if (heel or heel_angle is not None) and not measure_heel(character, garment):
+        raise DigiFitError('"{}" can have no heel: it needs a sole, and weights on a foot bone.', garment.name)
+    if opacity is not None:
+        stored(garment).opacity = opacity
     if gap is not None:
         stored(garment).gap_mm = gap * 1e3
     if firmness is not None:
@@ -168,6 +181,16 @@ def configure_garment(
         stored(garment).rigid = bool(rigid)
     if push is not None:
         stored(garment).push = bool(push)
+    if heel is not None:
+        stored(garment).heel = bool(heel)
+    if heel_angle is not None and heel is not False:
+        stored(garment).heel_angle = radians(heel_angle)
+
+
+def heel_of(garment: Object) -> tuple[float, float] | None:
+    """The degrees by which a shoe tips the foot, and the metres by which it raises the character."""
+    validate.an_object(garment, "garment")
+    return (heels.angle(garment), heels.rise(garment)) if heels.is_wanted(garment) else None
 
 
 def can_push(garment: Object) -> bool:

@@ -68,7 +68,7 @@ def adopt(
         to_world, to_rig = space.rest_matrix(source), np.linalg.inv(space.rest_matrix(rig))
         ends = transform(to_world, np.array([(b.head_local, b.tail_local) for b in new.values()]).reshape(-1, 3))
         ends = transform(to_rig, move(ends) if move else ends).reshape(-1, 2, 3)
-        with _editing(rig.data):
+        with editing(rig.data):
             for bone, (head, tail) in zip(new.values(), ends, strict=True):
                 made = rig.data.edit_bones.new(bone.name)
                 made.head, made.tail, made.parent = head, tail, rig.data.edit_bones[known[bone.parent.name]]
@@ -98,7 +98,7 @@ def _part_namesakes(
 
 
 @contextmanager
-def _editing(armature: Armature) -> Iterator[None]:
+def editing(armature: Armature) -> Iterator[None]:
     """Edit Mode, through an object of our own: the rig itself may be hidden, or in Pose Mode."""
     if armature.is_editmode:
         yield

@@ -2,10 +2,10 @@
 
 from typing import cast
 
-from bpy.types import ID, DriverTarget, FCurve, ShapeKey
+from bpy.types import ID, Constraint, DriverTarget, FCurve, ShapeKey
 
 
-def drive(owner: ID | ShapeKey, field: str, source: ID, expression: str, /, **paths: str) -> None:
+def drive(owner: ID | ShapeKey | Constraint, field: str, source: ID, expression: str, /, **paths: str) -> None:
     """Drive a property by an expression of named data paths into the source."""
     driver = cast(FCurve, owner.driver_add(field)).driver
     for variable in list(driver.variables):

@@ -12,7 +12,7 @@ from mathutils import Matrix
 from ..blender import compat, drivers, shape_keys, space
 from ..blender.stage import open_stage
 from ..errors import DigiFitError
-from ..preview import modifiers, visibility
+from ..preview import heels, modifiers, visibility
 from ..store.character import Character
 from . import companions, cuts, loose, merging, models, report, toggles
 from .companions import APPLIED, Companions
@@ -164,6 +164,7 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
                 actions=options.actions,
                 loose=garments,
                 folded=lambda key: options.fold_sliders and key not in toggle_keys,
+                stance=heels.worn_stance(character),
             )
     return ExportReport(
         before, after._replace(meshes=1) if options.merge else after, clips, others.warnings + copier.warnings

@@ -16,7 +16,7 @@ from .loose import Loose
 
 def add_bones(rig: Object, loose: Loose) -> None:
     to_rig = np.linalg.inv(loose.from_rig)
-    with bones._editing(rig.data):
+    with bones.editing(rig.data):
         edited = rig.data.edit_bones
         for new in (*loose.new_bones, *loose.colliders):
             bone, frame = edited.new(new.name), to_rig @ new.frame

@@ -17,9 +17,10 @@ from ..blender.addons import cause, enable
 from ..blender.stage import Stage, open_stage
 from ..errors import DigiFitError
 from ..preview import modifiers
+from ..preview.heels import Stance, take_off
 from ..store import files
 from ..store.character import Character
-from . import clips, fbx, helper_rig, merging
+from . import clips, fbx, heels, helper_rig, merging
 from .clips import Clip
 from .copies import retarget_drivers
 from .loose import Loose
@@ -56,6 +57,7 @@ def _copy_rigs(stage: Stage, meshes: Sequence[Object]) -> dict[Object, Object]:
             rig = rigs[modifier.object] = stage.copy(modifier.object, animated=True)
             rig.data = stage.adopt(rig.data.copy())
             rig.data.pose_position = "POSE"
+            take_off(rig)
             for bone in rig.pose.bones:
                 bone.matrix_basis = Matrix()
         # Exporters find the skin all the same, and need not deform it on every frame.
@@ -144,12 +146,13 @@ def write(
     animated: bool = True,
     loose: Sequence[Loose] = (),
     folded: Callable[[str], bool] = lambda _key: False,
+    stance: Stance | None = None,
 ) -> list[str]:
     """Export a Copier's meshes, which `to_world` has placed with these metres per unit. They are used up.
 
     names pairs originals with copies, which take their names unless node_names gives others. The clips are the
     rig's and the keys' own actions, and these actions. Returns their names. The loose garments get their helper
-    bones, and folded says which keys may go into the vertices.
+    bones, and folded says which keys may go into the vertices. The stance is that of the heels that are worn.
     """
     artists = bpy.context.scene
     with files.replacing(path) as draft, open_stage() as own:
@@ -183,6 +186,8 @@ def write(
             clips.lay_out_for_gltf(own, sampled, metres)
         elif sampled:
             clips.lay_out_for_fbx(own, sampled, metres, next(iter((*rigs.values(), *meshes))))
+        if stance and stance.rig in rigs:  # last: the clips are relative to the rest pose, and so keep it
+            heels.stand(rigs[stance.rig], meshes, stance, metres)
         pairs = [
             *names,
             *rigs.items(),

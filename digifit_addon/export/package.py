@@ -30,7 +30,7 @@ from ..wardrobe.bake import layout
 from ..wardrobe.garments import thumbnail
 from ..wardrobe.hair import hair, hairline
 from ..wardrobe.read.reading import Reader
-from . import companions, engines, loose, models, packed, plain_masks, points, replacing, vertex_data
+from . import companions, engines, heels, loose, models, packed, plain_masks, points, replacing, vertex_data
 from .catalogue import Catalogue, number_of
 from .copies import Copier, as_baked, require_fresh, to_world
 from .engines import Files
@@ -213,6 +213,7 @@ class _Model:
             yield Progress(0.8 * number / len(garments), "Exporting", obj.name)
             stem = self.wardrobe.stem(obj)
             self.entries[obj] = self.wardrobe.catalogue.entry(obj) | self._layer(stem, [obj]) | self._garment(stem, obj)
+            self.entries[obj] |= heels.entry(self.character, obj, self.copier.metres)
         yield Progress(0.85 if garments else 0.0, "Exporting", self.name)
         self._add_fixed()
         for copy, attribute in product(self.copies.values(), (vertex_data.OUTSIDE, vertex_data.PAINT)):

@@ -10,7 +10,7 @@ from ..blender import builder, compat, stage, unkeyed
 from ..store import marks, migrations, state
 from ..store.character import Character, all_layers, all_outfits, layer_key, worn_key
 from ..store.records import settings_of, stored
-from . import hanging, materials, modifiers, renewing, stand_ins, visibility, wiring
+from . import hanging, heels, materials, modifiers, renewing, stand_ins, visibility, wiring
 from .nodes import layer
 
 
@@ -32,6 +32,7 @@ def repair() -> None:
         if not stored(obj).outfit and state.is_local(obj):  # its outfit object was deleted
             modifiers.uninstall(obj)
     hanging.wire_all()
+    heels.wire_all()
     for outfit in renumbered:
         unkeyed.settle(outfit)
 
@@ -100,6 +101,7 @@ def forget_maps(obj: Object) -> None:
 def forget(obj: Object) -> None:
     stored(obj).outfit = stored(obj).projection = None
     forget_maps(obj)
+    obj.pop(heels.RECORD, None)
     compat.unset(obj, "digifit")
 
 

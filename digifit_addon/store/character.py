@@ -24,7 +24,7 @@ def layer_key(garment: Object) -> str:
 
 def copy_settings(old: Object, new: Object) -> None:
     """What the artist chose for a garment."""
-    for setting in ("rigid", "firmness", "push_choice", "gap_mm", "opacity", "category"):
+    for setting in ("rigid", "firmness", "push_choice", "gap_mm", "opacity", "category", "heel_choice", "heel_degrees"):
         setattr(stored(new), setting, getattr(stored(old), setting))
 
 

@@ -7,6 +7,7 @@ from bpy.types import Image, NodeTree, Object
 
 
 class LayerRecord(Protocol):
+    id_data: Object
     version: int
     outfit: Object | None
     is_body: bool
@@ -33,6 +34,10 @@ class LayerRecord(Protocol):
     opacity: str
     push: bool
     push_choice: int
+    heel: bool
+    heel_choice: int
+    heel_angle: float
+    heel_degrees: float
 
 
 class SavedOutfit(Protocol):

@@ -2,7 +2,7 @@
 
 from bpy.types import Context
 
-from ..api import can_push, stored
+from ..api import can_push, category_of, stored
 from .browser import draw_category
 from .properties import active_garment
 from .widgets import Section, labelled, note
@@ -33,6 +33,12 @@ class DIGIFIT_PT_garment(Section):
         row.prop(data, "push")
         column.prop(data, "gap_mm")
         labelled(column, data, "opacity", "Opacity")
+        if category_of(garment) == "Shoes" or data.heel:
+            row = layout.row()
+            row.prop(data, "heel")
+            row = row.row()
+            row.active = data.heel
+            row.prop(data, "heel_angle")
         layout.operator("digifit.follow_body", icon="MOD_ARMATURE")
         layout.operator("digifit.save_asset", icon="ASSET_MANAGER")
 

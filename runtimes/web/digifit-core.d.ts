@@ -31,6 +31,8 @@ export interface GarmentEntry extends LayerEntry {
   firmness?: number;
   gap: number;
   hair: { hairline: Vector | null } | null;
+  /** Only on a heeled shoe: the degrees by which it tips the feet, and the metres by which it raises the character. */
+  heel?: { angle: number; height: number; rise: Vector; feet: { bone: string; axis: Vector }[]; roots: string[] };
 }
 
 export interface Manifest {

@@ -4,6 +4,7 @@ import { Box3, Skeleton, Sphere, Vector3 } from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import { clone } from "three/addons/utils/SkeletonUtils.js";
 import { BaseWardrobe, DigiFitError, Package } from "./digifit-core.js";
+import { Heels } from "./heels.js";
 import { Helpers } from "./helpers.js";
 import { UNSEEN } from "./levels.js";
 
@@ -231,8 +232,8 @@ export class Wardrobe extends BaseWardrobe {
       const meshes = graft(own.scene ?? own, scene, garment).map((mesh) => Object.assign(mesh, { castShadow, receiveShadow }));
       return this.#adopt(meshes.map((mesh) => new Surface(mesh, route === "geometry")));
     };
-    const helpers = new Helpers(scene);
-    super(source, surfaces, { addModel, dressed: (worn) => helpers.dress(worn) });
+    const helpers = new Helpers(scene), heels = new Heels(scene);
+    super(source, surfaces, { addModel, dressed: (worn) => [heels, helpers].forEach((each) => each.dress(worn)) });
     [this.#source, this.#options] = [source, { ...options, route, loader }];
     Object.assign(this, { scene, helpers, animations: model.animations });
     this.#adopt(surfaces);

@@ -8,7 +8,7 @@ const KEY_TRUST = 2; // a helper that a clip has moved needs so many times that 
 const [scratch, posedPoint, posedWay, toStart, limbAxis, liftWay, liftWays] = Array.from({ length: 7 }, () => new Vector3());
 const toWorld = new Matrix4(), fromWorld = new Matrix4();
 // Loaders drop some punctuation from names.
-const looseName = (name) => name.replace(/[\s_[\].:/]/g, "");
+export const looseName = (name) => name.replace(/[\s_[\].:/]/g, "");
 
 /** One garment's helpers. They are solved at rest in the first one's axes, in metres, which is how the manifest has them. */
 class LooseCloth {

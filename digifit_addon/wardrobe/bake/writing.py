@@ -15,6 +15,7 @@ from ...store import bakes, marks, state
 from ...store.character import Character, all_layers
 from ...store.digest import digest
 from ...store.records import stored
+from ..garments import heels
 from ..read.reading import Rest
 from .fingerprint import BAKED, Fingerprints
 
@@ -81,5 +82,7 @@ def write(character: Character, layout: Sequence[Array] | None, done: Sequence[B
                 first += len(rest.points)
             if bake.maps:
                 _give_maps(objects[0].obj, its_images, bake.maps, prints)
+        if garments := [(rest.obj, rest.points) for (rest, *_), _ in done if not stored(rest.obj).is_body]:
+            heels.after_bake(character, garments)
     finally:
         upkeep.tidy()

@@ -75,7 +75,9 @@ namespace DigiFit
             var (names, lifts) = (worn, offsets);
             wardrobe.Changed += () => (isDressed, settings, worn, offsets) =
                 (true, wardrobe.Settings, wardrobe.Worn.ToArray(), wardrobe.Worn.Select(wardrobe.GetHairOffset).ToArray());
-            wardrobe.Changed += () => DigiFitHelpers.Of(gameObject).Dress(wardrobe.Worn.Select(name => wardrobe.Find(name).Entry));
+            IEnumerable<Json> Entries() => wardrobe.Worn.Select(name => wardrobe.Find(name).Entry);
+            wardrobe.Changed += () => DigiFitHelpers.Of(gameObject).Dress(Entries());
+            wardrobe.Changed += () => DigiFitHeels.Of(gameObject).Dress(Entries());
             if (isDressed)
             {
                 wardrobe.Settings = settings;

@@ -41,7 +41,11 @@ namespace UnityEngine
     public class HideInInspector : Attribute { }
     public enum RuntimeInitializeLoadType { SubsystemRegistration }
     public class RuntimeInitializeOnLoadMethodAttribute : Attribute { public RuntimeInitializeOnLoadMethodAttribute(RuntimeInitializeLoadType loadType) { } }
-    public struct Quaternion { }
+    public struct Quaternion
+    {
+        public Quaternion(float x, float y, float z, float w) { }
+        public static Quaternion operator *(Quaternion a, Quaternion b) => a;
+    }
     public class Object
     {
         public string name { get; set; }

@@ -9,6 +9,7 @@ extends Node
 signal changed
 signal failed(message: String)
 
+const Heels := preload("heels.gd")
 const Helpers := preload("helpers.gd")
 const Item := preload("item.gd")
 const Library := preload("library.gd")
@@ -282,7 +283,9 @@ func _show(job: Library.Job) -> bool:
 		if item not in job.items:
 			_model.take_off(item)
 	if is_instance_valid(_model.skeleton) and (_shown == null or _shown.items != job.items):
-		Helpers.of(_model.skeleton).dress(job.items.slice(1).map(func(item): return item.entry))
+		var entries := job.items.slice(1).map(func(item): return item.entry)
+		Helpers.of(_model.skeleton).dress(entries)
+		Heels.dress(_model.skeleton, model, entries)
 	set_process(_model.has_followers())
 	worn = job.items.slice(1).map(func(item): return item.entry.name)
 	_shown = job
