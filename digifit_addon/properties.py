@@ -86,7 +86,7 @@ class DigiFitLayer(bpy.types.PropertyGroup):
     drape_map: PointerProperty(type=bpy.types.Image)
 
     covers: BoolProperty(
-        name="Covers",
+        name="Hide What Is Under",
         description="Shrink and hide what is under this garment. Turn off for hair",
         default=True,
         options=set(),
@@ -109,7 +109,7 @@ class DigiFitLayer(bpy.types.PropertyGroup):
     )
     push_choice: IntProperty()  # 1 on, -1 off, 0 as the bake advises
     push: BoolProperty(
-        name="Give Way",
+        name="Push Aside in Poses",
         description="Let the body and the layers beneath push this garment's loose cloth aside in poses",
         options=set(),
         get=lambda self: pushing.is_wanted(self.id_data),
@@ -188,7 +188,7 @@ class DigiFitOutfit(bpy.types.PropertyGroup):
     gap_mm: _millimetres("gap", "Gap (mm)", "Keep this much room under each garment")
     margin_mm: _millimetres("margin", "Clip Margin (mm)", "Start clipping this far past what can be seen")
     push: BoolProperty(
-        name="Loose Cloth Gives Way",
+        name="Push Loose Cloth Aside",
         description="Push skirts, dresses and coats out of the posed body",
         options=set(),
         override=OVERRIDABLE,

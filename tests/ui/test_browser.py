@@ -46,6 +46,11 @@ def test_categories_are_guessed_and_can_be_changed(picked, tmp_path):
     assert api.bake(picked.body).baked == []
 
 
+def test_hair_is_filed_as_hair_even_if_it_is_added_to_cover(plain):
+    api.add_garments(plain["Standard"], [plain["Bob"]])
+    assert (api.category_of(plain["Bob"]), plain["Bob"].digifit.covers) == ("Hair", True)
+
+
 def test_search_category_and_the_worn_view(picked):
     settings = browser.browsing(bpy.context)
     settings.page, settings.search = 2, "TOPS s"

@@ -17,7 +17,8 @@ _MEND = "Look over Bone Roles or pin the match before the next fit, or shape it 
 _TEXTS = {
     misfit.FLOATS: (
         "{garment} floats off the body.",
-        "Move it onto the body, or press Follow Body if it stays behind in poses. If it is meant to, turn Covers off.",
+        "Move it onto the body, or press Follow Body if it stays behind in poses. "
+        "If it is meant to, turn off Hide What Is Under.",
     ),
     misfit.MISSES: (
         "{garment} misses a limb: a sleeve or leg of it is empty.",

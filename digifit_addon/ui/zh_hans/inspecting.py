@@ -34,7 +34,7 @@ TEXTS = {
     "Failed: a garment does not fit this body": "未通过：有服装与此身体不符",
     "{cause} {remedy}": "{cause}{remedy}",
     "{garment} floats off the body.": "{garment} 悬在身体之外。",
-    "Move it onto the body, or press Follow Body if it stays behind in poses. If it is meant to, turn Covers off.": "请将它移到身体上；若它不随姿态移动，请按“跟随身体”。若本该悬浮，请关闭“遮盖”。",
+    "Move it onto the body, or press Follow Body if it stays behind in poses. If it is meant to, turn off Hide What Is Under.": "请将它移到身体上；若它不随姿态移动，请按“跟随身体”。若本该悬浮，请关闭“隐藏下层”。",
     "{garment} misses a limb: a sleeve or leg of it is empty.": "{garment} 没有套住肢体：有袖子或裤腿是空的。",
     "Refit it to this body's rest pose, or press Follow Body if it stays behind in poses.": "请按此身体的静置姿态重新适配；若它不随姿态移动，请按“跟随身体”。",
     "{garment} lies over 8 cm under the skin, too deep to be fitted.": "{garment} 陷入皮肤超过 8 厘米，无法贴合。",

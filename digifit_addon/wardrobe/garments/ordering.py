@@ -53,12 +53,9 @@ def plan(
                 result.covers[garment], rank = False, Kind.HAIR.rank(0)
             else:
                 lie = lies[garment] = measure(rest)
-                result.covers[garment] = (
-                    not (hair.is_fitted(garment) or figure.is_hair(lie, rest.points, rest.triangles))
-                    if covers is None
-                    else bool(covers)
-                )
-                rank = figure.rank(lie, result.covers[garment])
+                is_hair = hair.is_fitted(garment) or figure.is_hair(lie, rest.points, rest.triangles)
+                result.covers[garment] = not is_hair if covers is None else bool(covers)
+                rank = figure.rank(lie, result.covers[garment] and not is_hair)
             result.ranks.setdefault(garment, float(np.float32(rank)))  # as it will be stored
 
         def side(garment: Object, other: Object) -> int:

@@ -36,7 +36,7 @@ def add_garments(body: Object, character: Character | None, garments: Sequence[O
         if garment in parts:
             raise DigiFitError('"{}" is the body, so it cannot also be a garment.', garment.name)
         if garment.type != "MESH" and covers:
-            raise DigiFitError('"{}" is hair curves, which cover nothing. Add it with Covers off.', garment.name)
+            raise DigiFitError('"{}" is hair curves, which cover nothing. Add it with covers=False.', garment.name)
         _require_free(garment, character)
     with space.object_mode(), open_stage() as stage:
         plan = ordering.plan(stage, parts, character.garments if character else [], garments, covers)
