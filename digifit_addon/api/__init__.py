@@ -11,6 +11,7 @@ from ..progress import drain as drain
 from ..store.records import stored as stored
 from .assets import *
 from .baking import *
+from .borrowing import *
 from .browsing import *
 from .checking import *
 from .exporting import *

@@ -11,6 +11,7 @@ from ..preview import cache, materials, visibility, wiring
 from ..store import state
 from ..store.character import Character, layer_key, worn_key
 from ..store.records import stored
+from ..wardrobe.garments import tucking
 from . import given
 
 __all__ = [
@@ -20,9 +21,11 @@ __all__ = [
     "reorder",
     "save_outfit",
     "set_worn",
+    "tuck_into",
     "undress",
     "wear",
     "wear_outfit",
+    "wear_over",
     "worn",
 ]
 
@@ -74,6 +77,22 @@ def reorder(body: Object, garments: Iterable[Object]) -> None:
     chosen = given.garments(character, given.listed(garments))
     given.require_switchable(character)
     character.set_order(chosen)
+
+
+def tuck_into(body: Object, garment: Object, other: Object) -> None:
+    """Wear a garment under another. Those of its kind that were between them, such as a shirt, go with it."""
+    _pass(body, garment, other, outwards=False)
+
+
+def wear_over(body: Object, garment: Object, other: Object) -> None:
+    """Wear a garment over another. Those of its kind that were between them stay over it."""
+    _pass(body, garment, other, outwards=True)
+
+
+def _pass(body: Object, garment: Object, other: Object, outwards: bool) -> None:
+    character = given.character(body)
+    given.garments(character, [garment, other])
+    reorder(body, tucking.passed(character, garment, other, outwards))
 
 
 def keyframe_outfit(body: Object, frame: float | None = None) -> None:

@@ -78,6 +78,14 @@ def adopt(
     return {name: known[name] for name in names if name in known}
 
 
+def keep_only(rig: Object, names: Collection[str]) -> None:
+    """Take back the bones that were adopted since the rig had just these."""
+    if extra := [bone.name for bone in rig.data.bones if bone.name not in names]:
+        with editing(rig.data):
+            for name in extra:
+                rig.data.edit_bones.remove(rig.data.edit_bones[name])
+
+
 def _part_namesakes(
     rig: Object, source: Object, names: Collection[str], move: Callable[[Array], Array] | None, known: dict[str, str]
 ) -> None:

@@ -5,7 +5,7 @@ from bpy.types import Object
 from ...engine.kinds import Kind
 from ...store.records import stored
 
-_OF_KIND = {
+OF_KIND = {
     Kind.TOP: "Tops",
     Kind.TROUSERS: "Bottoms",
     Kind.SKIRT: "Bottoms",
@@ -17,9 +17,9 @@ _OF_KIND = {
     Kind.CLINGING: "Accessories",
     Kind.TRIM: "Accessories",
 }
-GUESSED = tuple(dict.fromkeys(_OF_KIND.values()))
+GUESSED = tuple(dict.fromkeys(OF_KIND.values()))
 
 
 def category_of(garment: Object) -> str:
     data = stored(garment)
-    return data.category or _OF_KIND[Kind.of(data.looseness)]
+    return data.category or OF_KIND[Kind.of(data.looseness)]
