@@ -1,14 +1,14 @@
 """Smooth shapes from distance fields. No bpy."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.mesh import Array, dot, length, sum_by, unit
-
-Field = Callable[[Array], Array]
-Point = tuple[float, float, float]
+from ..geometry.isosurface import Field as Field
+from ..geometry.isosurface import Point as Point
+from ..geometry.isosurface import surface as surface
+from ..geometry.mesh import Array, length
 
 
 class Limb(NamedTuple):
@@ -32,29 +32,3 @@ class Limb(NamedTuple):
 
 def union(limbs: Sequence[Limb], softness: float = 0.012) -> Field:
     return lambda points: -softness * np.log(sum(np.exp(-limb.distance(points) / softness) for limb in limbs))
-
-
-def gradient(field: Field, points: Array) -> Array:
-    return np.stack([field(points + step) - field(points - step) for step in np.eye(3) * 1e-4], axis=1) / 2e-4
-
-
-def surface(field: Field, low: Point, high: Point, spacing: float) -> tuple[Array, Array]:
-    """Points and quads where the field is zero: one point for each grid cell that it crosses."""
-    centre = np.add(low, high) / 2
-    counts = 2 * np.ceil(np.subtract(high, centre) / spacing).astype(int)
-    grid = centre + (np.moveaxis(np.indices(counts), 0, -1) - (counts - 1) / 2) * spacing
-    values = field(grid.reshape(-1, 3)).reshape(counts)
-    quads, crossings = [], []
-    for axis, step in enumerate(np.eye(3, dtype=int)):
-        start = np.argwhere(np.diff(values < 0, axis=axis))
-        start = start[(start > 0).all(1) & (start < counts - 1).all(1)]
-        a, b = values[tuple(start.T)], values[tuple((start + step).T)]
-        u, v = np.roll(step, 1), np.roll(step, 2)
-        ring = np.stack([np.ravel_multi_index(tuple((start - back).T), counts) for back in (u + v, v, 0, u)], axis=1)
-        quads.append(np.where(a[:, None] < 0, ring, ring[:, ::-1]))
-        crossings.append(grid[tuple(start.T)] + np.outer(a / (a - b), step) * spacing)
-    used, index = np.unique(np.concatenate(quads).ravel(), return_inverse=True)
-    points = sum_by(index, np.repeat(np.concatenate(crossings), 4, axis=0), len(used)) / np.bincount(index)[:, None]
-    slope = gradient(field, points)
-    step = np.clip(field(points) / np.sqrt(np.maximum(dot(slope, slope), 0.25)), -spacing / 4, spacing / 4)
-    return points - unit(slope) * step[:, None], index.reshape(-1, 4)
