@@ -17,6 +17,7 @@ from .ui import (
     inspecting,
     main_panel,
     mending,
+    offers,
     outfits,
     packaging,
     painting,
@@ -25,7 +26,9 @@ from .ui import (
     settings_panel,
     thumbnails,
     translations,
+    verdict,
     views,
+    wearing,
     widgets,
 )
 from .ui import properties as scene_properties
@@ -37,11 +40,13 @@ _MODULES = (
     garment_operators,
     mending,
     assets,
+    wearing,
     browser,
     main_panel,
     garment_panel,
     painting,
     outfits,
+    verdict,
     inspecting,
     roles,
     refitting,
@@ -51,7 +56,7 @@ _MODULES = (
     settings_panel,
 )
 _POINTERS = (*properties.POINTERS, *scene_properties.POINTERS, *browser.POINTERS, *roles.POINTERS)
-_HANDLERS = [item for module in (handlers, views, browser, thumbnails) for item in module.HANDLERS.items()]
+_HANDLERS = [item for module in (handlers, views, browser, offers, thumbnails) for item in module.HANDLERS.items()]
 _commands: list[object] = []
 
 
@@ -92,6 +97,7 @@ def unregister() -> None:
     views.unregister()
     assets.unregister()
     widgets.unregister()
+    offers.unregister()
     thumbnails.unregister()
     browser.unsubscribe()
     for event, handler in _HANDLERS:

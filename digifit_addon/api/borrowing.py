@@ -91,7 +91,7 @@ def put_on_steps(body: Object, garments: Iterable[Object]) -> Steps[list[Object]
         chosen = [fits.get(source, source) for source, _ in map(jobs.__getitem__, wanted)]
         new = [garment for garment in dict.fromkeys(chosen) if garment not in before]
         told = {fit: stored(source).covers for source, fit in fits.items() if state.is_layer(source)}
-        undo.callback(lambda: [remove_garment(body, garment) for garment in new if garment in garments_of(body)])
+        undo.callback(_take_back, body, new)
         for covers in dict.fromkeys(map(told.get, new)):
             add_garments(body, [garment for garment in new if told.get(garment) == covers], covers)
         for source, fit in fits.items():
@@ -147,6 +147,11 @@ def _fit(places: dict[Object, Place], body: Object, undo: ExitStack) -> Steps[di
             undo.callback(_hide, source, source.hide_viewport, source.hide_render)
             _hide(source, True, True)
     return fits
+
+
+def _take_back(body: Object, garments: list[Object]) -> None:
+    for garment in set(garments) & set(garments_of(body)):
+        remove_garment(body, garment)
 
 
 def _hide(obj: Object, in_viewport: bool, in_renders: bool) -> None:

@@ -28,6 +28,7 @@ __all__ = [
     "check_animation_steps",
     "check_outfits",
     "check_outfits_steps",
+    "check_steps",
     "pairs",
     "write_contact_sheet",
 ]
@@ -38,6 +39,10 @@ def check(body: Object, threshold: float = DEFAULT_THRESHOLD) -> CheckResult:
 
     A garment that is not where the body is fails whatever the count.
     """
+    return drain(check_steps(body, threshold))
+
+
+def check_steps(body: Object, threshold: float = DEFAULT_THRESHOLD) -> Steps[CheckResult]:
     validate.number("threshold", threshold, 0, 1e6)
     return checking.check(given.character(body), threshold)
 

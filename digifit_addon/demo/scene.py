@@ -11,11 +11,12 @@ from bpy.types import Collection, Mesh, Object, Scene
 from .. import api, services
 from ..blender import arrays, compat, cutting, images, materials, shape_keys
 from ..geometry import atlas, png, raster
-from ..geometry.mesh import Array
+from ..geometry.mesh import Array, transform
 from ..progress import Progress, Steps
 from ..store import files
 from . import shapes, wardrobe
 
+COLLECTION = "DigiFit Demo"
 STANDARD_PLACE = (-1.5, 0.0, 0.0)
 # frame: {bone: rotation about its own X}
 POSES = {
@@ -88,7 +89,7 @@ def skin_to(obj: Object, rig: Object) -> None:
 
 def build(detail: float = 1.0) -> Mannequin:
     """Plain objects, as an artist might bring them: nothing is fitted yet."""
-    collection = bpy.data.collections.new("DigiFit Demo")
+    collection = bpy.data.collections.new(COLLECTION)
     bpy.context.scene.collection.children.link(collection)
     rig = _rig(collection)
     points, quads = shapes.surface(wardrobe.BODY, *wardrobe.BOUNDS, 0.014 / detail)
@@ -121,6 +122,23 @@ def dress(mannequin: Mannequin) -> Steps[None]:
     yield from api.bake_steps(body)
 
 
+def is_second_figure(obj: Object) -> bool:
+    return any(collection.name.startswith(COLLECTION) for collection in obj.users_collection)
+
+
+def _clear_place() -> float:
+    """How far along X the two figures must go to stand clear of what is there, such as the default cube."""
+    bpy.context.view_layer.update()
+    shown = [obj for obj in bpy.context.view_layer.objects if obj.type == "MESH" and obj.visible_get()]
+    corners = [transform(arrays.matrix(obj.matrix_world), np.array(obj.bound_box)) for obj in shown]
+    low, high = np.array(wardrobe.BOUNDS) + np.array([(STANDARD_PLACE[0] - 0.5, -1, 0.05), (0.5, 1, 0)])
+    shift = np.zeros(3)
+    for box in sorted(corners, key=lambda box: box[:, 0].min()):
+        if (box.min(0) < high + shift).all() and (box.max(0) > low + shift).all():
+            shift[0] = box[:, 0].max() - low[0]
+    return float(shift[0])
+
+
 def create() -> Steps[Mannequin]:
     """Build and dress the mannequin. Cancelled, it takes away all it made."""
     yield Progress(0.0, "Preparing")
@@ -134,7 +152,9 @@ def create() -> Steps[Mannequin]:
     )
     before = {block for kind in kinds for block in kind}
     try:
-        mannequin = build()
+        shift, mannequin = _clear_place(), build()
+        for obj in (mannequin.rig, mannequin.standard, mannequin.hair):
+            obj.location.x += shift
         yield from dress(mannequin)
     except BaseException:
         bpy.data.batch_remove([block for kind in kinds for block in kind if block not in before])

@@ -31,7 +31,7 @@ _SAME = 0.0005  # metres
 
 
 def save(character: Character, garment: Object, path: Path) -> None:
-    if path.is_file() and not _is_asset_file(path):
+    if path.is_file() and not is_asset_file(path):
         raise DigiFitError('"{}" holds other work than a DigiFit asset. Choose another file name.', path)
     with space.object_mode(), open_stage() as stage, files.replacing(path, blend_files.backups()) as draft:
         rigs = [*filter(None, map(modifiers.rig_of, (*character.parts, garment)))]
@@ -71,12 +71,23 @@ def save(character: Character, garment: Object, path: Path) -> None:
     upkeep.tidy()
 
 
-def _is_asset_file(path: Path) -> bool:
+@contextmanager
+def peeking() -> Iterator[None]:
+    """Whatever is linked meanwhile goes again. Blender 4.5 crashes at the second use of temp_data for this."""
+    before = set(bpy.data.libraries)
+    try:
+        yield
+    finally:
+        for library in set(bpy.data.libraries) - before:
+            bpy.data.libraries.remove(library)
+
+
+def is_asset_file(path: Path) -> bool:
     """Ours have a standard body, and no scene until someone has opened and saved them."""
     try:
-        with bpy.data.temp_data() as data, data.libraries.load(str(path)) as (found, _):  # type: ignore[var-annotated]
+        with peeking(), bpy.data.libraries.load(str(path), link=True) as (found, _):  # type: ignore[func-returns-value, attr-defined]
             return not found.scenes and any(_STANDARD in name for name in found.objects)
-    except OSError:
+    except (OSError, ValueError):  # the open file cannot be looked into
         return False
 
 

@@ -4,20 +4,27 @@ from bpy.types import Object
 
 from ..api import given
 from ..api.refits import bodies_of
+from ..engine.check.blemishes import PARTS
 from ..engine.check.inspection import DEFAULT_THRESHOLD
 from ..engine.check.pictures import HOLE_COLOUR, MISFIT_COLOUR, POKE_COLOUR
-from ..engine.check.results import Result
+from ..engine.check.results import CLASHES, Blemish, Result
 from ..engine.match import showing
 from ..geometry.mesh import Array
 from ..wardrobe.check import explaining
-from ..wardrobe.check.explaining import Painted
+from ..wardrobe.check.explaining import CLIPPED, COVERED, MOVEMENT, Painted
 from ..wardrobe.match import matching, record
 
 __all__ = [
+    "CLASHES",
+    "CLIPPED",
+    "COVERED",
     "DEFAULT_THRESHOLD",
     "HOLE_COLOUR",
     "MISFIT_COLOUR",
+    "MOVEMENT",
+    "PARTS",
     "POKE_COLOUR",
+    "Blemish",
     "Painted",
     "Result",
     "paint_mask",

@@ -21,6 +21,7 @@ from ..wardrobe.garments.categories import category_of
 from ..wardrobe.garments.importing import ENDINGS as GARMENT_ENDINGS
 from ..wardrobe.garments.status import TEXTS as WARNINGS
 from ..wardrobe.garments.status import Status
+from ..wardrobe.garments.thumbnail import backlit
 
 __all__ = [
     "CATEGORIES",
@@ -31,6 +32,7 @@ __all__ = [
     "OUTSIDE_GROUP",
     "WARNINGS",
     "Character",
+    "backlit",
     "by_category",
     "character_of",
     "garment_files",

@@ -3,12 +3,14 @@
 from pathlib import Path
 
 import bpy
+from bpy.app.translations import pgettext_tip
 from bpy.props import BoolProperty, StringProperty
-from bpy.types import Context, Event, Header, Menu, Object, UILayout
+from bpy.types import Context, Event, Header, Menu, Object, OperatorProperties, UILayout
 
 from .. import api, services
 from ..api import Steps
-from .base import Action, Job, Result, has_active, is_local
+from . import offers
+from .base import Job, Result, Wait, has_active, is_local
 from .properties import active_garment, body_of, highlight
 from .widgets import next_step
 
@@ -22,7 +24,7 @@ def _chosen(context: Context) -> list[tuple[Object | str, str | None]]:
     return [(obj, None) for obj in context.view_layer.objects.selected if services.is_asset(obj)]
 
 
-class DIGIFIT_OT_save_asset(Action):
+class DIGIFIT_OT_save_asset(Wait):
     """Save the highlighted garment to an asset library, with its picture, settings, bake and body"""
 
     bl_idname, bl_label = "digifit.save_asset", "Save as Asset"
@@ -32,15 +34,13 @@ class DIGIFIT_OT_save_asset(Action):
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def invoke(self, context: Context, _event: Event) -> Result:
-        # Online libraries have no path.
-        paths = filter(None, (getattr(each, "path", "") for each in context.preferences.filepaths.asset_libraries))
-        folder = next(filter(Path.is_dir, map(Path, paths)), Path(bpy.data.filepath).parent)
+        folder = next(iter(services.library_folders()), Path(bpy.data.filepath).parent)
         self.filepath = str(folder / f"{bpy.path.clean_name(active_garment(context).name)}.blend")
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return self.browse(context)
 
-    def act(self, context: Context) -> None:
+    def work(self, context: Context) -> None:
         path = api.save_asset(body_of(context), active_garment(context), bpy.path.ensure_ext(self.filepath, ".blend"))
+        offers.reread_libraries()
         self.say("Wrote {path}", path=path.name)
 
 
@@ -48,13 +48,23 @@ class DIGIFIT_OT_wear_asset(Job):
     """Put the selected assets on the body, refitting and baking them if they were made on another"""
 
     bl_idname, bl_label = "digifit.wear_asset", "Wear"
-    needs = (is_local, lambda context: "" if _chosen(context) else "Select a garment asset first")
+    needs = (is_local,)
+    filepath: StringProperty(options={"HIDDEN", "SKIP_SAVE"})  # in place of the selection
+
+    @classmethod
+    def description(cls, _context: Context, properties: OperatorProperties) -> str:
+        if path := getattr(properties, "filepath", ""):
+            return f"{path}\n{pgettext_tip('Bring this in from the asset library, fit it to the body and put it on')}"
+        return str(pgettext_tip(cls.__doc__ or ""))
 
     def steps(self, context: Context) -> Steps[None]:
-        return _wear(body_of(context), _chosen(context))  # chosen now: by the first step, the pointer may be elsewhere
+        """The assets are chosen now: by the first step, the pointer may be elsewhere."""
+        return _wear(body_of(context), [(self.filepath, None)] if self.filepath else _chosen(context))
 
 
 def _wear(body: Object, chosen: list[tuple[Object | str, str | None]]) -> Steps[None]:
+    if not chosen:
+        raise api.DigiFitError("Select a garment asset first")
     for asset, name in chosen:
         highlight(bpy.context, (yield from api.wear_asset_steps(body, asset, name)))
 

@@ -96,8 +96,12 @@ class Job(Action):
     def steps(self, context: Context) -> Steps[None]:
         raise NotImplementedError
 
+    def afterwards(self, context: Context) -> None:
+        """What follows success. It may start another job."""
+
     def act(self, context: Context) -> None:
         drain(self.steps(context))
+        self.afterwards(context)
 
     def invoke(self, context: Context, _event: Event) -> Result:
         return self.start(context)
@@ -137,6 +141,7 @@ class Job(Action):
         except BaseException as stop:
             self.cancel(context)
             if isinstance(stop, StopIteration):
+                self.afterwards(context)
                 return {"FINISHED"}
             if isinstance(stop, DigiFitError):
                 return self.refuse(stop)

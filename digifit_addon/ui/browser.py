@@ -5,25 +5,24 @@ from typing import Protocol, cast
 import bpy
 from bpy.app.handlers import persistent
 from bpy.app.translations import pgettext_iface, pgettext_tip
-from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Event, Object, OperatorProperties, UILayout
 
 from .. import api, services
-from ..api import BAKED, MISSING, STALE, UNBAKED, stored
-from ..services import Character, worn_key
-from . import thumbnails
-from .base import Action, Result, has_active, has_garments, is_local, named, redraw
+from ..api import MISSING, STALE, UNBAKED, stored
+from ..services import Character, short_name, worn_key
+from . import thumbnails, tiles
+from .base import Action, Result, has_active, has_body, has_garments, is_local, named, redraw
 from .properties import active_garment, body_of, character_of, highlight, picks
+from .tiles import Tile
 from .widgets import note
 
 STATES = {
     UNBAKED: ("New", "RADIOBUT_OFF"),
     STALE: ("Changed", "FILE_REFRESH"),
     MISSING: ("Missing", "ERROR"),
-    BAKED: ("", "CHECKMARK"),
 }
 _ROWS, _CELL = 3, 76  # of pictures on a page, and the least width of each in pixels
-_HEIGHT = 3.3  # of a picture, in rows of buttons
 
 
 class Browsing(Protocol):
@@ -32,6 +31,7 @@ class Browsing(Protocol):
     view: str
     search: str
     category: str
+    others: bool
     page: int
 
 
@@ -60,6 +60,12 @@ class DigiFitBrowser(bpy.types.PropertyGroup):
         update=_to_first_page,
     )
     category: StringProperty(update=_to_first_page)  # "" for all
+    others: BoolProperty(
+        name="Other Bodies and Libraries",
+        description="Also show the garments of other bodies in this file, and of your asset libraries",
+        default=True,
+        update=_to_first_page,
+    )
     page: IntProperty(min=0)
 
 
@@ -67,17 +73,31 @@ def _title(category: str) -> str:
     return pgettext_iface(category, "DigiFit") if category in services.CATEGORIES else category
 
 
-def shown(context: Context, character: Character) -> list[Object]:
-    """The garments that the view and its filters leave, in the order they are drawn."""
-    settings = browsing(context)
-    if settings.view == "WORN":
-        return character.worn[::-1]
-    filed = services.by_category(character)
-    names = [settings.category] if settings.category in filed else filed
-    found = [g for name in names for g in filed[name] if services.matches(settings.search, g.name, name, _title(name))]
-    if settings.view == "PICTURES":
+def _view(context: Context, character: Character | None) -> str:
+    """With no garments of its own, a body has nothing to list."""
+    return browsing(context).view if character and len(character.members) > len(character.parts) else "PICTURES"
+
+
+def _filed(context: Context, character: Character | None) -> dict[str, list[Tile]]:
+    others = _view(context, character) == "PICTURES" and not is_local(context)
+    is_bare = not (character and len(character.members) > len(character.parts))
+    return tiles.everything(context, character, others and (browsing(context).others or is_bare))
+
+
+def has_tiles(context: Context) -> bool:
+    return bool(_filed(context, character_of(context)))
+
+
+def shown(context: Context, character: Character | None) -> list[Tile]:
+    """What the view and its filters leave, in the order it is drawn."""
+    settings, view, filed = browsing(context), _view(context, character), _filed(context, character)
+    names = [settings.category] if settings.category in filed and view != "WORN" else filed
+    search = "" if view == "WORN" else settings.search
+    found = [tile for name in names for tile in filed[name] if services.matches(search, tile.name, name, _title(name))]
+    if view == "PICTURES" or not character:
         return found
-    return list(filter(set(found).__contains__, character.garments[::-1]))
+    by_garment, order = {tile.garment: tile for tile in found}, character.worn if view == "WORN" else character.garments
+    return [by_garment[garment] for garment in order[::-1] if garment in by_garment]
 
 
 class DIGIFIT_UL_garments(bpy.types.UIList):
@@ -85,7 +105,7 @@ class DIGIFIT_UL_garments(bpy.types.UIList):
 
     def filter_items(self, context: Context, data: object, name: str) -> tuple[list[int], list[int]]:
         objects, character = list(getattr(data, name)), character_of(context)
-        rank = {garment: place for place, garment in enumerate(shown(context, character) if character else [])}
+        rank = {tile.garment: place for place, tile in enumerate(shown(context, character) if character else [])}
         others = iter(range(len(rank), len(objects)))
         flags = [self.bitflag_filter_item * (obj in rank) for obj in objects]
         return flags, [rank[obj] if obj in rank else next(others) for obj in objects]
@@ -108,17 +128,19 @@ class DIGIFIT_UL_garments(bpy.types.UIList):
             row.operator("digifit.toggle_garment", text="", icon="CHECKBOX_HLT", emboss=False).garment = garment.name
         elif worn_key(garment) in outfit:
             row.prop(outfit, f'["{worn_key(garment)}"]', text="")
-        row.prop(garment, "name", text="", emboss=False, icon_value=thumbnails.icon(garment))
-        if state := _state(garment):
-            text, icon = state_label(state)
+        if (name := short_name(garment)) == garment.name:
+            row.prop(garment, "name", text="", emboss=False, icon_value=thumbnails.icon(garment))
+        else:
+            row.label(text=name, icon_value=thumbnails.icon(garment), translate=False)
+        if (state := _state(garment)) in STATES:
             end = row.row()
-            end.alignment, end.active = "RIGHT", bool(text)
-            end.label(text=text, icon="NONE" if text else icon, translate=False)  # both would crowd out the name
+            end.alignment = "RIGHT"
+            end.label(text=state_label(state)[0], translate=False)
 
 
 def state_label(state: str) -> tuple[str, str]:
     text, icon = STATES[state]
-    return text and pgettext_iface(text, "DigiFit"), icon  # Blender's own "New" is the verb
+    return pgettext_iface(text, "DigiFit"), icon  # Blender's own "New" is the verb
 
 
 def _state(garment: Object) -> str:
@@ -126,16 +148,17 @@ def _state(garment: Object) -> str:
     return known.states.get(garment.name, "") if known else ""
 
 
-def draw(layout: UILayout, context: Context, character: Character) -> None:
-    settings = browsing(context)
-    layout.row().prop(settings, "view", expand=True, text_ctxt="DigiFit")
-    if settings.view != "WORN":
+def draw(layout: UILayout, context: Context, character: Character | None) -> None:
+    settings, view = browsing(context), _view(context, character)
+    if not has_garments(context):
+        layout.row().prop(settings, "view", expand=True, text_ctxt="DigiFit")
+    if view != "WORN":
         row = layout.row(align=True)
         row.prop(settings, "search", text="", icon="VIEWZOOM")
-        chosen = settings.category and settings.category in services.by_category(character)
+        chosen = settings.category and settings.category in _filed(context, character)
         text = _title(settings.category) if chosen else pgettext_iface("All Categories")
         row.menu("DIGIFIT_MT_filter", text=text, translate=False)
-    if settings.view == "PICTURES":
+    if view == "PICTURES" or not character:
         _pictures(layout, context, character)
         return
     layout.label(text="Outermost on top")
@@ -157,38 +180,34 @@ def _add_and_remove(layout: UILayout) -> None:
     layout.operator("digifit.remove_garment", text="", icon="REMOVE")
 
 
+def _room(region: bpy.types.Region) -> float:
+    return float(region.width / (bpy.context.preferences.system.ui_scale or 1) - 45)
+
+
 def _columns(region: bpy.types.Region) -> int:
-    return max(int((region.width / (bpy.context.preferences.system.ui_scale or 1) - 45) // _CELL), 2)
+    return max(int(_room(region) // _CELL), 2)
 
 
-def _picture(cell: UILayout, garment: Object) -> None:
-    """A button cannot show a large icon, so an unseen one hangs over the picture from a row with no height."""
-    over = cell.column()
-    over.ui_units_y = 0.001
-    button = over.row()
-    button.scale_y = _HEIGHT + 0.4  # with the box's margins
-    button.operator("digifit.toggle_garment", text=" ", emboss=False).garment = garment.name
-    cell.box().template_icon(thumbnails.icon(garment), scale=_HEIGHT)
+def _corner(tile: Tile, slot: int) -> str:
+    if not tile.is_own:
+        return "ASSET_MANAGER" if tile.asset else "IMPORT"
+    if (state := _state(tile.garment)) in STATES:
+        return STATES[state][1]
+    return "LAYER_ACTIVE" if stored(tile.garment).slot == slot else "BLANK1"
 
 
-def _pictures(layout: UILayout, context: Context, character: Character) -> None:
-    garments, columns = shown(context, character), _columns(context.region)
+def _pictures(layout: UILayout, context: Context, character: Character | None) -> None:
+    found, columns = shown(context, character), _columns(context.region)
     count = columns * _ROWS
-    last = max(len(garments) - 1, 0) // count
+    last = max(len(found) - 1, 0) // count
     page, slot = min(browsing(context).page, last), picks(context).slot
-    if not garments:
+    if not found:
         note(layout.box(), "No garment matches.", "INFO")
     grid = layout.grid_flow(row_major=True, columns=columns, even_columns=True, even_rows=True, align=True)
-    for garment in (some := garments[page * count :][:count]):
-        cell = grid.column(align=True)
-        _picture(cell, garment)
-        state = _state(garment)
-        icon = (
-            STATES[state][1] if state and state != BAKED else "LAYER_ACTIVE" if stored(garment).slot == slot else "NONE"
-        )
-        cell.operator(
-            "digifit.toggle_garment", text=garment.name, icon=icon, depress=character.wears(garment), translate=False
-        ).garment = garment.name
+    some = found[page * count :][:count]
+    worn = [bool(character and tile.is_own and character.wears(tile.garment)) for tile in some]
+    cells = [(tile, _corner(tile, slot), on) for tile, on in zip(some, worn, strict=True)]
+    tiles.draw(grid, cells, _room(context.region) / columns)
     for _ in range(len(some), count if last else columns * bool(some)):  # so that the arrows stay under the pointer
         grid.label(text="")
     split = layout.split(factor=0.62)
@@ -236,7 +255,7 @@ class DIGIFIT_OT_turn_page(Action):
     """Show the previous or next garments"""
 
     bl_idname, bl_label, bl_options = "digifit.turn_page", "Turn Page", {"INTERNAL"}
-    needs = (has_garments,)
+    needs = (has_body,)
     page: IntProperty(min=0)
 
     def act(self, context: Context) -> None:
@@ -247,7 +266,7 @@ class DIGIFIT_OT_show_category(Action):
     """Show only this category"""
 
     bl_idname, bl_label, bl_options = "digifit.show_category", "Show Category", {"INTERNAL"}
-    needs = (has_garments,)
+    needs = (has_body,)
     category: StringProperty()
 
     def act(self, context: Context) -> None:
@@ -261,10 +280,12 @@ class DIGIFIT_MT_filter(bpy.types.Menu):
 
     def draw(self, context: Context) -> None:
         self.layout.operator("digifit.show_category", text="All Categories").category = ""
-        character = character_of(context)
-        for name, garments in (services.by_category(character) if character else {}).items():
-            text = f"{_title(name)} ({len(garments)})"
+        for name, some in _filed(context, character_of(context)).items():
+            text = f"{_title(name)} ({len(some)})"
             self.layout.operator("digifit.show_category", text=text, translate=False).category = name
+        if _view(context, character_of(context)) == "PICTURES":
+            self.layout.separator()
+            self.layout.prop(browsing(context), "others")
 
 
 class DIGIFIT_OT_set_category(Action):
@@ -313,7 +334,7 @@ def follow_selection() -> None:
         return
     if picks(context).slot != stored(clicked).slot:
         picks(context).slot = stored(clicked).slot
-    garments = shown(context, character)
+    garments = [tile.garment for tile in shown(context, character)]
     areas = (area for window in context.window_manager.windows for area in window.screen.areas)
     sidebars = [r for area in areas if area.type == "VIEW_3D" for r in area.regions if r.type == "UI" and r.width > 1]
     if clicked in garments and sidebars:

@@ -1,10 +1,10 @@
 """Operators for the wardrobe and its bake."""
 
 from collections.abc import Iterable
+from itertools import compress
 from pathlib import Path
 
 import bpy
-from bpy.app.translations import pgettext_tip
 from bpy.props import BoolProperty, CollectionProperty, StringProperty
 from bpy.types import (
     Context,
@@ -15,7 +15,8 @@ from bpy.types import (
 from .. import api, services
 from ..api import DigiFitError, Steps, stored
 from ..demo import scene as demo
-from .base import Action, Job, Result, has_active, has_body, has_character, has_garments, is_local, named
+from . import framing, wearing
+from .base import Action, Job, Result, Wait, has_active, has_body, has_character, has_garments, is_local, named
 from .properties import active_garment, body_of, character_of, picks
 
 
@@ -69,26 +70,32 @@ class DIGIFIT_OT_demo(Job):
         mannequin = yield from demo.create()
         settings = picks(context)
         settings.body, settings.hair, settings.standard = mannequin.body, mannequin.hair, mannequin.standard
+        framing.frame_objects(context, [mannequin.body, mannequin.standard])
 
 
-class DIGIFIT_OT_add_selected(Action):
-    """Add the selected objects to the wardrobe"""
+class DIGIFIT_OT_add_selected(Job):
+    """Add the selected objects to the wardrobe. Those of other bodies are copied, fitted and baked"""
 
     bl_idname, bl_label = "digifit.add_selected", "Add Selected"
     needs = (is_local, _has_selection)
 
-    def act(self, context: Context) -> None:
-        _add(self, context, _candidates(context, context.selected_objects))
+    def steps(self, context: Context) -> Steps[None]:
+        body, objects = body_of(context), _candidates(context, context.selected_objects)
+        others = [*compress(objects, services.is_elsewhere(body, objects))]
+        if others:
+            yield from wearing.put_on(self, context, others)
+        if own := [obj for obj in objects if obj not in others]:
+            _add(self, context, own)
 
 
-class DIGIFIT_OT_add_collection(Action):
+class DIGIFIT_OT_add_collection(Wait):
     """Add every mesh in a collection to the wardrobe"""
 
     bl_idname, bl_label = "digifit.add_collection", "Add Collection"
     needs = (is_local,)
     collection: StringProperty(name="Collection", options={"SKIP_SAVE"})
 
-    def act(self, context: Context) -> None:
+    def work(self, context: Context) -> None:
         collection = bpy.data.collections.get(self.collection) if self.collection else context.scene.collection
         if not (objects := _candidates(context, collection.all_objects if collection else ())):
             raise DigiFitError('"{}" has no new garments in it.', collection.name if collection else self.collection)
@@ -110,7 +117,7 @@ class DIGIFIT_MT_collections(bpy.types.Menu):
             button.collection = "" if collection == root else collection.name
 
 
-class DIGIFIT_OT_add_files(Action):
+class DIGIFIT_OT_add_files(Wait):
     """Import glTF, FBX or OBJ files as garments. Choose no file to add the whole folder"""
 
     bl_idname, bl_label = "digifit.add_files", "Add Files"
@@ -122,14 +129,12 @@ class DIGIFIT_OT_add_files(Action):
     )
 
     def invoke(self, context: Context, _event: Event) -> Result:
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return self.browse(context)
 
-    def act(self, context: Context) -> None:
+    def work(self, context: Context) -> None:
         chosen = [Path(bpy.path.abspath(self.directory), file.name) for file in self.files if file.name]
         added, errors = api.import_garments(body_of(context), chosen or services.garment_files(self.directory))
-        for error in errors:
-            self.report({"WARNING"}, error.translated(pgettext_tip))
+        self.warn(errors)
         picks(context).slot = stored(added[-1]).slot
         self.say("Added {count} to the wardrobe", count=len(added))
 
@@ -140,6 +145,7 @@ class DIGIFIT_MT_add(bpy.types.Menu):
     def draw(self, _context: Context) -> None:
         self.layout.operator_context = "INVOKE_DEFAULT"
         self.layout.operator("digifit.add_selected", icon="RESTRICT_SELECT_OFF")
+        self.layout.operator("digifit.add_found", icon="USER")
         self.layout.menu("DIGIFIT_MT_collections", icon="OUTLINER_COLLECTION")
         self.layout.operator("digifit.add_files", icon="FILE_FOLDER")
 
@@ -155,7 +161,7 @@ class DIGIFIT_OT_remove_garment(Action):
 
 
 class DIGIFIT_OT_move_garment(Action):
-    """Move the highlighted garment outwards (up) or inwards (down). Shift-click to pass the next worn garment"""
+    """Move the highlighted garment over (up) or under (down) the next that it touches. Shift counts only worn ones"""
 
     bl_idname, bl_label = "digifit.move_garment", "Move Garment"
     needs = (has_active,)
@@ -167,12 +173,14 @@ class DIGIFIT_OT_move_garment(Action):
         return self.execute(context)
 
     def act(self, context: Context) -> None:
-        body, garment = body_of(context), active_garment(context)
-        order, stops = api.garments(body), api.worn(body) if self.past_worn else api.garments(body)
-        place = order.index(garment)
-        ahead = range(place + 1, len(order)) if self.outwards else range(place - 1, -1, -1)
-        order.insert(next((index for index in ahead if order[index] in stops), place), order.pop(place))
-        api.reorder(body, order)
+        character, garment = character_of(context), active_garment(context)
+        assert character
+        if other := services.next_touching(character, garment, self.outwards, self.past_worn):
+            order = [each for each in character.garments if each != garment]
+            order.insert(order.index(other) + self.outwards, garment)
+            api.reorder(character.body, order)
+        else:
+            self.say("Nothing further that way touches {name}", name=garment.name)
 
 
 class DIGIFIT_OT_project(Job):

@@ -1,12 +1,11 @@
 """Hairlines and fitted hair."""
 
-from bpy.app.translations import pgettext_tip
 from bpy.props import StringProperty
 from bpy.types import Context, Object, UILayout
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from .. import api, services
-from .base import Action, Job, has_body, named
+from .base import Action, Job, Wait, has_body, named
 from .properties import body_of, picks
 from .widgets import Section, labelled, next_step, note
 
@@ -31,8 +30,6 @@ def ready_to_fit(context: Context) -> str:
     settings = picks(context)
     if not settings.hair:
         return "Pick the hair first"
-    if not settings.standard:
-        return "Pick the head that the hair was made on"
     return has_body(context)
 
 
@@ -90,18 +87,21 @@ class DIGIFIT_OT_load_hairline(ImportHelper, Action):  # type: ignore[misc]
         api.load_hairline(context.object, self.filepath)  # type: ignore[attr-defined]
 
 
-class DIGIFIT_OT_fit_hair(Action):
+class DIGIFIT_OT_fit_hair(Wait):
     """Put a live copy of the hair on the body's head"""
 
     bl_idname, bl_label = "digifit.fit_hair", "Fit Hair"
     needs = (ready_to_fit,)
+    verb = "Fitting"
 
-    def act(self, context: Context) -> None:
+    def work(self, context: Context) -> None:
         settings = picks(context)
-        fitted = api.refit_hair(settings.hair, settings.standard, settings.body, settings.hair_mode)
+        if not (standard := settings.standard or api.made_on(settings.hair)):
+            raise api.DigiFitError("Pick the head that the hair was made on")
+        fitted = api.refit_hair(settings.hair, standard, settings.body, settings.hair_mode)
+        settings.standard = standard
         self.say('Made "{name}"', name=fitted.name)
-        for warning in api.refit_warnings(fitted):
-            self.report({"WARNING"}, warning.translated(pgettext_tip))
+        self.warn(api.refit_warnings(fitted))
 
 
 class DIGIFIT_OT_tuck_hair(Action):
@@ -144,7 +144,7 @@ class DIGIFIT_PT_hair(Section):
         for fitted in api.fitted_hair(settings.body) if settings.body else ():
             box = layout.box()
             row = box.row()
-            row.label(text=fitted.name, translate=False)
+            row.label(text=services.short_name(fitted), translate=False)
             row.operator("digifit.remove_hair", text="", icon="X", emboss=False).hair = fitted.name
             box.prop(*services.hair_offset(fitted), text="Offset")
             if not services.is_layer(fitted):

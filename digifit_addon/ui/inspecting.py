@@ -3,18 +3,15 @@
 from textwrap import shorten
 
 import bpy
-from bpy.app.translations import pgettext_iface
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, UILayout
 
 from .. import api, services
 from ..api import AnimationResult, CheckResult, Steps, stored
-from . import views
+from . import verdict, views
 from .base import Action, Job, Result, has_active, has_character, is_baked
 from .properties import active_garment, body_of, character_of
-from .widgets import Section, note
-
-_MOST_PAIRS = 5
+from .widgets import Section, legend, note
 
 
 def _has_mask(context: Context) -> str:
@@ -42,15 +39,16 @@ class _Look(Action):
     bl_options = {"INTERNAL"}
 
 
-class DIGIFIT_OT_check(_Look):
-    """Look at the outfit from all round, and mark pokes in red and holes in magenta"""
+class DIGIFIT_OT_check(Job):
+    """Look at the outfit from all round, and say what shows through and where"""
 
     bl_idname, bl_label = "digifit.check", "Check Outfit"
+    bl_options = {"INTERNAL"}
     needs = (has_character,)
 
-    def act(self, context: Context) -> None:
+    def steps(self, context: Context) -> Steps[None]:
         views.close()
-        views.show_check(api.check(body_of(context)))
+        views.show_check((yield from api.check_steps(body_of(context))))
 
 
 class DIGIFIT_OT_check_animation(Job):
@@ -66,16 +64,17 @@ class DIGIFIT_OT_check_animation(Job):
         )
 
 
-class DIGIFIT_OT_go_to_worst_frame(_Look):
-    """Jump to the frame with the most wrong pixels, and mark them"""
+class DIGIFIT_OT_go_to_worst_frame(Job):
+    """Jump to the frame where most shows through, and check it"""
 
     bl_idname, bl_label = "digifit.go_to_worst_frame", "Go to Worst Frame"
+    bl_options = {"INTERNAL"}
     needs = (has_character, _has_animation)
 
-    def act(self, context: Context) -> None:
+    def steps(self, context: Context) -> Steps[None]:
         if views.animation:
             services.go_to_frame(views.animation.worst_frame)
-            views.show_check(api.check(body_of(context)))  # anew, since the artist may have mended it
+            views.show_check((yield from api.check_steps(body_of(context))))  # anew: it may have been mended
 
 
 class DIGIFIT_OT_save_contact_sheet(_Look):
@@ -135,7 +134,7 @@ class DIGIFIT_PT_check(Section):
         if views.current or views.animation:  # within reach even when this panel is folded
             self.layout.operator("digifit.close_view", text="", icon="X", emboss=False)
 
-    def draw(self, _context: Context) -> None:
+    def draw(self, context: Context) -> None:
         column, view = self.layout.column(align=True), views.current
         column.operator("digifit.check", icon="VIEWZOOM")
         column.operator("digifit.check_animation", icon="PLAY")
@@ -144,11 +143,16 @@ class DIGIFIT_PT_check(Section):
         if views.animation:
             _draw_animation(self.layout.box(), views.animation)
         if view and view.check:
-            _draw_check(self.layout.box(), view.check)
+            verdict.draw(self.layout, context, view.check)
         elif view and view.mask_of:
-            note(self.layout.box(), "{name}: blue is covered, orange is clipped", name=view.mask_of)
-        elif view:
-            note(box := self.layout.box(), "Blue 5 mm, yellow 15 mm, red 30 mm")
+            note(box := self.layout.box(), "{name}", "MOD_CLOTH", name=view.mask_of)
+            column = box.column(align=True)
+            legend(column, services.COVERED, "Skin under it")
+            legend(column, services.CLIPPED, "Skin that it hides")
+        elif view and view.moves:
+            column = (box := self.layout.box()).column(align=True)
+            for moved, colour in [*services.MOVEMENT.items()][1:]:
+                legend(column, colour, f"{moved * 1e3:g} mm")
             for name, most in view.moves.items():
                 if most:
                     note(box, "{name}: up to {most} mm", name=name, most=round(most * 1e3))
@@ -169,31 +173,6 @@ def _draw_animation(box: UILayout, result: AnimationResult) -> None:
         )
     note(box, "The worst is frame {frame}", frame=result.worst_frame)
     box.operator("digifit.go_to_worst_frame", icon="TIME")
-
-
-def _draw_check(box: UILayout, result: CheckResult) -> None:
-    if len(result.misfit_points):
-        note(box, "Failed: a garment does not fit this body", "ERROR")
-    elif result.passed:
-        note(box, "Passed: {wrong} wrong pixels per million", "CHECKMARK", wrong=f"{result.wrong:,}")
-    else:
-        note(box, "Failed: {wrong} wrong pixels per million", "ERROR", wrong=f"{result.wrong:,}")
-    for causes, remedy in advice(result):
-        note(box, "{cause} {remedy}", "INFO", cause=causes, remedy=remedy)
-    told = {(fault.other, fault.garment) for fault in result.faults}
-    for pair in result.pairs[:_MOST_PAIRS]:
-        if (pair.inner, pair.outer) not in told:
-            poke, holes = "{inner} pokes through {outer} ({poke})", "{inner} has holes by {outer} ({holes})"
-            note(box, poke if pair.poke >= pair.holes else holes, **pair._asdict())
-
-
-def advice(result: CheckResult) -> list[tuple[str, str]]:
-    """Each remedy once, after all the causes that it mends."""
-    causes: dict[str, list[str]] = {}
-    for fault in result.faults:
-        cause, remedy = fault.words(pgettext_iface)
-        causes.setdefault(remedy, []).append(cause)
-    return [(" ".join(some), remedy) for remedy, some in causes.items()]
 
 
 CLASSES = (

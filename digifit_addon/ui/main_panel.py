@@ -5,8 +5,9 @@ from bpy.types import Context
 
 from .. import services
 from ..api import BAKED
+from ..demo import scene as demo
 from ..services import Character
-from . import assets, browser, mending, painting
+from . import assets, browser, mending, painting, wearing
 from .base import Job, progress_text
 from .properties import character_of, picks
 from .widgets import Tab, next_step, note, status_of
@@ -27,7 +28,8 @@ class DIGIFIT_PT_main(Tab):
         layout.prop(settings, "body")
         if not settings.body:
             note(layout, "Pick the body to dress.")
-            next_step(layout, True).operator("digifit.use_active", icon="RESTRICT_SELECT_OFF")
+            has_bodies = wearing.draw_bodies(layout, context)
+            next_step(layout, not has_bodies).operator("digifit.use_active", icon="RESTRICT_SELECT_OFF")
             layout.operator("digifit.demo", icon="OUTLINER_OB_ARMATURE")
             return
         assets.draw_wear(layout, context)
@@ -36,6 +38,10 @@ class DIGIFIT_PT_main(Tab):
             note(layout, "This character was made by a newer DigiFit. Update the add-on.", "ERROR")
         elif character and services.has_garments(settings.body):
             self._wardrobe(context, character)
+        elif browser.has_tiles(context):
+            browser.draw(layout, context, character)
+            wearing.draw_found(layout, context, True)
+            note(layout, "Click garments to put them on.", "INFO")
         else:
             note(layout, "Select its garments and add them, or add them from files.")
             next_step(layout, True).operator("digifit.add_selected", icon="ADD")
@@ -52,10 +58,15 @@ class DIGIFIT_PT_main(Tab):
         row = layout.row(align=True)
         row.prop(character.outfit, '["shrink"]', text="Shrink", toggle=True)
         row.prop(character.outfit, '["clip"]', text="Clip", text_ctxt="DigiFit", toggle=True)
+        wearing.draw_tucking(layout, context, character)
         if known and not waiting and not character.worn:
             note(layout, "Click garments to put them on.", "INFO")
         if known:
             mending.draw(layout, known)
+        standard = picks(context).standard
+        if standard and demo.is_second_figure(standard) and not services.is_layer(standard):
+            text = "The hair was made on the second figure, {name}. Pick it as the Body to try these clothes on it."
+            note(layout.box(), text, "INFO", name=standard.name)
 
 
 CLASSES = (DIGIFIT_PT_main,)

@@ -8,7 +8,7 @@ from bpy.types import Context, UILayout
 
 from .. import api, services
 from ..api import Status
-from .base import Action, has_character, has_garments, is_local, named
+from .base import Action, Wait, has_character, has_garments, is_local, named
 from .properties import active_garment, body_of
 from .widgets import note
 
@@ -47,14 +47,14 @@ def draw(layout: UILayout, status: Status) -> None:
                 row.operator("digifit.follow_all")
 
 
-class DIGIFIT_OT_follow_body(Action):
+class DIGIFIT_OT_follow_body(Wait):
     """Give the garment the body's weights and shape keys, where it has none of its own"""
 
     bl_idname, bl_label = "digifit.follow_body", "Follow Body"
     needs = (has_garments, is_local)
     garment: StringProperty(options={"SKIP_SAVE", "HIDDEN"})
 
-    def act(self, context: Context) -> None:
+    def work(self, context: Context) -> None:
         api.follow_body(body_of(context), named(self.garment) if self.garment else active_garment(context))
 
 
@@ -79,13 +79,13 @@ class DIGIFIT_OT_fix_bounces(Action):
         api.raise_bounces(body_of(context))
 
 
-class DIGIFIT_OT_follow_all(Action):
+class DIGIFIT_OT_follow_all(Wait):
     """Give every garment that lacks them the body's weights and shape keys"""
 
     bl_idname, bl_label = "digifit.follow_all", "Mend All"
     needs = (has_garments, is_local)
 
-    def act(self, context: Context) -> None:
+    def work(self, context: Context) -> None:
         for problem in api.status(body_of(context)).warnings:
             if FIXES[problem.kind][0] == "digifit.follow_body":
                 api.follow_body(body_of(context), named(problem.name))

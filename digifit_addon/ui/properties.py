@@ -59,7 +59,8 @@ def active_garment(context: Context) -> Object | None:
 
 def highlight(context: Context, garment: Object) -> None:
     """In the panel, and in the viewport too."""
-    picks(context).slot = stored(garment).slot
+    character = character_of(context)
+    picks(context).slot = stored(garment).slot if character and garment in character.members else -1
     if context.mode != "OBJECT":
         return
     objects = context.view_layer.objects

@@ -1,21 +1,33 @@
 """Fitting garments to the body, and seeing and mending its match with the one they were made on."""
 
-from bpy.app.translations import pgettext_tip
 from bpy.props import StringProperty
 from bpy.types import Context, Object
 
 from .. import api, services
 from ..api import Steps
 from . import roles, views
-from .base import Action, Job, has_body, is_local, named
+from .base import Action, Job, Wait, has_body, is_local, named
 from .properties import body_of, picks
 from .widgets import Section, labelled, next_step, note
 
 
 def _selected(context: Context) -> list[Object]:
-    settings = picks(context)
+    """Or else the active garment: one that is off is hidden, and so cannot be selected."""
+    settings, active = picks(context), context.view_layer.objects.active
     bodies = [*api.body_parts(settings.body), settings.made_on]
-    return [obj for obj in context.selected_objects if obj.type == "MESH" and obj not in bodies]
+    objects = context.selected_objects or ([active] if active and not active.visible_get() else [])
+    return [obj for obj in objects if obj.type == "MESH" and obj not in bodies]
+
+
+def refit(context: Context, garments: list[Object]) -> Steps[list[Object]]:
+    """Into the wardrobe. If Made On is empty, it is filled in where they all come from one body."""
+    settings = picks(context)
+    found = set(services.standards(settings.body, garments).values())
+    standard = settings.made_on or (found.pop() if len(found) == 1 else None)
+    fitted = yield from api.refit_steps(garments, standard, settings.body)
+    api.add_garments(settings.body, [garment for garment in fitted if not services.is_layer(garment)], covers=None)
+    settings.made_on = standard
+    return fitted
 
 
 def _has_standard(context: Context) -> str:
@@ -33,20 +45,19 @@ class DIGIFIT_OT_fit_garment(Job):
         body, chosen = body_of(context), [named(self.garment)] if self.garment else _selected(context)
         if not chosen:
             raise api.DigiFitError('Select the garments to fit to "{}".', body.name)
-        fitted = yield from api.refit_steps(chosen, picks(context).made_on, body)
-        api.add_garments(body, [garment for garment in fitted if not services.is_layer(garment)], covers=None)
+        fitted = yield from refit(context, chosen)
         self.say("Fitted {count} garments. Bake them next", count=len(fitted))
-        for warning in (warning for garment in fitted for warning in api.refit_warnings(garment)):
-            self.report({"WARNING"}, warning.translated(pgettext_tip))
+        self.warn(warning for garment in fitted for warning in api.refit_warnings(garment))
 
 
-class DIGIFIT_OT_show_match(Action):
+class DIGIFIT_OT_show_match(Wait):
     """Draw one pattern on both bodies, to see where each point of the standard lands"""
 
     bl_idname, bl_label = "digifit.show_match", "Show Match"
     needs = (_has_standard,)
+    verb = "Fitting"
 
-    def act(self, context: Context) -> None:
+    def work(self, context: Context) -> None:
         views.show_match(picks(context).made_on, body_of(context))
 
 
@@ -83,12 +94,12 @@ class DIGIFIT_PT_refit(Section):
         layout, settings, chosen = self.layout, picks(context), _selected(context)
         labelled(layout, settings, "made_on", "Made On")
         if not settings.made_on:
-            note(layout, "Leave it empty for garments that come with only an armature, or with none.")
+            note(layout, "Leave it empty, and DigiFit finds it.")
         row = next_step(layout, bool(chosen))
         row.enabled = bool(chosen)
         row.operator("digifit.fit_garment", icon="MOD_CLOTH")
         if not chosen:
-            note(layout, "Select garments that were made for another body.", "INFO")
+            note(layout, "Select garments, or Shift-click their pictures.", "INFO")
         if settings.made_on:
             box = layout.box()
             if views.current and views.current.pins is not None:

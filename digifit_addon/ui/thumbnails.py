@@ -2,10 +2,11 @@
 
 import bpy
 import bpy.utils.previews
+import numpy as np
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
-from .. import api
+from .. import api, services
 from .base import redraw
 from .widgets import is_occupied
 
@@ -40,17 +41,34 @@ def draw_next() -> float | None:
     if garment is None:
         return None
     _drawn[garment.session_uid] = _sources(garment)
-    pixels, name = api.thumbnail(garment, _SIZE), str(garment.session_uid)
+    _keep(str(garment.session_uid), api.thumbnail(garment, _SIZE))
+    redraw()
+    return _PAUSE
+
+
+def asset_icon(asset: services.Shelved) -> int:
+    name, (height, width, _) = f"{asset.file} {asset.stamp}", asset.picture.shape
+    if not (height and width):
+        return 0
+    if not (_icons and name in _icons[0]):
+        rows, columns = (np.arange(2 * _SIZE) * size // (2 * _SIZE) for size in (height, width))
+        _keep(name, _smaller(asset.picture[rows][:, columns] / np.float32(255), 2))
+    return int(_icons[0][name].icon_id)
+
+
+def _smaller(pixels: services.Array, step: int) -> services.Array:
+    return pixels.reshape(len(pixels) // step, step, -1, step, 4).mean((1, 3))
+
+
+def _keep(name: str, pixels: services.Array) -> None:
     if not _icons:
         _icons.append(bpy.utils.previews.new())
     if name in _icons[0]:
         del _icons[0][name]
-    preview, step = _icons[0].new(name), _SIZE // _SMALL
+    preview, pixels = _icons[0].new(name), services.backlit(pixels)
     preview.image_size, preview.icon_size = (_SIZE, _SIZE), (_SMALL, _SMALL)
     preview.image_pixels_float.foreach_set(pixels.ravel())
-    preview.icon_pixels_float.foreach_set(pixels.reshape(_SMALL, step, _SMALL, step, 4).mean((1, 3)).ravel())
-    redraw()
-    return _PAUSE
+    preview.icon_pixels_float.foreach_set(_smaller(pixels, _SIZE // _SMALL).ravel())
 
 
 @persistent

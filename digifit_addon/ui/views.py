@@ -56,7 +56,7 @@ def show_animation(result: AnimationResult) -> None:
 
 
 def show_mask(body: Object, garment: Object) -> None:
-    _show(View(mask_of=garment.name, surface=services.paint_mask(body, garment)))
+    _show(View(mask_of=services.short_name(garment), surface=services.paint_mask(body, garment)))
 
 
 def show_movement(body: Object, outermost: Object) -> None:

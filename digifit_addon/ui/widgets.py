@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+import blf
 import bpy
 from bpy.app.translations import pgettext_iface
 from bpy.types import Context, UILayout
@@ -18,6 +19,7 @@ _QUIET = 0.3  # seconds between a change and the look at what it outdated
 _SLICE = 0.05  # seconds of work at a time, and between them
 # A Chinese character or a run of other letters, with the brackets, stops and spaces that must stay on its line.
 _WORD = r"[\uff08\u201c]?(?:[^\s\u2e80-\uffef\u201c]{{1,{most}}}|.)[\u3001\u3002\uff09\uff0c\uff1a\uff1b\u201d]*\s*"
+_NAME_WORD = r".[^\s_\-A-Z]*[\s_\-]*(?:(?<=[A-Z])[A-Z]+(?![a-z])[\s_\-]*)?"  # in Snake_Case or CamelCase too
 
 
 class Tab(bpy.types.Panel):
@@ -47,6 +49,42 @@ def note(layout: UILayout, text: str, icon: str = "NONE", **values: object) -> N
     column.scale_y = 0.85
     for number, line in enumerate(wrapped(pgettext_iface(text).format(**values), max(room / 6.1, 10))):
         column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon, translate=False)
+
+
+def legend(layout: UILayout, colour: tuple[float, ...], text: str) -> None:
+    row = layout.row(align=True)
+    dot = row.row()
+    dot.ui_units_x = 1
+    dot.template_node_socket(color=(*colour, 1.0))
+    row.label(text=text)
+
+
+def pixels(text: str) -> float:
+    """Its width on a button, at an interface scale of 1."""
+    blf.size(0, bpy.context.preferences.ui_styles[0].widget.points)
+    return float(blf.dimensions(0, text)[0])
+
+
+def caption(name: str, room: float, most: int = 3) -> list[str]:
+    """A name in lines of this many pixels. One that is too long loses its start, which names in a set share."""
+    lines = [""]
+    for word in re.findall(_NAME_WORD, name):
+        for piece in [word] if pixels(word.rstrip(" _")) <= room else word:
+            if lines[-1] and pixels((lines[-1] + piece).rstrip(" _")) > room:
+                lines.append("")
+            lines[-1] += piece
+    return [line.strip(" _") or line for line in (["…", *lines[1 - most :]] if len(lines) > most else lines)]
+
+
+def button_room() -> float:
+    """The pixels for the text of a button that has an icon and fills a box."""
+    return float(bpy.context.region.width / (bpy.context.preferences.system.ui_scale or 1) - 85)
+
+
+def with_name(template: str, name: str) -> str:
+    """A button's translated text, with as much of the name's end as there is room for."""
+    texts = (pgettext_iface(template).format(name="…" * bool(cut) + name[cut:]) for cut in range(len(name)))
+    return next((text for text in texts if pixels(text) <= button_room()), pgettext_iface(template).format(name=name))
 
 
 def next_step(layout: UILayout, is_next: bool) -> UILayout:

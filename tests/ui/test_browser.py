@@ -18,12 +18,12 @@ ops = bpy.ops.digifit
 def picked(baked):
     bpy.context.scene.digifit.body = baked.body
     settings = browser.browsing(bpy.context)
-    settings.view, settings.search, settings.category = "PICTURES", "", ""
+    settings.view, settings.search, settings.category, settings.others = "PICTURES", "", "", False
     return baked
 
 
 def shown(scene):
-    return [garment.name for garment in browser.shown(bpy.context, services.character_of(scene.body))]
+    return [tile.name for tile in browser.shown(bpy.context, services.character_of(scene.body))]
 
 
 def test_categories_are_guessed_and_can_be_changed(picked, tmp_path):

@@ -1,12 +1,14 @@
 """Any garment of the file on any body, and tucking."""
 
 import bpy
+import numpy as np
 import pytest
 from small import baked_file, plain_file  # noqa: F401
-from support import OUTFIT, duplicate, new_object, points, snapshot
+from support import ASSETS, OUTFIT, Scene, duplicate, flat_colour, needs_assets, new_object, points, select, snapshot
 
-from digifit_addon import api
+from digifit_addon import api, services
 from digifit_addon.blender import arrays
+from digifit_addon.ui import browser, offers, refitting, thumbnails, widgets
 
 ops = bpy.ops.digifit
 
@@ -81,3 +83,122 @@ def test_tucking_takes_the_shirt_along_and_leaves_the_boots(baked):
     api.tuck_into(baked.body, baked["T-Shirt"], baked["Vest"])  # as it already is
     api.wear_over(baked.body, baked["T-Shirt"], baked["Trousers"])
     assert names(api.worn(baked.body)) == ["Trousers", "T-Shirt", "Sweater", "Boots", "Vest"]
+
+
+def tiles():
+    settings = browser.browsing(bpy.context)
+    settings.view, settings.search, settings.category, settings.others = "PICTURES", "", "", True
+    while offers.refresh(1):
+        pass
+    return {
+        tile.name: tile for tile in browser.shown(bpy.context, services.character_of(bpy.context.scene.digifit.body))
+    }
+
+
+def test_the_panel_tucks_and_its_arrows_skip_what_is_not_touched(baked):
+    settings = bpy.context.scene.digifit
+    api.wear(baked.body, baked.all("Trousers", "Boots", "Hat", "Sweater"))
+    settings.body, settings.slot = baked.body, baked["Sweater"].digifit.slot
+    tiles()
+    assert offers.in_file(bpy.context).partners == {baked["Sweater"].session_uid: [baked["Trousers"].session_uid]}
+    for press in (lambda: ops.move_garment(outwards=False, past_worn=True), lambda: ops.tuck_into(other="Trousers")):
+        for _ in range(2):
+            press()
+            assert names(api.worn(baked.body)) == ["Sweater", "Trousers", "Boots", "Hat"]
+        ops.wear_over(other="Trousers")
+        assert names(api.worn(baked.body))[:2] == ["Trousers", "Sweater"]
+
+
+def test_add_selected_and_fit_to_body_take_another_characters_garments(baked):
+    settings = bpy.context.scene.digifit
+    settings.body = other = second_body(baked)
+    api.configure(other, resolution=64)
+    select(baked["Boots"])
+    ops.add_selected()
+    assert (names(api.worn(other)), settings.made_on) == (["Boots on Other"], baked.body)
+    assert [tile.is_own for tile in map(tiles().get, ("Boots", "Hat"))] == [True, False]
+    select()
+    settings.made_on, bpy.context.view_layer.objects.active = None, baked["Hat"]  # which is off, and so hidden
+    assert refitting._selected(bpy.context) == [baked["Hat"]]
+    ops.fit_garment()
+    assert (names(api.garments(other)), settings.made_on) == (["Boots on Other", "Hat on Other"], baked.body)
+
+
+def test_add_what_it_wears_leaves_hidden_garments_off(plain):
+    bpy.data.batch_remove(plain.all("Trousers", "Sweater", "T-Shirt", "Skirt", "Vest"))
+    plain["Hat"].hide_viewport = True
+    ops.pick_body(body="Body")
+    api.configure(plain.body, resolution=64)
+    ops.add_found()
+    assert (api.status(plain.body).states, names(api.worn(plain.body))) == (
+        {"Boots": "BAKED", "Hat": "BAKED"},
+        ["Boots"],
+    )
+
+
+@pytest.mark.versions
+def test_library_assets_are_tiles_until_they_are_worn(baked, tmp_path):
+    (tmp_path / "hats").mkdir()
+    for _ in range(3):  # looking into the earlier file twice crashed Blender 4.5
+        api.save_asset(baked.body, baked["Hat"], tmp_path / "hats" / "hat.blend")
+    baked.save(tmp_path / "scene.blend")
+    (tmp_path / "broken.blend").write_text("not a Blender file")
+    shown = api.thumbnail(baked["Hat"], 64)[..., 3].mean()
+    bpy.data.objects.remove(baked["Hat"])
+    bpy.context.scene.digifit.body = baked.body
+    bpy.ops.preferences.asset_library_add(directory=str(tmp_path))
+    try:
+        offers.reread_libraries()
+        bpy.context.view_layer.update()
+        before, tile = snapshot(), tiles()["Hat"]
+        assert (snapshot(), len(bpy.data.libraries), len(offers.in_libraries())) == (before, 0, 1)
+        assert (tile.category, tile.asset.picture[..., 3].mean() / 255) == ("Headwear", pytest.approx(shown, abs=0.02))
+        thumbnails.asset_icon(tile.asset)
+        ops.wear_asset(filepath=tile.asset.file)
+        assert [tiles()["Hat"].garment] == api.worn(baked.body)[-1:]
+    finally:
+        bpy.ops.preferences.asset_library_remove(index=len(bpy.context.preferences.filepaths.asset_libraries) - 1)
+        offers.reread_libraries()
+
+
+def test_a_black_garment_stands_out_from_a_dark_panel(plain):
+    def brightest_rim(picture):
+        return (picture[..., 0] + 0.17 * (1 - picture[..., 3]))[bare[..., 3] == 0].max()
+
+    flat_colour(plain["Vest"], (0, 0, 0)).node_tree.nodes["Principled BSDF"].inputs[
+        "Emission Strength"
+    ].default_value = 0
+    bare = api.thumbnail(plain["Vest"], 64)
+    assert brightest_rim(services.backlit(bare)) > 2.5 * brightest_rim(bare)
+    pale = api.thumbnail(plain.body, 64)
+    assert np.array_equal(services.backlit(pale), pale)
+
+
+@pytest.mark.parametrize(
+    "name", ["Suit", "FishnetSleeves", "Male_Ranger_Acc_Pauldron", "XXL T-Shirt.001", "长" * 12, "W" * 60]
+)
+def test_a_caption_fits_its_tile_and_keeps_the_names_end(name):
+    lines = widgets.caption(name, 66)
+    assert len(lines) <= 3
+    assert max(map(widgets.pixels, lines)) <= 66
+    kept, whole = ("".join(text).replace("_", "").replace(" ", "") for text in (lines, name))
+    assert kept == whole or (len(name) > 30 and whole.endswith(kept[1:]))
+
+
+@pytest.mark.slow
+@needs_assets
+def test_four_operators_dress_the_brawler_and_one_exports_him(tmp_path):
+    scene = Scene(ASSETS / "strangers.blend")
+    assert names(api.find_bodies()) == ["Brawler", "Knight", "Standard", "Zombie"]
+    assert len(services.pieces_of(scene["Knight"])) == 6
+    ops.pick_body(body="Brawler")
+    api.configure(scene["Brawler"], resolution=256)
+    places = list(tiles())
+    for name in ("Suit", "Shoes", "Ponytail"):
+        assert places.index(name) < 9  # on the first page
+        ops.put_on(garment=tiles()[name].garment.name)
+        assert (list(tiles()), tiles()[name].is_own) == (places, True)
+    assert names(api.worn(scene["Brawler"])) == [f"{name} on Brawler" for name in ("Shoes", "Suit", "Ponytail")]
+    assert api.status(scene["Brawler"]) == api.Status(dict.fromkeys(names(api.worn(scene["Brawler"])), "BAKED"), [])
+    settings = bpy.context.scene.digifit
+    assert settings.made_on == settings.standard == scene["Standard"]

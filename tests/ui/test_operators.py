@@ -1,13 +1,16 @@
+import re
+
 import bpy
 import numpy as np
 import pytest
+from mathutils import Vector
 from small import baked_file, plain_file  # noqa: F401
-from support import OUTFIT, clip_values, select, snapshot
+from support import OUTFIT, clip_values, points, select, snapshot
 
 import digifit_addon
 from digifit_addon import api, registration, services
 from digifit_addon.store.character import Character
-from digifit_addon.ui import inspecting, views, widgets
+from digifit_addon.ui import verdict, views, widgets
 from digifit_addon.wardrobe.bake import recipe
 from digifit_addon.wardrobe.check import explaining
 from digifit_addon.wardrobe.garments import status
@@ -98,12 +101,35 @@ def test_views_change_nothing_and_close_when_outdated(picked):
     assert views.current is None
 
 
-def test_a_failed_check_gives_each_remedy_once(picked, quick_checks):
-    api.wear(picked.body, api.worn(picked.body), shrink=False, clip=False)
-    result = api.check(picked.body)
-    ((causes, remedy),) = inspecting.advice(result)
-    assert causes.count("pokes through") == len(result.faults) > 1
-    assert remedy == "Switch Shrink and Clip on."
+def test_a_failed_check_says_where_and_its_button_mends_it(picked, quick_checks):
+    api.wear(picked.body, picked.all("Sweater", "Trousers"), shrink=False, clip=False)
+    assert len([*api.check_steps(picked.body)]) > 4
+    ops.check()
+    found = views.current.check.blemishes
+    number, worst = next((n, each) for n, each in enumerate(found) if each.fault[1:] == ("Trousers", "Sweater"))
+    assert re.fullmatch(r"Sweater pokes through Trousers. At the (waist|hips), \w+ \d+ cm².", verdict.words(worst))
+    assert np.linalg.norm(views.current.check.poke_points - worst.patch.centre, axis=1).min() < 0.03
+    ops.show_blemish(number=number)
+    (view,) = [area.spaces[0].region_3d for area in bpy.context.screen.areas if area.type == "VIEW_3D"]
+    assert np.linalg.norm(view.view_location - Vector(worst.patch.centre)) < 0.2
+    assert np.dot(view.view_rotation @ Vector((0, 0, 1)), worst.patch.centre * (1, 1, 0)) > 0
+    ((remedy, garment),) = verdict.remedies(worst, api.status(picked.body))
+    ops.mend(remedy=remedy, garment=garment)
+    assert "UNFITTED" not in {each.fault.kind for each in views.current.check.blemishes}
+    ops.mend(remedy="OVER", garment="Sweater", other="Trousers")
+    assert (api.worn(picked.body), views.current.check.passed) == (picked.all("Trousers", "Sweater"), True)
+
+
+@pytest.mark.parametrize("remedy", ["GAP", "MARGIN", "FIRM"])
+def test_a_remedy_raises_its_setting(picked, remedy, monkeypatch):
+    def values():
+        data = picked["Vest"].digifit
+        return {"GAP": data.gap_mm, "MARGIN": data.outfit["margin"], "FIRM": data.firmness}
+
+    monkeypatch.setattr(verdict.DIGIFIT_OT_mend, "afterwards", lambda *_: None)
+    before = values()
+    ops.mend(remedy=remedy, garment="Vest")
+    assert [name for name, value in values().items() if value > before[name]] == [remedy]
 
 
 def test_the_panels_status_costs_nothing_until_something_changes(picked, monkeypatch):
@@ -125,8 +151,10 @@ def test_the_panels_status_costs_nothing_until_something_changes(picked, monkeyp
 
 @pytest.mark.slow
 def test_the_demo_is_one_click(empty, quick_checks):
+    bpy.ops.mesh.primitive_cube_add()
     ops.demo()
     body = bpy.context.scene.digifit.body
+    assert min(points(obj)[:, 0].min() for obj in (body, bpy.data.objects["Standard"])) > 1
     assert all(result.passed for result in api.check_outfits(body, api.outfits(body)).values())
     assert not api.status(body).warnings
     settings = bpy.context.scene.digifit

@@ -22,7 +22,7 @@ def trees(*patterns):
 def test_every_text_in_the_interface_is_translated():
     classes = [cls for module in registration._MODULES for cls in module.CLASSES]
     shown = {cls.__doc__ for cls in classes if issubclass(cls, bpy.types.Operator)} | set(services.WARNINGS.values())
-    shown |= set(services.CATEGORIES)
+    shown |= {*services.CATEGORIES, *services.PARTS.values()}
     for tree in trees("ui/*.py", "properties.py"):
         unseen = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}  # docstrings
         unseen |= {part for node in ast.walk(tree) if isinstance(node, ast.JoinedStr) for part in node.values}

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from ...geometry.mesh import Array
 from . import misfit
+from .blemishes import Patch
 from .pictures import Mark
 
 POKES, HOLES, HAIR, UNBAKED, UNFITTED = "POKES", "HOLES", "HAIR", "UNBAKED", "UNFITTED"
 DENT = "DENT"
+CLASHES = POKES, HOLES, HAIR, UNBAKED, UNFITTED, DENT  # between two layers. The other kinds are of one garment
 ASTRAY, CRUMPLED, TANGLED = "ASTRAY", "CRUMPLED", "TANGLED"  # of a refit
 _MEND = "Look over Bone Roles or pin the match before the next fit, or shape it by hand."
 # By kind of fault: the cause and the remedy.
@@ -36,7 +38,7 @@ _TEXTS = {
         "Bake again if either has changed. Otherwise raise Extra Gap on {garment}, or press Follow Body.",
     ),
     HOLES: (
-        "{other} has holes beside {garment}.",
+        "Part of {other} is missing beside {garment}.",
         "Press Follow Body if {garment} stays behind in poses. Otherwise raise Clip Margin, or paint Keep.",
     ),
     HAIR: (
@@ -69,6 +71,14 @@ class Fault(NamedTuple):
 
     def to_json(self) -> dict[str, str]:
         return self._asdict() | dict(zip(("cause", "remedy"), self.words(), strict=True))
+
+
+class Blemish(NamedTuple):
+    """Something that can be seen, whether or not it is bad enough to fail."""
+
+    fault: Fault
+    part: str  # of the body, in words
+    patch: Patch  # in world space, but for its area, which is in square metres
 
 
 class Pair(NamedTuple):
@@ -106,6 +116,7 @@ class CheckResult:
     marks: list[Mark] = field(default_factory=list, repr=False)
     numbers: list[int] = field(default_factory=list, repr=False)  # of its layers in the wardrobe, for their colours
     dents: int = 0  # pixels per million
+    blemishes: list[Blemish] = field(default_factory=list, repr=False)  # the faults first. An estimate has none
 
     @property
     def wrong(self) -> int:

@@ -12,14 +12,16 @@ from bpy.types import Object
 
 from ...blender import arrays, space, vertex_groups
 from ...blender.stage import open_stage
-from ...engine.check import misfit, pictures, results
-from ...engine.check.inspection import LATTICES, Findings, Inspector, Layer
-from ...engine.check.results import CheckResult, Fault, Pair, Pose
+from ...engine.check import blemishes, misfit, pictures, results
+from ...engine.check.inspection import LATTICES, Cameras, Findings, Inspector, Layer
+from ...engine.check.results import Blemish, CheckResult, Fault, Pair, Pose
+from ...engine.kinds import Figure
 from ...engine.survey import surveyed
 from ...errors import DigiFitError
-from ...geometry.mesh import Array, extent, join
+from ...geometry.mesh import Array, extent, join, transform
 from ...preview import modifiers, visibility
 from ...preview.nodes.layer import KEEP_GROUP, OUTSIDE_GROUP
+from ...progress import Progress, Steps, drain
 from ...store import state
 from ...store.character import Character
 from ...store.records import stored
@@ -32,6 +34,8 @@ SURE = 3.0  # standard deviations between an estimate and the threshold
 HAIR_SHARE = 0.25
 DENT_SHARE = 3.0  # times the threshold may be dented: wide trousers tucked into boots are, and look right
 MOST_CLASHES = 3  # pairs of layers that are named as faults
+MOST_BLEMISHES = 4  # unless there are more faults
+LOOKS = [range(*ends) for ends in pairwise((0, 7, 14, 22, LATTICES))]  # the steps of a full check
 
 
 class Sight(NamedTuple):
@@ -45,8 +49,9 @@ class Sight(NamedTuple):
     centre: Array
 
 
-def check(character: Character, threshold: float) -> CheckResult:
-    return judge(character, see(character), threshold)
+def check(character: Character, threshold: float) -> Steps[CheckResult]:
+    yield Progress(0.0, "Reading", character.body.name)
+    return (yield from _judge(character, see(character), threshold, False))
 
 
 def see(character: Character) -> Sight:
@@ -70,7 +75,12 @@ def see(character: Character) -> Sight:
 
 def judge(character: Character, sight: Sight, threshold: float, estimate: bool = False) -> CheckResult:
     """An estimate has no picture, and casts no more rays than the verdict needs."""
+    return drain(_judge(character, sight, threshold, estimate))
+
+
+def _judge(character: Character, sight: Sight, threshold: float, estimate: bool) -> Steps[CheckResult]:
     objects, layers = sight.objects, sight.layers
+    yield Progress(0.1, "Checking", character.body.name)
     with open_stage() as stage, surveyed(stage, *sight.skin) as survey, ExitStack() as stack:
         inspector = Inspector(layers, survey, stage, stack)
         misfits = {
@@ -81,7 +91,10 @@ def judge(character: Character, sight: Sight, threshold: float, estimate: bool =
             if (diagnosis := misfit.of(survey, stage, layers[index].unfitted, layers[index].triangles))
         }
         hair = [index for index, layer in enumerate(layers) if index > 1 and not layer.covers]
-        found, exact = _glance(inspector, threshold, hair) if estimate else (inspector.look(range(LATTICES)), True)
+        if estimate:
+            found, exact = _glance(inspector, threshold, hair)
+        else:
+            found, exact = (yield from _look(inspector, character.body.name)), True
         dents = _per_million(found, int(found.dent.sum()))
         dented = found.dent & (dents > DENT_SHARE * threshold)
         causes = inspector.nearest_above(found.places[dented], found.seen[dented])
@@ -116,11 +129,58 @@ def judge(character: Character, sight: Sight, threshold: float, estimate: bool =
     result.dents = dents
     if not estimate:
         slots = sorted(stored(garment).slot for garment in character.garments)
+        patches = {name: blemishes.whole(diagnosis.places) for name, diagnosis in misfits.items()}
+        result.blemishes = _blemishes(character, sight, result, found, dented, inspector.cameras, patches)
         result.numbers = [0, *(1 + slots.index(stored(garment).slot) for garment in objects[1:])]
         numbers = np.array([*result.numbers, -1])
         found = found._replace(seen=numbers[found.seen], blamed=numbers[found.blamed])
         result.picture, result.marks = pictures.draw(inspector.cameras, found, astray)
     return result
+
+
+def _look(inspector: Inspector, name: str) -> Steps[Findings]:
+    found = []
+    for lattices in LOOKS:
+        yield Progress(0.3 + 0.6 * lattices.start / LATTICES, "Checking", name)
+        found.append(inspector.look(lattices))
+    yield Progress(0.9, "Checking", name)
+    return sum(found[1:], found[0])
+
+
+def _blemishes(
+    character: Character,
+    sight: Sight,
+    result: CheckResult,
+    found: Findings,
+    dented: Array,
+    cameras: Cameras,
+    misfits: dict[str, blemishes.Patch],
+) -> list[Blemish]:
+    numbers = {obj.name: number for number, obj in enumerate(sight.objects)}
+    told = {(fault.other, fault.garment) for fault in result.faults}
+    lesser = [pair for pair in result.pairs if (pair.inner, pair.outer) not in told]
+    faults = result.faults + [
+        _clash(character, sight.objects[numbers[pair.inner]], sight.objects[numbers[pair.outer]], pair)
+        for pair in lesser[: max(MOST_BLEMISHES - len(result.faults), 0)]
+    ]
+    if not faults:
+        return []
+    posed, triangles = sight.skin
+    at_rest = np.concatenate([transform(space.rest_matrix(p), arrays.positions(p.data)) for p in character.parts])
+    at_rest = (at_rest - at_rest.mean(0)) * sight.scale if at_rest.shape == posed.shape else posed
+    with open_stage() as stage, surveyed(stage, at_rest, triangles, 3000) as survey:
+        figure, listed = Figure(survey, np.array([0.0, 0.0, 1.0])), []
+    for fault in faults:
+        garment, other = numbers[fault.garment], numbers[fault.other]
+        rows = (dented if fault.kind == results.DENT else found.blamed == garment) & (found.seen == other)
+        if fault.kind in results.CLASHES:
+            views = np.unravel_index(found.pixel[rows], cameras.shape)[0]
+            patch = blemishes.seen(found.places[rows], views, cameras.ways, cameras.step)
+        else:
+            patch = misfits.get(fault.garment) or blemishes.whole(sight.layers[garment].points)
+        in_world = patch._replace(centre=patch.centre / sight.scale + sight.centre, radius=patch.radius / sight.scale)
+        listed.append(Blemish(fault, blemishes.part_at(patch.centre, posed, at_rest, figure), in_world))
+    return listed
 
 
 def _per_million(found: Findings, pixels: int) -> int:
@@ -177,15 +237,19 @@ def _clashes(character: Character, pairs: dict[tuple[Object, Object], Pair], exc
     for (inner, outer), pair in list(pairs.items())[:MOST_CLASHES]:
         if excess <= 0:
             return
-        if pair.holes > pair.poke:
-            kind = results.HOLES
-        elif not (character.is_projected(inner) and character.is_projected(outer)):
-            kind = results.UNBAKED
-        elif not all(state.live(character.outfit, switch) for switch in ("shrink", "clip")):
-            kind = results.UNFITTED
-        elif not stored(outer).covers:
-            kind = results.HAIR
-        else:
-            kind = results.POKES if character.has_maps(outer) else results.UNBAKED
-        yield Fault(kind, pair.outer, pair.inner)
+        yield _clash(character, inner, outer, pair)
         excess -= pair.poke + pair.holes
+
+
+def _clash(character: Character, inner: Object, outer: Object, pair: Pair) -> Fault:
+    if pair.holes > pair.poke:
+        kind = results.HOLES
+    elif not (character.is_projected(inner) and character.is_projected(outer)):
+        kind = results.UNBAKED
+    elif not all(state.live(character.outfit, switch) for switch in ("shrink", "clip")):
+        kind = results.UNFITTED
+    elif not stored(outer).covers:
+        kind = results.HAIR
+    else:
+        kind = results.POKES if character.has_maps(outer) else results.UNBAKED
+    return Fault(kind, pair.outer, pair.inner)

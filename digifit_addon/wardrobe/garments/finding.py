@@ -56,7 +56,8 @@ def _key(objects: Iterable[Object]) -> str:
     facts = []
     for obj in objects:
         points, rig = obj.data.vertices if obj.type == "MESH" else obj.data.points, armature_of(obj)
-        some = [points[row].co[:] for row in (0, len(points) // 2, -1)] if obj.type == "MESH" and points else []
+        rows = (0, len(points) // 2, -1) if obj.type == "MESH" and points else ()
+        some = [obj.data.vertices[row].co[:] for row in rows]
         place = space.rest_matrix(obj).tobytes()
         facts.append((obj.session_uid, obj.data.session_uid, len(points), some, place, rig and rig.session_uid))
     return digest([repr(facts)])
@@ -152,7 +153,7 @@ def offered(cast: Cast, body: Object) -> dict[Object, Place]:
 
 def kinds_steps(places: Mapping[Object, Place]) -> Steps[dict[Object, Kind]]:
     """As each lies on its own body."""
-    kinds, keys, asked = {}, {}, dict[Object, list[Object]]()
+    kinds, keys, asked = {}, dict[Object, str](), dict[Object, list[Object]]()
     for garment, place in places.items():
         filed = Kind.of(stored(garment).looseness) if state.is_layer(garment) else None
         if garment.type != "MESH" or hair.is_fitted(garment):

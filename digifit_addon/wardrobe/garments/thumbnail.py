@@ -14,6 +14,8 @@ _FINER = 2  # drawn at this many times its size, for smooth edges
 _MARGIN = 0.06
 _TURN = np.array(Euler(np.radians((-80, 0, 0))).to_matrix() @ Euler(np.radians((0, 0, -24))).to_matrix())
 _LIGHT = unit(np.array([-0.45, 0.55, 0.7]))
+_DARK, _BRIGHT = 0.28, 0.4  # the mean shades between which a picture needs a glow, and needs none
+_GLOW = 0.035  # of its width
 _GREY = 0.5  # for what cannot be worked out
 
 
@@ -29,6 +31,20 @@ def draw(garment: Object, size: int) -> Array:
         order = np.argsort(depth)  # the nearest is written last
         picture[texel[order]] = np.c_[colour.clip(0, 1) ** (1 / 2.2), np.ones(len(texel))][order]
     return picture.reshape(size, _FINER, size, _FINER, 4).mean((1, 3))
+
+
+def backlit(picture: Array) -> Array:
+    """A dark picture brightened, and with a pale glow behind it, so that it shows on a dark panel."""
+    alpha = picture[..., 3:]
+    shade = float(picture[..., :3].max(2).sum() / max(alpha.sum(), 1e-6)) if picture.size else 1.0
+    if not (darkness := float(np.clip((_BRIGHT - shade) / (_BRIGHT - _DARK), 0, 1))):
+        return picture
+    away = np.subtract.outer(np.arange(len(picture)), np.arange(len(picture))) / (_GLOW * len(picture))
+    blur = np.exp(-(away**2) / 2)
+    blur /= blur.sum(1).max()
+    glow = darkness * 0.8 * np.clip(2.2 * blur @ alpha[..., 0] @ blur, 0, 1)[..., None]
+    colour = np.minimum(picture[..., :3] * (1 + 0.4 * darkness), alpha)
+    return (np.concatenate([colour, alpha], axis=2) + (1 - alpha) * glow * (0.8, 0.8, 0.8, 1)).astype(np.float32)
 
 
 def _mixed(garment: Object) -> Array:
