@@ -83,13 +83,13 @@ def export_applied(
     swing: bool = False,
     fold_sliders: bool = False,
 ) -> ExportReport:
-    """Write the applied outfit as a .glb or .fbx file. The first options are those of `apply`.
+    """Write the applied outfit as a .glb, .fbx or .vrm file. The first options are those of `apply`.
 
     actions names more clips to export. Each loose garment gets at most so many helper bones, in chains if they are
     to swing. fold_sliders puts shape keys that are set, and that no clip moves, into the vertices.
     """
     target = given.path(path)
-    kind = validate.choice(f'The ending of "{target.name}"', target.suffix[1:], models.FORMATS)
+    kind = validate.choice(f'The ending of "{target.name}"', target.suffix[1:], models.OUTFIT_FORMATS)
     options = _options(merge, influences, toggles, actions)
     options = replace(options, helpers=_helpers(helper_bones, swing), fold_sliders=bool(fold_sliders))
     return applied.export(given.character(body), target, kind, options)

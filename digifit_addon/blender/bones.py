@@ -10,6 +10,7 @@ from bpy.types import Armature, Bone, Object
 from ..errors import DigiFitError
 from ..geometry.mesh import Array, extent, length, transform
 from . import arrays, space
+from .vrm import springs
 
 _SAME_PLACE = 0.005  # of the rig's height
 _NEAR = 0.03  # the same, for a bone that a garment brings again
@@ -68,6 +69,7 @@ def adopt(
         to_world, to_rig = space.rest_matrix(source), np.linalg.inv(space.rest_matrix(rig))
         ends = transform(to_world, np.array([(b.head_local, b.tail_local) for b in new.values()]).reshape(-1, 3))
         ends = transform(to_rig, move(ends) if move else ends).reshape(-1, 2, 3)
+        swinging = springs.brought(source) | springs.read(source)
         with editing(rig.data):
             for bone, (head, tail) in zip(new.values(), ends, strict=True):
                 made = rig.data.edit_bones.new(bone.name)
@@ -75,6 +77,8 @@ def adopt(
                 made.align_roll((to_rig @ to_world @ arrays.matrix(bone.matrix_local))[:3, 2])
                 made.use_deform, known[bone.name] = bone.use_deform, made.name
                 made[BROUGHT] = bone.name
+                if bone.name in swinging:
+                    made[springs.BROUGHT] = swinging[bone.name]
     return {name: known[name] for name in names if name in known}
 
 

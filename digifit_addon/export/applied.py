@@ -11,10 +11,11 @@ from mathutils import Matrix
 
 from ..blender import compat, drivers, shape_keys, space
 from ..blender.stage import open_stage
+from ..blender.vrm import bindings
 from ..errors import DigiFitError
 from ..preview import heels, modifiers, visibility
 from ..store.character import Character
-from . import companions, cuts, loose, merging, models, report, toggles
+from . import companions, cuts, loose, merging, models, report, toggles, vrm
 from .companions import APPLIED, Companions
 from .copies import Copier, named, require_fresh, retarget_drivers, to_world
 from .report import ExportReport
@@ -119,6 +120,8 @@ def apply(character: Character, options: Options, stand_alone: bool) -> Applied:
                 _reparent(copy, copies.get(copy.parent, copy.parent))
                 collection.objects.link(copy)
             copier.keep(names)
+            carried = {original: [copy] for original, copy in (*copies.items(), *copier.materials.items())}
+            bindings.carry(modifiers.rig_of(character.body), carried)
     return Applied(
         originals, [*dict.fromkeys(copies.values())], ExportReport(before, after, [], others.warnings + copier.warnings)
     )
@@ -126,6 +129,12 @@ def apply(character: Character, options: Options, stand_alone: bool) -> Applied:
 
 def export(character: Character, path: Path, kind: str, options: Options) -> ExportReport:
     """The applied outfit as one model file. The open file is left as it was."""
+    expressions = set[str]()
+    if kind == "VRM":  # it has no clips, so helper bones must swing; and its readers start every key at 0
+        vrm.require_exportable(character)
+        expressions = bindings.bound_keys(modifiers.rig_of(character.body))
+        options = replace(options, actions=(), helpers=options.helpers._replace(swing=True), fold_sliders=True)
+        options = replace(options, influences=min(options.influences or models.GLTF_INFLUENCES, models.GLTF_INFLUENCES))
     if kind == "GLB" and not options.influences:  # its exporter would do the same, unreported
         options = replace(options, influences=models.GLTF_INFLUENCES)
     with space.object_mode():
@@ -148,6 +157,8 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
             after = report.count(stage, meshes)
             rigger = loose.Rigger(stage, character, copier.metres, options.helpers, options.influences)
             garments = rigger.rig({obj: copies[obj] for obj in copier.worn if obj in copies}, layerings)
+            for garment in garments if kind == "VRM" else ():
+                garment.colliders = ()  # it has colliders of its own, which are no bones
             after = after._replace(
                 bones=after.bones + sum(len(garment.new_bones) + len(garment.colliders) for garment in garments),
                 influences=max([after.influences, *(garment.influences for garment in garments)]),
@@ -163,7 +174,8 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
                 influences=options.influences or 0,
                 actions=options.actions,
                 loose=garments,
-                folded=lambda key: options.fold_sliders and key not in toggle_keys,
+                folded=lambda key: options.fold_sliders and key not in (*toggle_keys, *expressions),
+                animated=kind != "VRM",
                 stance=heels.worn_stance(character),
             )
     return ExportReport(

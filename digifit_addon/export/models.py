@@ -20,12 +20,13 @@ from ..preview import modifiers
 from ..preview.heels import Stance, take_off
 from ..store import files
 from ..store.character import Character
-from . import clips, fbx, heels, helper_rig, merging
+from . import clips, fbx, heels, helper_rig, merging, vrm
 from .clips import Clip
 from .copies import retarget_drivers
 from .loose import Loose
 
-FORMATS = ("GLB", "FBX")
+FORMATS = ("GLB", "FBX")  # of a package too
+OUTFIT_FORMATS = (*FORMATS, "VRM")
 GLTF_INFLUENCES = 4  # all that most readers take
 
 
@@ -197,10 +198,14 @@ def write(
             made = Path(folder, f"model.{kind.lower()}")  # FBX may put textures beside it
             try:
                 with _showing(own):
-                    _gltf(made, influences) if kind == "GLB" else _fbx(made, bool(sampled))
+                    if kind == "VRM":
+                        written = {one: meshes[0] if merge and copy in objects else copy for one, copy in names}
+                        vrm.write(own, rigs, written, [name for each in loose for name in each.helpers], metres, made)
+                    else:
+                        _gltf(made, influences) if kind == "GLB" else _fbx(made, bool(sampled))
             except RuntimeError as error:
                 raise DigiFitError('"{}" could not be exported: {}', path, cause(error)) from error
-            draft.write_bytes(made.read_bytes() if kind == "GLB" else fbx.without_paths(made.read_bytes()))
+            draft.write_bytes(fbx.without_paths(made.read_bytes()) if kind == "FBX" else made.read_bytes())
     return [clip.name for clip in sampled]
 
 

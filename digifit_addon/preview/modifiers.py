@@ -6,6 +6,7 @@ from itertools import takewhile
 from bpy.types import Material, Modifier, NodeTree, Object
 
 from ..blender import builder, compat
+from ..blender.vrm.addon import is_outline
 from ..store import state
 from ..store.records import stored
 from .nodes import layer
@@ -109,7 +110,8 @@ def is_push_misplaced(obj: Object) -> bool:
 
 def shapes_rest(modifier: Modifier) -> bool:
     """Whether it helps to make the rest shape, as rendered."""
-    return bool(modifier.show_render and modifier.type != "ARMATURE" and modifier.type not in SIMULATIONS)
+    later = modifier.type == "ARMATURE" or modifier.type in SIMULATIONS or is_outline(modifier)
+    return bool(modifier.show_render and not later)
 
 
 def rig_of(obj: Object) -> Object | None:

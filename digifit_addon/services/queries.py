@@ -98,7 +98,7 @@ def matches(search: str, *texts: str) -> bool:
     return all(word in joined for word in search.casefold().split())
 
 
-MODEL_FORMATS = models.FORMATS
+MODEL_FORMATS = models.OUTFIT_FORMATS
 
 
 def garment_files(source: str | os.PathLike[str]) -> list[Path]:

@@ -76,7 +76,7 @@ class DIGIFIT_OT_export_outfit(_Options, HelperOptions, Action):
     bl_options = {"INTERNAL"}
     needs = (is_baked,)
     filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"})
-    filter_glob: StringProperty(default="*.glb;*.fbx", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.glb;*.fbx;*.vrm", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     file_format: EnumProperty(name="Format", items=[(kind, kind, "") for kind in services.MODEL_FORMATS])
     fold_sliders: BoolProperty(

@@ -6,7 +6,7 @@ from .common import Verbs, outfit, verb
 
 
 def add(verbs: Verbs) -> None:
-    apply = verb(verbs, "apply", "Make plain meshes of an outfit", "a .blend, .glb or .fbx file")
+    apply = verb(verbs, "apply", "Make plain meshes of an outfit", "a .blend, .glb, .fbx or .vrm file")
     outfit(apply)
     apply.add_argument("--merge", action="store_true", help="make one mesh, with a slot for each material")
     apply.add_argument("--influences", type=int, metavar="N", help="the most bones on one vertex")

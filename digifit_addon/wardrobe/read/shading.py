@@ -13,6 +13,7 @@ from ...preview import materials
 RED, GREEN, BLUE, ALPHA = range(4)
 _LUMINANCE = 0.2126, 0.7152, 0.0722
 _SEE_THROUGH = {"BSDF_TRANSPARENT", "BSDF_GLASS", "BSDF_REFRACTION"}
+_MTOON_UV = ("UV Offset X", "UV Offset Y", "UV Scale X", "UV Scale Y")  # inputs of the VRM add-on's mapping group
 # Each only rises or only falls with each argument, so its range follows from the ends of theirs.
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "ADD": np.add,
@@ -209,6 +210,9 @@ def _output(source: NodeSocket, groups: Groups, channel: int) -> Formula:
 
 def _placement(socket: NodeSocket, groups: Groups) -> tuple[str | None, tuple[float, ...]]:
     """The UV map behind an image's Vector input, and what Mapping nodes do to it."""
+    if socket.links and all(name in socket.links[0].from_node.inputs for name in _MTOON_UV):
+        u, v, wide, tall = (socket.links[0].from_node.inputs[name].default_value for name in _MTOON_UV)
+        return "", (wide, 0.0, u, 0.0, tall, 1 - tall - v)  # glTF counts from the top
     matrix, (source, groups) = Matrix(), _origin(socket, groups)
     while source.node.type == "MAPPING" and source.node.vector_type == "POINT" and source.is_output:
         ends = [_origin(each, groups)[0] for each in source.node.inputs[1:]]
