@@ -14,9 +14,9 @@ from ..geometry.rays import TriangleTree
 from .bake.proxy import Proxy
 
 ROUNDS = 4
-CLEARANCE = 0.008  # over the skin, or over the layers beneath
-HAND_REACH = 0.035
-SQUEEZE = 0.003  # how far a hand may press into the clearance in one round
+CLEARANCE = 0.014  # over the skin, or over the layers beneath
+HAND_REACH = 0.028
+YIELD = 0.008  # how much of the clearance gives way to a hand
 SETTLED = 0.0003  # a point this little inside something is left there
 FOLD = (0.2, 0.7)  # radians over which a joint comes to count as folded
 STRIDE = 0.025  # the most that a point asks for in one round, which bounds the jump when it changes sides
@@ -88,15 +88,15 @@ class Push:
         pose = self._pose(points, skin)
         points = self._moved(points, self._swept(pose, points))
         wanted, asked, clear = np.zeros_like(points), points.copy(), np.full(len(points), -1.0)
-        for number in range(1, ROUNDS + 1):
+        for _ in range(ROUNDS):
             # Look-ups are most of the cost, so a point asks again only once it may have reached something.
             due = length(points - asked) > clear
             asked[due] = points[due]
             normal, depth = self._in_limb(pose, points[due])
             depth += (self._sunk - self._rest_in_limb)[due]
-            hands = pose.hands if number < ROUNDS else pose.hands[:0]  # the limbs have the last word
-            touch = _in_hand(hands, points[due]) - self._rest_in_hand[due]
-            pressed = np.clip(touch, 0, np.maximum(-depth, 0) + SQUEEZE) / 2  # hands do not overshoot
+            touch = _in_hand(pose.hands, points[due]) - self._rest_in_hand[due]
+            depth -= np.clip(touch, 0, YIELD)
+            pressed = np.clip(touch, 0, np.maximum(-depth, 0)) / 2  # hands do not overshoot
             wanted[due] = normal * np.clip(depth, 0, STRIDE)[:, None] - pose.outwards[due] * pressed[:, None]
             clear[due] = SETTLED - np.maximum(depth, touch)
             points = self._moved(points, self._on_cloth(wanted, PASSES, SPREAD) * OVERSHOOT)

@@ -81,7 +81,7 @@ class _Surface(NamedTuple):
 
 def layerings(stage: Stage, worn: Iterable[Object]) -> dict[Object, Layering]:
     """Of the garments that are pushed, in the outfit that a live stage sees."""
-    pushed = [garment for garment in worn if modifiers.find(garment, PUSH)]
+    pushed = [garment for garment in worn if modifiers.find(garment, PUSH) and pushing.has_loose_cloth(garment)]
     return {obj: proxies.layering_of(stage.evaluated(stage.copy(pushing.settled_of(obj))).data) for obj in pushed}
 
 
@@ -110,7 +110,7 @@ class Rigger:
         found = (
             self._loose(obj, copy, (worn or {}).get(obj), (names or {}).get(obj, obj.name))
             for obj, copy in self._garments(copies).items()
-            if pushing.is_on(obj)
+            if pushing.has_loose_cloth(obj)
         )
         loose = [garment for garment in found if garment]
         for garment in loose if self.options.swing else ():

@@ -21,7 +21,7 @@ def wire(character: Character) -> None:
     now = settings.switches.modifiers[-1].node_group
     if keyed != builder.is_a(now, memory.KEPT_FIT):
         _run(settings.switches, memory.kept_fit(settings.nodes) if keyed else settings.nodes)
-    for garment in filter(state.is_local, character.members):
+    for garment in filter(pushing.has_loose_cloth, filter(state.is_local, character.members)):
         if (modifier := modifiers.find(garment, PUSH)) and compat.get_input(modifier, "Proxy"):
             _run(pushing.settled_of(garment), memory.kept_settle() if keyed else push.settle())
 

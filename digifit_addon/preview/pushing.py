@@ -1,7 +1,5 @@
 """Gives loose garments the push: its modifier, and the two hidden objects that feed it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from bpy.types import Object
 
@@ -30,6 +28,11 @@ def is_on(garment: Object) -> bool:
     return is_wanted(garment) and is_possible(garment)
 
 
+def has_loose_cloth(garment: Object) -> bool:
+    """Whether limbs push it. Baggy cloth is only squeezed, whatever lies beneath."""
+    return is_on(garment) and not proxies.is_baggy(proxy_of(garment))
+
+
 def wire(character: Character, garment: Object, row: int) -> None:
     modifier = modifiers.find(garment, PUSH)
     if not is_on(garment):
@@ -41,14 +44,16 @@ def wire(character: Character, garment: Object, row: int) -> None:
     if modifier.show_viewport != character.settings.push_in_viewport:
         modifier.show_viewport = character.settings.push_in_viewport
 
-    sources = [stand_ins.of(obj, stand_ins.RIGGED) for obj in (garment, *character.parts)]
+    layers = list(enumerate((garment, *character.parts), start=proxies.GARMENT))[not has_loose_cloth(garment) :]
+    sources = {number: stand_ins.of(obj, stand_ins.RIGGED) for number, obj in layers}
     posed = compat.get_input(modifier, "Proxy")
-    if not _is_current(posed, character, garment, sources):
+    if not _is_current(posed, character, garment, len(sources)):
         posed = _new_posed(character, garment, len(sources))
-    for number, (gather, source) in enumerate(zip(posed.modifiers[1:], sources, strict=True), start=proxies.GARMENT):
+    for gather, (number, source) in zip(posed.modifiers[1:], sources.items(), strict=True):
         compat.set_inputs(gather, {"Source": source, "Number": number})
     inputs = {"Fit": character.settings.switches, "Row": row, "Vertices": stored(garment).vertices}
-    compat.set_inputs(_settled(posed).modifiers[0], inputs)
+    for settle in _settled(posed).modifiers:
+        compat.set_inputs(settle, inputs)
     compat.set_inputs(modifier, {"Proxy": posed})
 
 
@@ -62,9 +67,9 @@ def _settled(posed: Object) -> Object:
     return settled
 
 
-def _is_current(posed: Object | None, character: Character, garment: Object, sources: Sequence[Object]) -> bool:
+def _is_current(posed: Object | None, character: Character, garment: Object, sources: int) -> bool:
     """Not so after a bake, or on a duplicate, which still reads the original's."""
-    if not (posed and posed.parent == garment and len(posed.modifiers) == 1 + len(sources)):
+    if not (posed and posed.parent == garment and len(posed.modifiers) == 1 + sources):
         return False
     switch = drivers.target_of(posed.data.shape_keys.animation_data.drivers[0])
     is_own = switch == (character.outfit, drivers.custom(worn_key(garment)))
@@ -73,7 +78,8 @@ def _is_current(posed: Object | None, character: Character, garment: Object, sou
 
 def _new_posed(character: Character, garment: Object, sources: int) -> Object:
     settled = new_helper(f".{garment.name} Proxy", proxy_of(garment))
-    modifiers.add(settled, push.SETTLE, push.settle())
+    if has_loose_cloth(garment):
+        modifiers.add(settled, push.SETTLE, push.settle())
     name = f".{garment.name} Posed Proxy"
     posed = new_helper(name, arrays.new_mesh(name, np.zeros((1, 3))))
     posed.parent = garment  # so that it reads the body in the garment's space

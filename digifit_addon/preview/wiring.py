@@ -56,7 +56,7 @@ def wire_layers(layers: list[Object]) -> None:
 
 def _row(character: Character, garment: Object) -> tuple[fit.Row, fit.Numbers]:
     data = stored(garment)
-    numbers = fit.Numbers(data.vertices, rigid=data.rigid, pushed=pushing.is_on(garment))
+    numbers = fit.Numbers(data.vertices, rigid=data.rigid, pushed=pushing.has_loose_cloth(garment))
     if not character.has_maps(garment):
         return fit.Row(data.projection), numbers
     firmness = (1.0 if data.rigid else data.firmness) if data.drape_map else 0.0

@@ -1,4 +1,7 @@
-"""A loose garment's proxy as a hidden mesh: the cloth's nodes and probes, the limbs, the hands, then its vertices."""
+"""A loose garment's proxy as a hidden mesh: the cloth's nodes and probes, the limbs, the hands, then its vertices.
+
+That of a baggy garment has the whole body as its limbs, then its vertices.
+"""
 
 import numpy as np
 from bpy.types import Mesh
@@ -6,56 +9,94 @@ from bpy.types import Mesh
 from ..blender import arrays
 from ..engine.bake.proxy import Proxy
 from ..engine.push import Layering
+from ..engine.squeeze import Baggy
 from ..geometry.mesh import Array, length, rounded, transform
 from . import state
 
 ROLES = CLOTH, LIMB, HAND, VERTEX = 0, 1, 2, 3  # of its points
 GARMENT = 1  # the source of the cloth's points; the body's parts follow
+FALL_UNIT = 0.05  # m: a baggy garment's shares count in this
 NEEDED = "digifit_needed"  # whether the bake advises the push
 _PLACES = {"shares": 8, "free": 8, "strength": 8, "skin_normal": 6, "room": 10, "along": 10}  # binary
 
 
-def to_mesh(proxy: Proxy, matrix: Array) -> Mesh:
+def to_mesh(proxy: Proxy | Baggy, matrix: Array) -> Mesh:
     """matrix takes the garment's object to character space."""
+    return _of_loose(proxy, matrix) if isinstance(proxy, Proxy) else _of_baggy(proxy, matrix)
+
+
+def is_baggy(mesh: Mesh) -> bool:
+    return bool(mesh.attributes["role"].data[0].value == LIMB)
+
+
+def _of_baggy(baggy: Baggy, matrix: Array) -> Mesh:
+    counts = [0, len(baggy.skin), 0, len(baggy.followed)]
+    attributes = {
+        **{name: (LIMB, values) for name, values in _sources(baggy.skin, baggy.part_sizes).items()},
+        "rest_room": (LIMB, baggy.room),
+        **{f"node{k}": (VERTEX, baggy.followed[:, k]) for k in range(3)},
+        "shares": (VERTEX, baggy.falls / FALL_UNIT),
+    }
+    return _new_mesh(counts, attributes, baggy.skin_rest, baggy.triangles, np.zeros((0, 2), int), matrix, True)
+
+
+def _of_loose(proxy: Proxy, matrix: Array) -> Mesh:
     nodes, probes = np.arange(len(proxy.nodes)), len(proxy.nodes) + np.arange(len(proxy.ends))
     ends = np.concatenate([np.c_[nodes, nodes], proxy.ends])
-    node, skin, sizes = ends[:, 0], np.r_[proxy.limbs, proxy.hands], proxy.part_sizes
-    part = np.searchsorted(np.cumsum(sizes), skin, side="right")
+    node, skin = ends[:, 0], _sources(np.r_[proxy.limbs, proxy.hands], proxy.part_sizes)
+    cloth = np.full(len(ends), GARMENT), proxy.nodes[node], np.full(len(ends), len(proxy.followed))
+    rest = np.concatenate([proxy.cloth_rest[node], proxy.skin_rest])
+    attributes = {
+        **{name: (CLOTH, np.r_[own, skin[name]]) for name, own in zip(skin, cloth, strict=True)},
+        "rest": (CLOTH, transform(np.linalg.inv(matrix), rest)),
+        "first": (CLOTH, node),
+        "second": (CLOTH, ends[:, 1]),
+        "along": (CLOTH, np.r_[np.zeros(len(nodes)), proxy.along]),
+        "free": (CLOTH, proxy.free[node]),
+        **{name: (CLOTH, proxy.anchors[node, k]) for k, name in enumerate(("under", "above", "below"))},
+        "strength": (LIMB, proxy.strength),
+        "skin_normal": (LIMB, proxy.normals),
+        "room": (LIMB, proxy.room),
+        **{f"node{k}": (VERTEX, proxy.followed[:, k]) for k in range(3)},
+        "shares": (VERTEX, proxy.shares),
+    }
     counts = [len(ends), len(proxy.limbs), len(proxy.hands), len(proxy.followed)]
+    edges = np.concatenate([proxy.edges, *(np.c_[probes, end] for end in proxy.ends.T)])
+    return _new_mesh(counts, attributes, rest, proxy.triangles, edges, matrix, proxy.needed)
+
+
+def _sources(vertices: Array, sizes: Array) -> dict[str, Array]:
+    """For vertices of the body: their object, their number in it, and how many it has."""
+    part = np.searchsorted(np.cumsum(sizes), vertices, side="right")
+    first = np.cumsum(sizes) - sizes
+    return {"source": GARMENT + 1 + part, "vertex": vertices - first[part], "vertices": sizes[part]}
+
+
+def _new_mesh(
+    counts: list[int],
+    attributes: dict[str, tuple[int, Array]],
+    rest: Array,
+    triangles: Array,
+    edges: Array,
+    matrix: Array,
+    needed: bool,
+) -> Mesh:
+    """counts has the points of each role. An attribute's values start at its role's first point."""
     starts = np.cumsum(counts) - counts
 
     def spread(role: int, values: Array) -> Array:
-        """Values for the points from this role's first on, and 0 for the others."""
         result = np.zeros((sum(counts), *values.shape[1:]), values.dtype)
         result[starts[role] :][: len(values)] = values
         return result
 
-    rest = np.concatenate([proxy.cloth_rest[node], proxy.skin_rest])
-    attributes = {
-        "role": np.repeat(ROLES, counts),
-        "source": spread(CLOTH, np.r_[np.full(len(ends), GARMENT), GARMENT + 1 + part]),
-        "vertex": spread(CLOTH, np.r_[proxy.nodes[node], skin - (np.cumsum(sizes) - sizes)[part]]),
-        "vertices": spread(CLOTH, np.r_[np.full(len(ends), len(proxy.followed)), sizes[part]]),
-        # The nodes work in the garment's own space, stretched to metres.
-        "rest": spread(CLOTH, transform(np.linalg.inv(matrix), rest)),
-        "scale": np.tile(length(matrix[:3, :3].T), (sum(counts), 1)),
-        "first": spread(CLOTH, node),
-        "second": spread(CLOTH, ends[:, 1]),
-        "along": spread(CLOTH, np.r_[np.zeros(len(nodes)), proxy.along]),
-        "free": spread(CLOTH, proxy.free[node]),
-        **{name: spread(CLOTH, proxy.anchors[node, k]) for k, name in enumerate(("under", "above", "below"))},
-        "strength": spread(LIMB, proxy.strength),
-        "skin_normal": spread(LIMB, proxy.normals),
-        "room": spread(LIMB, proxy.room),
-        **{f"node{k}": spread(VERTEX, proxy.followed[:, k]) for k in range(3)},
-        "shares": spread(VERTEX, proxy.shares),
-    }
-    triangles = proxy.triangles[:, ::-1] if np.linalg.det(matrix) < 0 else proxy.triangles
-    edges = np.concatenate([proxy.edges, *(np.c_[probes, end] for end in proxy.ends.T)])
+    triangles = triangles[:, ::-1] if np.linalg.det(matrix) < 0 else triangles
     mesh = arrays.new_mesh(".DigiFit Proxy", spread(CLOTH, rounded(rest, 10)), triangles + starts[LIMB], edges)
-    for name, values in attributes.items():
-        arrays.write(mesh, name, rounded(values, _PLACES[name]) if name in _PLACES else values)
-    mesh[state.HELPER], mesh[NEEDED] = True, proxy.needed
+    arrays.write(mesh, "role", np.repeat(ROLES, counts))
+    # The nodes work in the garment's own space, stretched to metres.
+    arrays.write(mesh, "scale", np.tile(length(matrix[:3, :3].T), (sum(counts), 1)))
+    for name, (role, values) in attributes.items():
+        arrays.write(mesh, name, spread(role, rounded(values, _PLACES[name]) if name in _PLACES else values))
+    mesh[state.HELPER], mesh[NEEDED] = True, needed
     return mesh
 
 

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ...geometry import neighbours
 from ...geometry.graph import SurfaceGraph
 from ...geometry.mesh import (
     Array,
@@ -27,7 +28,7 @@ from ...geometry.mesh import (
     vertex_normals,
 )
 from ...geometry.rays import Caster, Target
-from .. import motion
+from .. import motion, squeeze
 from .visibility import SIGHT_REACH
 
 LOOSE_HEIGHT, LOOSE_DRIFT = 0.025, 0.035  # cloth is loose if it stands this far off skin that gains this much on it
@@ -43,6 +44,8 @@ FROM_SIGHT = (0.03, 0.07)  # skin this far from any that can be seen pushes noth
 THICKEST_LAYERS = 0.06  # the thickest that the layers beneath can count as
 HAND_SPACING = 0.025
 ABOVE, BELOW, FAR_BELOW = 0.08, 0.15, 0.25  # where to look for the limbs on either side of a joint
+BAGGY_HEIGHTS, BAGGY = (0.02, 0.07), 0.002  # cloth that holds this many m³ between these heights is squeezed
+FLAT, MOST_FALL = 0.003, 0.04  # the height that a squeeze leaves it, and the most that it takes
 _FAN = spiral(48).astype(np.float32)
 
 
@@ -88,18 +91,6 @@ def _thinned(points: Array, group: Array) -> Array:
     return order[np.r_[True, np.diff(group[order]) > 0]]
 
 
-def _nearest(points: Array, among: Array, count: int = 1) -> tuple[Array, Array]:
-    """Indices and distances (P, count), nearest first, in any number of dimensions. `among` is small."""
-    found = []
-    for rows in np.array_split(points, len(points) // 2000 + 1):
-        far = (among**2).sum(1) - 2 * rows @ among.T
-        found.append(far.argmin(1)[:, None] if count == 1 else np.argpartition(far, count - 1, axis=1)[:, :count])
-    index = np.concatenate(found)
-    distance = length(among[index] - points[:, None])
-    order = distance.argsort(1)
-    return np.take_along_axis(index, order, 1), np.take_along_axis(distance, order, 1)
-
-
 class Planner:
     """Holds what the proxies of one body's garments share. `target` holds the skin, whose points are `skin`."""
 
@@ -126,20 +117,35 @@ class Planner:
         self.normals = vertex_normals(self.points, self.triangles)
         self.graph = SurfaceGraph(self.points, self.triangles)
 
-    def plan(self, garment: Skinned) -> Proxy | None:
+    def plan(self, garment: Skinned) -> Proxy | squeeze.Baggy | None:
         """None if nothing of it is loose."""
+        area = length(area_vectors(garment.points, garment.triangles))
+        heights = self.target.distance(garment.points[garment.triangles].mean(1))
+        if area[heights > LOOSE_HEIGHT].sum() < LEAST_PATCH or not len(self.triangles):
+            return None
+        exposed = self._exposed(garment)
+        proxy = self._loose(garment, area, np.flatnonzero(heights > LOOSE_HEIGHT), exposed)
+        is_baggy = area @ (heights.clip(*BAGGY_HEIGHTS) - BAGGY_HEIGHTS[0]) > BAGGY
+        return self._baggy(garment, exposed) if is_baggy and not (proxy and proxy.needed) else proxy
+
+    def _baggy(self, garment: Skinned, exposed: Array) -> squeeze.Baggy:
+        """Cloth falls only on hidden skin, which cannot come through it."""
+        feet = self.target.nearest(garment.points)
+        followed, shares = _three_nearest(feet, self.points)
+        falls = shares * (1 - exposed[followed]) * np.clip(length(garment.points - feet) - FLAT, 0, MOST_FALL)[:, None]
+        rows, room = np.unique(followed[falls > 0]), np.zeros(len(self.points))
+        room[rows] = squeeze.room_over(self.points, self.normals, rows)
+        return squeeze.Baggy(self.vertices, self.triangles, self.points, room, followed, falls, self.sizes)
+
+    def _loose(self, garment: Skinned, area: Array, faces: Array, exposed: Array) -> Proxy | None:
+        """faces are those that stand off the skin."""
         triangles = garment.twin[garment.triangles]
         middles = garment.points[triangles].mean(1)
-        area = length(area_vectors(garment.points, triangles))
-        faces = np.flatnonzero(self.target.distance(middles) > LOOSE_HEIGHT)
-        if area[faces].sum() < LEAST_PATCH or not len(self.triangles):
-            return None
-        under = _nearest(middles[faces], self.points)[0][:, 0]
+        under = neighbours.nearest(middles[faces], self.points)
         own, skin = garment.carried[triangles[faces]].mean(1), self.target.nearest_vertex(middles[faces])
         drift = motion.drift(middles[faces], own, self.carried[skin], self.joints)
         lower = self.vertices[self._beside(under, -BELOW, self.points)]
         swept = motion.drift(middles[faces], own, self.body.carried[lower], self.joints)
-        exposed = self._exposed(garment)
         loose = (np.maximum(drift, swept) > LOOSE_DRIFT) & (exposed[under] > 0.5)
         patch = components(len(garment.points), triangles[faces[loose]][:, [0, 1, 1, 2]].reshape(-1, 2))
         patch = patch[triangles[faces, 0]]
@@ -149,7 +155,8 @@ class Planner:
             return None
         needed = bool((area[faces] * np.maximum(drift - LOOSE_DRIFT, 0))[loose].sum() > NEED)
         spots = middles[faces[loose]]
-        away = _nearest(garment.points, spots[cells(spots, CLOTH_SPACING / 2)[0]])[1][:, 0]
+        spots = spots[cells(spots, CLOTH_SPACING / 2)[0]]
+        away = length(spots[neighbours.nearest(garment.points, spots)] - garment.points)
         free = 1 - smoothstep(*REACH, away)
         free[triangles[faces[loose]]] = 1  # the corners of a large face are far from its middle
         nodes, edges = _net(garment, free[garment.twin] > 0, area[free[triangles[:, 0]] > 0].sum())
@@ -163,8 +170,8 @@ class Planner:
         if not len(kept):
             return None
         strength = (exposed * (1 - smoothstep(*LIMB_REACH, distance)))[kept]
-        own = _nearest(garment.points[nodes], self.points[kept])[0][:, 0]
-        above = _nearest(garment.points[nodes] + ABOVE * self.up, garment.points[nodes])[0][:, 0]
+        own = neighbours.nearest(garment.points[nodes], self.points[kept])
+        above = neighbours.nearest(garment.points[nodes] + ABOVE * self.up, garment.points[nodes])
         anchors = [own, above, self._beside(kept[own], -FAR_BELOW, self.points[kept])]
         across = self.target.cast(
             self.points[kept] + 0.002 * self.normals[kept], self.normals[kept], 2 * THICKEST_LAYERS
@@ -193,7 +200,7 @@ class Planner:
 
     def _beside(self, rows: Array, rise: float, among: Array) -> Array:
         """The skin that lies this much higher than these points, on the same side of the limb."""
-        return _nearest(self.points[rows] + 0.03 * self.normals[rows] + rise * self.up, among)[0][:, 0]
+        return neighbours.nearest(self.points[rows] + 0.03 * self.normals[rows] + rise * self.up, among)
 
     @cached_property
     def _lookouts(self) -> tuple[Array, Array]:
@@ -235,13 +242,17 @@ def _net(garment: Skinned, moving: Array, area: float) -> tuple[Array, Array]:
 
 
 def _followed(garment: Skinned, nodes: Array, free: Array) -> tuple[Array, Array]:
-    """Each vertex follows its three nearest nodes, by shares that reach 0 where a fourth takes over."""
     rows = np.flatnonzero(free)
     # Cloth on another limb is far away, however near it lies at rest.
     places = np.c_[garment.points, CLOTH_SPACING * garment.carried]
-    index, distance = _nearest(places[garment.twin[rows]], places[nodes], 4)
+    followed, shares = np.zeros((len(free), 3), int), np.zeros((len(free), 3))
+    followed[rows], shares[rows] = _three_nearest(places[garment.twin[rows]], places[nodes])
+    return followed, shares * free[:, None]
+
+
+def _three_nearest(points: Array, among: Array) -> tuple[Array, Array]:
+    """With shares that reach 0 where a fourth takes over."""
+    index, distance = neighbours.several(points, among, 4)
     nearness = 1 / (distance + 1e-6)
     weights = nearness[:, :3] - nearness[:, 3:] + 1e-9
-    followed, shares = np.zeros((len(free), 3), int), np.zeros((len(free), 3))
-    followed[rows], shares[rows] = index[:, :3], weights * (free[rows] / weights.sum(1))[:, None]
-    return followed, shares
+    return index[:, :3], weights / weights.sum(1, keepdims=True)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...geometry.mesh import Array
 from ..projection import Projection
+from ..squeeze import Baggy
 from .maps import Maps
 from .proxy import Proxy
 
@@ -24,6 +25,6 @@ class Rises(NamedTuple):
 class Bake:
     projection: Projection
     maps: Maps | None = None  # of a garment that covers
-    proxy: Proxy | None = None  # of one with loose cloth
+    proxy: Proxy | Baggy | None = None  # of one with loose cloth
     rises: Rises | None = None  # of one with the body's shape keys
     misfit: str = ""  # why it is not where the body is

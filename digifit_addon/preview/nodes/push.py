@@ -8,8 +8,9 @@ import math
 from typing import NamedTuple
 
 from ...blender.builder import Operand, Tree, Value, shared
-from ...engine.push import CLEARANCE, FOLD, HAND_REACH, OVERSHOOT, PASSES, ROUNDS, SETTLED, SPREAD, SQUEEZE, STRIDE
-from ...store.proxies import CLOTH, HAND, LIMB
+from ...engine.push import CLEARANCE, FOLD, HAND_REACH, OVERSHOOT, PASSES, ROUNDS, SETTLED, SPREAD, STRIDE, YIELD
+from ...engine.squeeze import BALL, DENT
+from ...store.proxies import CLOTH, FALL_UNIT, HAND, LIMB, VERTEX
 from .layer import KEEP_GROUP, PUSH
 
 SETTLE, FETCH, GATHER = "DigiFit Settle", "DigiFit Fetch", "DigiFit Gather"
@@ -175,9 +176,9 @@ def _round(t: Tree) -> None:
     """Out of the nearest limb, and away from a hand as far as there is room."""
     cloth, limbs, hands = (t.input(name, "Geometry") for name in ("Cloth", "Limbs", "Hands"))
     normal, depth = _in_limb(t, limbs)
-    depth -= t.attribute("in_limb")
     touch = _in_hand(t, hands) - t.attribute("in_hand")
-    pressed = touch.max(0.0).min((-depth).max(0.0) + SQUEEZE) / 2  # hands do not overshoot
+    depth -= t.attribute("in_limb") + touch.max(0.0).min(YIELD)
+    pressed = touch.min(-depth).max(0.0) / 2  # hands do not overshoot
     contact = _pack(t, normal * depth.max(0.0).min(STRIDE) - t.vector("outwards") * pressed, SETTLED - depth.max(touch))
     # Look-ups are most of the cost, so a point asks again only once it may have reached something.
     move, clear = _unpack(t, t.attribute("contact", "FLOAT_COLOR"))
@@ -188,19 +189,36 @@ def _round(t: Tree) -> None:
     t.output("Cloth", "Geometry", _straight(t, _place(t, cloth, Offset=move * t.attribute("free"))))
 
 
+@shared("DigiFit Push Loose")
+def _loose(t: Tree) -> None:
+    cloth, limbs, hands = _split(t, t.input("Proxy", "Geometry"))
+    solved = _swept(t, cloth)
+    for _ in range(ROUNDS):
+        solved = t.call(_round(), solved, limbs, hands)[0]
+    move = t.position() - t.sample(cloth, t.position(), t.index())
+    t.output("Moves", "Geometry", t.store(solved, "move", move / t.vector("scale")))
+
+
+@shared("DigiFit Squeeze")
+def _squeeze(t: Tree) -> None:
+    """engine/squeeze.py as nodes."""
+    skin = _place(t, _only(t, t.input("Proxy", "Geometry"), LIMB), Position=t.position() * t.vector("scale"))
+    normal, room = t.node("GeometryNodeInputNormal")[0], t.attribute("rest_room")
+    middle = normal.scale_add(BALL, t.position())
+    nearest = t.node("GeometryNodeProximity", skin, Sample_Position=middle, target_element="POINTS")["Distance"]
+    move = normal * ((room - nearest).ramp(0.0, DENT) * -FALL_UNIT)
+    t.output("Moves", "Geometry", t.store(skin, "move", move / t.vector("scale"), room > 0.0))
+
+
 @shared(PUSH)
 def push(t: Tree) -> None:
     mesh, proxy = t.input("Geometry", "Geometry"), t.geometry_of(t.input("Proxy", "Object"))
-    cloth, limbs, hands = _split(t, proxy)
-    solved = _swept(t, cloth)
-    for number in range(1, ROUNDS + 1):  # the limbs have the last word
-        solved = t.call(_round(), solved, limbs, hands if number < ROUNDS else None)[0]
-    moves = t.store(solved, "move", (t.position() - t.sample(cloth, t.position(), t.index())) / t.vector("scale"))
-
-    index = t.index() + (t.count(proxy) - t.count(mesh))
+    role, first = t.attribute("role"), t.count(proxy) - t.count(mesh)
+    moves = t.switch("GEOMETRY", t.sample(proxy, role, 0), t.call(_loose(), proxy)[0], t.call(_squeeze(), proxy)[0])
+    index = t.index() + first
     nodes = [t.sample(proxy, t.attribute(f"node{k}", "INT"), index) for k in range(3)]
     a, b, c = (t.sample(moves, t.vector("move"), node) for node in nodes)
     x, y, z = (t.sample(proxy, t.vector("shares"), index) * (1.0 - t.attribute(KEEP_GROUP))).xyz()
     pushed = _place(t, mesh, Offset=a.scale_add(x, b.scale_add(y, c * z)))
-    matches = t.math("COMPARE", t.count(mesh), t.sample(proxy, t.attribute("vertices"), 0), 0.5)
-    t.output("Geometry", "Geometry", t.switch("GEOMETRY", matches * t.count(proxy), mesh, pushed))
+    before, at = (t.sample(proxy, role, row) > VERTEX - 0.5 for row in (first - 1.0, first))
+    t.output("Geometry", "Geometry", t.switch("GEOMETRY", at > before, mesh, pushed))  # unless it has other vertices
