@@ -161,7 +161,7 @@ def _adaptive(
 
     # An edge from one limb to another cannot be pressed under a trouser leg, so it is cut at the hem.
     torn = (points.web > 0) & (wanted[points.web] > k.TEAR)
-    clip = np.maximum(hidden - settings.margin, np.where(torn, np.minimum(hem, found.hem[points.web]), k.UNCLIPPED))
+    clip = np.maximum(hidden - settings.margin, np.where(torn, (hem + found.hem[points.web]) / 2, k.UNCLIPPED))
 
     if moved:
         wanted = np.maximum(wanted, _under_moved(points, found, wanted[:count], join(moved), settings.gap, first_hits))

@@ -176,7 +176,7 @@ function adaptiveFit(layers, place, settings, k, offsets, clip, moved) {
   for (let i = 0; i < clip.length; i++) {
     // An edge from one limb to another cannot be pressed under a trouser leg, so it is cut at the hem.
     const torn = web[i] > 0 && wanted[web[i]] > k.tear, lifted = height[i] + lift[i];
-    clip[i] = Math.max(hidden[i] - settings.margin, torn ? Math.min(hem[i], hem[web[i]]) : UNCLIPPED);
+    clip[i] = Math.max(hidden[i] - settings.margin, torn ? (hem[i] + hem[web[i]]) / 2 : UNCLIPPED);
     let depth = rises[i];
     if (role === "BODY") depth += Math.min(depth, k.skinSink);
     if (role === "HAIR") depth = Math.min(depth, Math.max(hidden[i], 0) + Math.max(lifted - k.hairClearance, 0));

@@ -171,7 +171,7 @@ def result(t: Tree) -> None:
     points = t.store(points, "wanted", headroom.min(0.0) * (k.KEPT_EXCESS - 1))
     points = t.store(points, "clip", hidden - margin)
     torn = (web > 0.0) * (t.at(t.attribute("wanted"), web) > k.TEAR)
-    cut = t.store(points, "clip", t.attribute("clip").max(hem.min(t.at(hem, web))), torn)
+    cut = t.store(points, "clip", t.attribute("clip").max((hem + t.at(hem, web)) / 2), torn)
     points = t.switch("GEOMETRY", is_body, cut, points)
 
     points = t.call(_probes(), t.switch("GEOMETRY", t.count(moved), points, t.call(_tuck(), points, moved, gap)[0]))[0]

@@ -147,7 +147,7 @@ float DigiFitEnd(DigiFitState state, inout float3 position, DigiFitVertex vertex
 // For a vertex that has a web: web is the state after the same steps at that point. Returns the clip value.
 float DigiFitTear(DigiFitState state, float clipValue, DigiFitState web, float webHeight)
 {
-    return DigiFitDepth(web, webHeight) > DIGIFIT_TEAR ? max(clipValue, min(state.hem, web.hem)) : clipValue;
+    return DigiFitDepth(web, webHeight) > DIGIFIT_TEAR ? max(clipValue, (state.hem + web.hem) / 2) : clipValue;
 }
 
 #ifndef SHADER_TARGET_SURFACE_ANALYSIS // which knows neither Texture2D nor SamplerState

@@ -309,7 +309,7 @@ func _adaptive(layers: Array, place: int, settings: Dictionary, moved: Array[Tri
 		clip[i] = hidden[i] - margin
 		# An edge from one limb to another cannot be pressed under a trouser leg, so it is cut at the hem.
 		if webs[i] > 0 and found.wanted[webs[i]] > k.tear:
-			clip[i] = maxf(clip[i], minf(found.hem[i], found.hem[webs[i]]))
+			clip[i] = maxf(clip[i], (found.hem[i] + found.hem[webs[i]]) / 2)
 		var depth := rises[i]
 		if depth > 0 or lift[i] > 0:
 			var height := layer.height[i] + lift[i]

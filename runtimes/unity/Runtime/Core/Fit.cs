@@ -178,7 +178,7 @@ namespace DigiFit
             {
                 var (d, web, depth, height) = (found[i], layer.Web[i], rises[i], layer.Height[i] + found[i].Lift);
                 // An edge from one limb to another cannot be pressed under a trouser leg, so it is cut at the hem.
-                result.Clip[i] = Max(d.Hidden - settings.Margin, web > 0 && wanted[web] > tear ? Min(d.Hem, found[web].Hem) : Unclipped);
+                result.Clip[i] = Max(d.Hidden - settings.Margin, web > 0 && wanted[web] > tear ? (d.Hem + found[web].Hem) / 2 : Unclipped);
                 if (layer.Role == Role.Body) depth += Min(depth, skinSink);
                 if (layer.Role == Role.Hair) depth = Min(depth, Max(d.Hidden, 0) + Max(height - hairClearance, 0));
                 if (layer.Role == Role.Garment && d.Hem > nearHem)
