@@ -11,6 +11,7 @@ from support import (
     ROOT,
     Scene,
     blender_script,
+    clip_values,
     duplicate,
     editing,
     hang_from_hips,
@@ -25,6 +26,7 @@ from support import (
 
 from digifit_addon import api, services
 from digifit_addon.blender import arrays, shape_keys
+from digifit_addon.engine.bake import fields
 from digifit_addon.geometry.mesh import length
 from digifit_addon.preview.nodes.layer import KEEP_GROUP, PUSH
 from digifit_addon.store import state
@@ -59,6 +61,17 @@ def test_a_thigh_stays_under_the_skirt(skirted):
     assert pushed < wrong(skirted) / 5
 
 
+def test_skin_is_kept_further_under_a_hem_that_can_ride_up(skirted, monkeypatch):
+    def lowest_hidden():
+        with muted(skirted.body, "DigiFit Cull"):
+            return points(skirted.body)[clip_values(skirted.body) > 0, 2].min()
+
+    kept = lowest_hidden()
+    monkeypatch.setattr(fields, "RIDE_UP", 0)
+    api.bake(skirted.body, [skirted["Skirt"]], force=True)
+    assert kept > lowest_hidden() + 0.01
+
+
 def test_the_skirt_clears_the_layers_beneath(skirted):
     stride(skirted)
     bare = length(pushes(skirted["Skirt"])).sum()
@@ -67,7 +80,8 @@ def test_the_skirt_clears_the_layers_beneath(skirted):
 
 
 def test_only_loose_garments_have_it_and_it_does_nothing_at_rest(baked):
-    assert [garment.name for garment in api.garments(baked.body) if PUSH in garment.modifiers] == ["Skirt"]
+    pushed = [garment.name for garment in api.garments(baked.body) if PUSH in garment.modifiers]
+    assert pushed == ["Trousers", "Skirt"]  # those are baggy
     for outfit in (["Skirt"], ["Trousers", "Skirt"], ["Skirt", "Sweater"]):
         api.wear(baked.body, baked.all(*outfit))
         assert np.abs(pushes(baked["Skirt"])).max() < 1e-5

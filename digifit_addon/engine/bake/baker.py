@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...geometry import neighbours
 from ...geometry.mesh import Array, blend
 from ...geometry.rays import Caster
 from .. import motion
 from ..check import misfit
-from ..projection import Projection
 from ..survey import Survey
 from .fields import Cloth, Fields, FineSkin
 from .maps import Painter
 from .projecting import Projecting, RestMesh
 from .projector import Projector
-from .proxy import Planner, Skinned
+from .proxy import Planner, Proxy, Skinned
 from .record import Bake
 
 # Close cloth whose weights lag the skin's rises in poses, as at an armpit. It is tucked under as if it had.
@@ -86,16 +86,19 @@ class Baker:
         if self.rig and garment.carried is not None:
             under = blend(projection.anchor_weights, self.rig.carried[projection.anchors])
             drift = motion.drift(mesh.points, garment.carried, under, self.rig.joints)
-        fields = self._painter.fine.measure(self._cloth(mesh, projection, drift), self.slope) if with_maps else None
+        fields = self._painter.fine.measure(self._cloth(mesh, bake, drift), self.slope) if with_maps else None
         height = projection.height[: projection.count]
         height += np.minimum(drift * DRIFT_SHARE, MOST_DRIFT) * (height < CLOSE)
         return bake, fields
 
-    def _cloth(self, mesh: RestMesh, projection: Projection, drift: Array) -> Cloth:
+    def _cloth(self, mesh: RestMesh, bake: Bake, drift: Array) -> Cloth:
+        projection, pushed = bake.projection, np.zeros(len(drift))
+        if isinstance(bake.proxy, Proxy) and bake.proxy.needed:
+            pushed = bake.proxy.free[neighbours.nearest(mesh.points, bake.proxy.cloth_rest)]
         on_cloth = np.r_[np.ones(projection.count, bool), projection.weights.any(1)]  # webs are not
         under = projection.feet[on_cloth], projection.height[on_cloth]
         if mesh.shown is None:
-            return Cloth(mesh.points, mesh.triangles, mesh.opaque, projection.skin_normals, drift, *under)
+            return Cloth(mesh.points, mesh.triangles, mesh.opaque, projection.skin_normals, drift, pushed, *under)
         with self.caster.target(mesh.points, mesh.triangles) as cage:
             vertex = cage.nearest_vertex(mesh.shown[0])
-        return Cloth(*mesh.shown, mesh.opaque, projection.skin_normals[vertex], drift[vertex], *under)
+        return Cloth(*mesh.shown, mesh.opaque, projection.skin_normals[vertex], drift[vertex], pushed[vertex], *under)

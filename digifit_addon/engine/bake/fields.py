@@ -35,6 +35,7 @@ TIGHT, OPENING = 0.008, 0.016  # room above TIGHT gains its own size again in ea
 BARE_START, BARE_SLOPE = 0.002, 1.0  # extra slope where it is under the skin beyond the hem
 FREE_DRIFT = 0.02  # the ordinary fit copes with this much
 DRIFT_FLOOR = 0.004  # room made for poses presses cloth to the skin, but does not thin the skin
+RIDE_UP = 0.03  # a hem that limbs push may lay this much more bare
 
 EDGE_WIDTH = 0.01  # of coverage's transition
 
@@ -48,6 +49,7 @@ class Cloth:
     opaque: Array  # (T,) bool
     body_normals: Array  # (V, 3): c1, the body's normal where each vertex projects
     drift: Array  # (V,): how far poses may move the skin beneath relative to each vertex
+    pushed: Array  # (V,): how much of the push each takes
     feet: Array  # (N, 3): where its vertices and probes project
     heights: Array  # (N,): and how high over the skin they are
 
@@ -88,7 +90,8 @@ class FineSkin:
         stubs = self._stubs(cloth, height) if opaque.any() else np.zeros_like(opaque)
         height[stubs], opaque[stubs] = np.minimum(height[stubs], encoding.CEILING_RANGE[0]), True
         covered = np.isfinite(height)
-        height = np.minimum(height, np.maximum(height - self._drift(cloth, covered), DRIFT_FLOOR))
+        drift, rides = self._in_poses(cloth, covered)
+        height = np.minimum(height, np.maximum(height - drift, DRIFT_FLOOR))
         inside = self.graph.signed_distance(covered, encoding.HEM_RANGE[1], FLARE_END)
         top = encoding.CEILING_RANGE[1]
         eroded = self.graph.erode(height, EROSION)
@@ -113,7 +116,7 @@ class FineSkin:
             hidden |= specks & ~self.graph.near(
                 ~self.graph.near(hidden, SPECK), 2 * SPECK, ~hidden & (ceiling < ABOVE / 4)
             )
-        clip = self.graph.signed_distance(hidden, reach, reach)
+        clip = np.minimum(self.graph.signed_distance(hidden, reach + rides.max(), reach) - rides * hidden, reach)
         with self.caster.target(self.drape.points, self.triangles[:0]) as samples:
             outermost = self.drape.top(samples.nearest_vertex(cloth.feet), cloth.heights)
         base = self.drape.base(np.flatnonzero(covered), np.maximum(height[covered], SUNK), slope)
@@ -200,14 +203,15 @@ class FineSkin:
             ends = np.setdiff1d(ends, piece[rows[garment.distance(self.points[rows]) > STUB]])
         return np.isin(piece, ends)[self.drape.nearest]
 
-    def _drift(self, cloth: Cloth, covered: Array) -> Array:
-        """Per point: how much of the garment's height poses may take away."""
-        result = np.zeros(len(self.points), np.float32)
-        if cloth.drift.max() > FREE_DRIFT:
+    def _in_poses(self, cloth: Cloth, covered: Array) -> tuple[Array, Array]:
+        """Per point: how much of the garment's height poses may take away, and how far they may slide it."""
+        found = np.zeros((len(self.points), 3), np.float32)
+        if cloth.drift.max() > FREE_DRIFT or cloth.pushed.any():
+            values = np.c_[cloth.drift, cloth.pushed, cloth.pushed]
             origins = self.points[covered] - self.normals[covered] * self.beneath[covered, None]
-            with self.caster.target(cloth.points, cloth.triangles, np.repeat(cloth.drift[:, None], 3, 1)) as garment:
-                result[covered] = garment.probe(origins, self.normals[covered], SHALLOW + ABOVE)[1][:, 0]
-        return np.maximum(result - FREE_DRIFT, 0)
+            with self.caster.target(cloth.points, cloth.triangles, values) as garment:
+                found[covered] = garment.probe(origins, self.normals[covered], SHALLOW + ABOVE)[1]
+        return np.maximum(found[:, 0] - FREE_DRIFT, 0), RIDE_UP * found[:, 1]
 
 
 def _coverage(inside: Array) -> Array:
