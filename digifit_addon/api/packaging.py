@@ -16,11 +16,13 @@ from .exporting import Actions, _actions, _helpers
 __all__ = ["export_garments", "export_garments_steps", "export_wardrobe", "export_wardrobe_steps", "wardrobe_warnings"]
 
 
-def _options(file_format: str | None, engine: str | None, helper_bones: int, swing: bool) -> package.Options:
+def _options(
+    file_format: str | None, engine: str | None, helper_bones: int, swing: bool, at_origin: bool
+) -> package.Options:
     engine = validate.choice("engine", "WEB" if engine is None else engine, engines.ENGINES)
     usual = "FBX" if engine == "UNITY" else "GLB"  # Unity cannot open a GLB unaided
     kind = validate.choice("format", usual if file_format is None else file_format, models.FORMATS)
-    return package.Options(kind, engine, helpers=_helpers(helper_bones, swing))
+    return package.Options(kind, engine, helpers=_helpers(helper_bones, swing), at_origin=bool(at_origin))
 
 
 def export_wardrobe_steps(
@@ -34,8 +36,9 @@ def export_wardrobe_steps(
     actions: Actions = (),
     helper_bones: int = loose.DEFAULT.most,
     swing: bool = False,
+    at_origin: bool = False,
 ) -> Steps[Path]:
-    options, character = _options(file_format, engine, helper_bones, swing), given.character(body)
+    options, character = _options(file_format, engine, helper_bones, swing, at_origin), given.character(body)
     first = None if outfit is None else given.garments(character, given.listed(outfit))
     options = options._replace(viewer=bool(viewer), separate=bool(separate), outfit=first, actions=_actions(actions))
     return package.export(character, given.path(folder), options)
@@ -52,6 +55,7 @@ def export_wardrobe(
     actions: Actions = (),
     helper_bones: int = loose.DEFAULT.most,
     swing: bool = False,
+    at_origin: bool = False,
 ) -> Path:
     """Write a package for an engine that swaps clothes at run time. Returns the manifest's path.
 
@@ -60,7 +64,9 @@ def export_wardrobe(
     garment a file of its own, and outfit lists the garments to start in. The rest are as for `export_applied`.
     """
     return drain(
-        export_wardrobe_steps(body, folder, file_format, engine, viewer, separate, outfit, actions, helper_bones, swing)
+        export_wardrobe_steps(
+            body, folder, file_format, engine, viewer, separate, outfit, actions, helper_bones, swing, at_origin
+        )
     )
 
 
@@ -72,8 +78,9 @@ def export_garments_steps(
     engine: str | None = None,
     helper_bones: int = loose.DEFAULT.most,
     swing: bool = False,
+    at_origin: bool = False,
 ) -> Steps[list[Path]]:
-    options = _options(file_format, engine, helper_bones, swing)
+    options = _options(file_format, engine, helper_bones, swing, at_origin)
     return package.export_garments(given.character(body), given.listed(garments), given.path(folder), options)
 
 
@@ -85,9 +92,10 @@ def export_garments(
     engine: str | None = None,
     helper_bones: int = loose.DEFAULT.most,
     swing: bool = False,
+    at_origin: bool = False,
 ) -> list[Path]:
     """Write one file for each garment, which a running game adds to a package of the same body. Returns their paths."""
-    return drain(export_garments_steps(body, garments, folder, file_format, engine, helper_bones, swing))
+    return drain(export_garments_steps(body, garments, folder, file_format, engine, helper_bones, swing, at_origin))
 
 
 def wardrobe_warnings(body: Object) -> list[DigiFitError]:

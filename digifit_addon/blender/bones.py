@@ -1,11 +1,9 @@
 """Bringing a garment's own bones, such as a skirt's or a cape's, to another armature."""
 
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 
-import bpy
 import numpy as np
-from bpy.types import Armature, Bone, Object
+from bpy.types import Bone, Object
 
 from ..errors import DigiFitError
 from ..geometry.mesh import Array, extent, length, transform
@@ -70,7 +68,7 @@ def adopt(
         ends = transform(to_world, np.array([(b.head_local, b.tail_local) for b in new.values()]).reshape(-1, 3))
         ends = transform(to_rig, move(ends) if move else ends).reshape(-1, 2, 3)
         swinging = springs.brought(source) | springs.read(source)
-        with editing(rig.data):
+        with space.editing(rig.data):
             for bone, (head, tail) in zip(new.values(), ends, strict=True):
                 made = rig.data.edit_bones.new(bone.name)
                 made.head, made.tail, made.parent = head, tail, rig.data.edit_bones[known[bone.parent.name]]
@@ -85,7 +83,7 @@ def adopt(
 def keep_only(rig: Object, names: Collection[str]) -> None:
     """Take back the bones that were adopted since the rig had just these."""
     if extra := [bone.name for bone in rig.data.bones if bone.name not in names]:
-        with editing(rig.data):
+        with space.editing(rig.data):
             for name in extra:
                 rig.data.edit_bones.remove(rig.data.edit_bones[name])
 
@@ -107,26 +105,3 @@ def _part_namesakes(
                 head = transform(space.rest_matrix(source), np.array([bone.head_local]))
                 if length((move(head) if move else head)[0] - heads[other]) < near:
                     known[bone.name] = other.name
-
-
-@contextmanager
-def editing(armature: Armature) -> Iterator[None]:
-    """Edit Mode, through an object of our own: the rig itself may be hidden, or in Pose Mode."""
-    if armature.is_editmode:
-        yield
-        return
-    handle, objects = bpy.data.objects.new(armature.name, armature), bpy.context.view_layer.objects
-    with space.object_mode(), space.same_selection():
-        bpy.context.scene.collection.objects.link(handle)
-        try:
-            for obj in list(objects.selected):
-                obj.select_set(False)
-            objects.active = handle
-            with bpy.context.temp_override(active_object=handle, object=handle):
-                bpy.ops.object.mode_set(mode="EDIT")
-                try:
-                    yield
-                finally:
-                    bpy.ops.object.mode_set(mode="OBJECT")
-        finally:
-            bpy.data.objects.remove(handle)

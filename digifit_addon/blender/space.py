@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Armature, Mesh, Object
 from mathutils import Matrix
 
 from ..geometry.mesh import Array, extent
@@ -70,3 +70,26 @@ def same_selection() -> Iterator[None]:
         for obj in set(objects.selected) ^ selected:
             obj.select_set(obj in selected)
         objects.active = active
+
+
+@contextmanager
+def editing(data: Armature | Mesh) -> Iterator[None]:
+    """Edit Mode, through an object of our own: the one that has this data may be hidden, or in another mode."""
+    if data.is_editmode:
+        yield
+        return
+    handle, objects = bpy.data.objects.new(data.name, data), bpy.context.view_layer.objects
+    with object_mode(), same_selection():
+        bpy.context.scene.collection.objects.link(handle)
+        try:
+            for obj in list(objects.selected):
+                obj.select_set(False)
+            objects.active = handle
+            with bpy.context.temp_override(active_object=handle, object=handle):
+                bpy.ops.object.mode_set(mode="EDIT")
+                try:
+                    yield
+                finally:
+                    bpy.ops.object.mode_set(mode="OBJECT")
+        finally:
+            bpy.data.objects.remove(handle)

@@ -15,7 +15,7 @@ def run(args: Namespace) -> Outcome:
         for name in failed:
             api.remove_garment(body, named(name))
     outfit = api.worn(body) if save_outfits(body, args) else None
-    helpers = args.helper_bones, args.swing
+    helpers = args.helper_bones, args.swing, args.at_origin
     if args.only:
         steps = api.export_garments_steps(
             body, [*map(named, args.only)], args.output, args.format, args.engine, *helpers

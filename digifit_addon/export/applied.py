@@ -1,6 +1,6 @@
 """Apply Outfit: the shrink in the vertices, and the hidden parts cut away."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,8 +14,14 @@ from ..blender.stage import open_stage
 from ..blender.vrm import bindings
 from ..errors import DigiFitError
 from ..preview import heels, modifiers, visibility
+from ..preview.nodes.layer import PUSH
+from ..progress import Progress, Steps, part
 from ..store.character import Character
-from . import companions, cuts, loose, merging, models, report, toggles, vrm
+from ..wardrobe.read.validate import triangle_count
+from . import companions, cuts, loose, merging, models, report, skeleton, toggles, vrm
+from .budget import levels
+from .budget.spending import Budget, Spending
+from .budget.targets import TARGETS
 from .companions import APPLIED, Companions
 from .copies import Copier, named, require_fresh, retarget_drivers, to_world
 from .report import ExportReport
@@ -29,6 +35,9 @@ class Options:
     actions: Sequence[Action] = ()
     helpers: loose.Options = loose.DEFAULT
     fold_sliders: bool = False
+    budget: Budget = Budget()  # noqa: RUF009
+    keep_bones: Sequence[str] = ()
+    at_origin: bool = False
 
 
 def _originals(character: Character) -> tuple[list[Object], Companions]:
@@ -39,15 +48,15 @@ def _originals(character: Character) -> tuple[list[Object], Companions]:
 
 def _copies(
     copier: Copier, originals: Sequence[Object], others: Companions, options: Options, realised: bool
-) -> tuple[dict[Object, Object], list[str]]:
-    """Meshes by their originals, and the names of their toggle keys. A mesh of instances stands for itself."""
+) -> tuple[dict[Object, Object], dict[str, Object]]:
+    """Meshes by their originals, and the garments of their toggle keys. A mesh of instances stands for itself."""
     copier.stage.view_layer.update()
     hanging = dict(others.hanging)
     # Strands become other vertices than were baked, so they stay as they are worn.
     made = {obj: copier.mesh(obj, shrunk=not options.toggles or obj.type != "MESH") for obj in originals}
     copies = {obj: copy for obj, (copy, _) in made.items() if copy.data.polygons or obj.type == "MESH"}
     keys = (
-        toggles.add_keys(copier, {o: copy for o, copy in copies.items() if o.type == "MESH"}) if options.toggles else []
+        toggles.add_keys(copier, {o: copy for o, copy in copies.items() if o.type == "MESH"}) if options.toggles else {}
     )
     for obj in originals:
         if extra := copier.instances(obj):
@@ -72,10 +81,14 @@ def _merge(copier: Copier, copies: Mapping[Object, Object]) -> Object:
     for copy in copies.values():
         to_world(copy)
     merging.share_rig(copies)
-    merged = merging.merge(copier.stage, list(copies.values()))
-    if rig := modifiers.rig_of(merged):
-        merged.parent, merged.matrix_parent_inverse = rig, Matrix(space.rest_matrix(rig)).inverted()
-    return merged
+    return _on_its_rig(merging.merge(copier.stage, list(copies.values())))
+
+
+def _on_its_rig(copy: Object) -> Object:
+    """For a copy that `to_world` has placed."""
+    if rig := modifiers.rig_of(copy):
+        copy.parent, copy.matrix_parent_inverse = rig, Matrix(space.rest_matrix(rig)).inverted()
+    return copy
 
 
 def _limit_influences(meshes: Iterable[Object], options: Options) -> None:
@@ -95,39 +108,80 @@ class Applied(NamedTuple):
     report: ExportReport
 
 
-def apply(character: Character, options: Options, stand_alone: bool) -> Applied:
+def apply(character: Character, options: Options, stand_alone: bool) -> Steps[Applied]:
     """Copies that stand alone take their keys' values from one another, not from the originals."""
+    yield Progress(0.0, "Cutting away what is hidden")
     with space.object_mode():
         originals, others = _originals(character)
         with open_stage(live=True) as stage:
-            copier = Copier(stage, character)
+            copier, budgeted = Copier(stage, character), any(options.budget)
             before = report.count(stage, originals)
             with visibility.as_rendered(character):
-                copies, keys = _copies(copier, originals, others, options, realised=options.merge)
+                copies, keys = _copies(copier, originals, others, options, realised=options.merge or budgeted)
             for key in (key for copy in copies.values() for key in shape_keys.sliders(copy) if key.name in keys):
                 key.value = 1.0
+            spending, by_level = Spending(copier, options.budget, copies, keys), [copies]
+            if budgeted:
+                yield from part(spending.cut_down(), 0.1, 0.8)
+                lods = yield from part(spending.finish(), 0.8, 1.0)
+                by_level += [{obj: level[copy] for obj, copy in copies.items() if copy in level} for level in lods]
+                for copy in (copy for level in by_level for copy in level.values()):
+                    copy.data.transform(Matrix.Scale(1 / copier.metres, 4), shape_keys=True)
+                    _on_its_rig(copy)
+                for copy in (copy for level in lods for copy in level.values()):
+                    stage.collection.objects.link(copy)
             if options.merge:
-                copies = dict.fromkeys(copies, _merge(copier, copies))
-            _limit_influences(set(copies.values()), options)
-            if stand_alone:
-                retarget_drivers(copies)
-            names = {copy: obj.name for obj, copy in reversed(copies.items())}
-            after = report.count(stage, list(names))
-            collection = bpy.data.collections.new(named(character.body.name, APPLIED))
-            bpy.context.scene.collection.children.link(collection)
-            for copy in dict.fromkeys(copies.values()):
-                copy.name = copy.data.name = named(names[copy], APPLIED)
-                _reparent(copy, copies.get(copy.parent, copy.parent))
-                collection.objects.link(copy)
-            copier.keep(names)
-            carried = {original: [copy] for original, copy in (*copies.items(), *copier.materials.items())}
+                by_level = [dict.fromkeys(level, _merge(copier, level)) for level in by_level]
+            for level in by_level:
+                _limit_influences(set(level.values()), options)
+                if stand_alone:
+                    retarget_drivers(level)
+            made = [[*dict.fromkeys(level.values())] for level in by_level]
+            after, *coarser = (report.count(stage, level) for level in made)
+            _hand_over(character, by_level)
+            copier.keep(everything := [copy for level in made for copy in level], spending.made)
+            kept = {original: copy for original, copy in copier.materials.items() if copy not in stage.owned}
+            carried = {original: [copy] for original, copy in (*by_level[0].items(), *kept.items())}
             bindings.carry(modifiers.rig_of(character.body), carried)
-    return Applied(
-        originals, [*dict.fromkeys(copies.values())], ExportReport(before, after, [], others.warnings + copier.warnings)
-    )
+    cost, target = report.cost(after, made[0], options.merge, options.budget.target), options.budget.target
+    warnings = others.warnings + copier.warnings + report.overruns(cost, target)
+    lod_triangles = tuple(counts.triangles for counts in coarser)
+    return Applied(originals, everything, ExportReport(before, after, [], warnings, cost, target, lod_triangles))
 
 
-def export(character: Character, path: Path, kind: str, options: Options) -> ExportReport:
+def _hand_over(character: Character, by_level: Sequence[Mapping[Object, Object]]) -> None:
+    """Name the copies, and put them in a collection. Only the first level of detail shows."""
+    collection = bpy.data.collections.new(named(character.body.name, APPLIED))
+    bpy.context.scene.collection.children.link(collection)
+    for number, copies in enumerate(by_level):
+        names = {copy: obj.name for obj, copy in reversed(copies.items())}
+        for copy in dict.fromkeys(copies.values()):
+            copy.name = copy.data.name = named(names[copy], APPLIED + levels.ending(number) * (len(by_level) > 1))
+            _reparent(copy, copies.get(copy.parent, copy.parent))
+            collection.objects.link(copy)
+            if number:
+                copy.hide_render = copy.hide_viewport = True
+
+
+def _prunings(
+    originals: Sequence[Object], meshes: Sequence[Object], options: Options, posed: Collection[str]
+) -> dict[Object, skeleton.Pruning]:
+    rigs = set(filter(None, map(modifiers.rig_of, meshes)))
+    wanted = skeleton.chosen(rigs, options.keep_bones) | set(posed)
+    springy = options.helpers.swing or (options.budget.target or "").startswith("VRCHAT")
+    return {rig: skeleton.plan(rig, originals, meshes, wanted, springy) for rig in rigs}
+
+
+def _affordable(copier: Copier, options: Options, bones: int) -> loose.Options:
+    """No more helper bones than the target has room for. Chains also have ends, and colliders."""
+    if not (target := options.budget.target):
+        return options.helpers
+    garments = sum(bool(modifiers.find(garment, PUSH)) for garment in copier.worn)
+    room = (TARGETS[target].limits.bones - bones) // max(garments, 1) // (1 + options.helpers.swing)
+    return options.helpers._replace(most=min(options.helpers.most, max(room, 0)))
+
+
+def export(character: Character, path: Path, kind: str, options: Options) -> Steps[ExportReport]:
     """The applied outfit as one model file. The open file is left as it was."""
     expressions = set[str]()
     if kind == "VRM":  # it has no clips, so helper bones must swing; and its readers start every key at 0
@@ -135,34 +189,46 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
         expressions = bindings.bound_keys(modifiers.rig_of(character.body))
         options = replace(options, actions=(), helpers=options.helpers._replace(swing=True), fold_sliders=True)
         options = replace(options, influences=min(options.influences or models.GLTF_INFLUENCES, models.GLTF_INFLUENCES))
+        # Its springs and its humanoid name bones that move nothing, and it has no levels of detail.
+        options = replace(options, keep_bones=["*"], budget=options.budget._replace(lods=0))
     if kind == "GLB" and not options.influences:  # its exporter would do the same, unreported
         options = replace(options, influences=models.GLTF_INFLUENCES)
+    target = options.budget.target
+    yield Progress(0.0, "Cutting away what is hidden")
     with space.object_mode():
         models.require_playable(character, options.actions)
         originals, others = _originals(character)
         with open_stage(live=True) as stage:
-            copier = Copier(stage, character)
+            copier, stance = Copier(stage, character, options.at_origin), heels.worn_stance(character)
             before = report.count(stage, originals)
             with visibility.as_rendered(character):
-                copies, toggle_keys = _copies(copier, originals, others, options, realised=True)
+                copies, keys = _copies(copier, originals, others, options, realised=True)
                 layerings = {} if options.toggles else loose.layerings(stage, copier.worn)
-            for copy in copies.values():
-                to_world(copy, copier.metres)
+            if not (meshes := [copy for copy in copies.values() if copy.data.polygons]):
+                raise DigiFitError('Nothing of "{}" can be seen.', character.body.name)
+            spending = Spending(copier, options.budget, copies, keys)
+            yield from part(spending.cut_down(for_fbx=kind == "FBX"), 0.1, 0.7)
+            yield Progress(0.7, "Choosing bones")
             if options.merge:
                 merging.share_rig(copies)
             _limit_influences(copies.values(), options)
-            meshes = [copy for copy in copies.values() if copy.data.polygons]
-            if not meshes:
-                raise DigiFitError('Nothing of "{}" can be seen.', character.body.name)
+            pruning = _prunings(originals, meshes, options, stance.turns if stance else ())
             after = report.count(stage, meshes)
-            rigger = loose.Rigger(stage, character, copier.metres, options.helpers, options.influences)
+            bones = after.bones - sum(len(plan.dropped) for plan in pruning.values())
+            helpers = _affordable(copier, options, bones)
+            rigger = loose.Rigger(stage, character, copier.metres, helpers, options.influences, copier.shift)
             garments = rigger.rig({obj: copies[obj] for obj in copier.worn if obj in copies}, layerings)
             for garment in garments if kind == "VRM" else ():
                 garment.colliders = ()  # it has colliders of its own, which are no bones
             after = after._replace(
-                bones=after.bones + sum(len(garment.new_bones) + len(garment.colliders) for garment in garments),
+                meshes=1 if options.merge else after.meshes,
+                bones=bones + sum(len(garment.new_bones) + len(garment.colliders) for garment in garments),
                 influences=max([after.influences, *(garment.influences for garment in garments)]),
             )
+            lods = yield from part(spending.finish(), 0.75, 0.9)
+            cost = report.cost(after, meshes, options.merge, target)
+            lod_triangles = tuple(sum(triangle_count(copy.data) for copy in level.values()) for level in lods)
+            yield Progress(0.9, "Exporting", path.name)
             clips = models.write(
                 stage,
                 list(copies.values()),
@@ -170,17 +236,21 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Exp
                 path,
                 kind,
                 metres=copier.metres,
+                shift=copier.shift,
                 merge=options.merge,
                 influences=options.influences or 0,
                 actions=options.actions,
                 loose=garments,
-                folded=lambda key: options.fold_sliders and key not in (*toggle_keys, *expressions),
+                folded=lambda key: options.fold_sliders and key not in (*keys, *expressions),
                 animated=kind != "VRM",
-                stance=heels.worn_stance(character),
+                stance=stance,
+                lods=lods,
+                pruning=pruning,
+                for_unreal=(target, kind) == ("UNREAL", "FBX"),
             )
-    return ExportReport(
-        before, after._replace(meshes=1) if options.merge else after, clips, others.warnings + copier.warnings
-    )
+    to_open = levels.write_godot_scene(path, len(lods)) if lods and target == "GODOT" else path
+    warnings = others.warnings + copier.warnings + report.overruns(cost, target)
+    return ExportReport(before, after, clips, warnings, cost, target, lod_triangles, to_open)
 
 
 def hide(character: Character, originals: Sequence[Object]) -> None:

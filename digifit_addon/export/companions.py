@@ -19,7 +19,7 @@ from ..store.character import Character
 from ..wardrobe.hair import hair
 
 APPLIED = " Applied"  # ends the names of applied copies and their collection
-_EARLIER_COPY = re.compile(rf"{APPLIED}(\.\d+)?$|^{re.escape(stage.NAME)}")
+_EARLIER_COPY = re.compile(rf"{APPLIED}(_LOD\d)?(\.\d+)?$|^{re.escape(stage.NAME)}")
 _WITH_FACES = {"MESH", "CURVES", "CURVE", "SURFACE", "FONT", "META"}
 _WITHOUT_FACES = {"GPENCIL", "GREASEPENCIL", "POINTCLOUD", "VOLUME"}
 _DEFORMING = {"ARMATURE", "SURFACE_DEFORM", "MESH_DEFORM", "SHRINKWRAP", "HOOK", "CURVE", "LATTICE"}

@@ -35,6 +35,8 @@ from .companions import APPLIED, Hold
 
 _TIED = {"SHRINKWRAP", "SURFACE_DEFORM", "MESH_DEFORM"}
 _NAME_BYTES = 63
+_AT_ITS_FEET = 0.1  # of its size
+UNMOVED = np.zeros(3)
 _OURS = "digifit"  # begins the names of our custom properties, attributes and vertex groups, in any letter case
 
 
@@ -71,6 +73,20 @@ def as_baked(stage: Stage, obj: Object) -> Object:
     return copy
 
 
+def standpoint(character: Character) -> Array:
+    """The origin of its rig or its body, if that is at its feet, or else the ground under it. In world space."""
+    points = np.concatenate([transform(space.rest_matrix(part), shape_keys.basis(part)) for part in character.parts])
+    origin = space.rest_matrix(modifiers.rig_of(character.body) or character.body)[:3, 3]
+    low, high = points.min(0), points.max(0)
+    ground, near = np.r_[(low + high)[:2] / 2, low[2]], _AT_ITS_FEET * extent(points)
+    across = ((origin > low - near) & (origin < high + near))[:2].all()
+    return np.where([across, across, abs(origin[2] - low[2]) < near], origin, ground)
+
+
+def _materials(copy: Object) -> list[Material | None]:
+    return [*copy.data.materials, *(slot.material for slot in copy.material_slots)]
+
+
 def _is_ours(name: str) -> bool:
     return name.lstrip(".").lower().startswith(_OURS)
 
@@ -78,8 +94,9 @@ def _is_ours(name: str) -> bool:
 class Copier:
     """Everything it makes belongs to the stage, and goes with it, until `keep` is called."""
 
-    def __init__(self, stage: Stage, character: Character) -> None:
+    def __init__(self, stage: Stage, character: Character, at_origin: bool = False) -> None:
         self.stage, self.character = stage, character
+        self.shift = -self.metres * standpoint(character) if at_origin else UNMOVED  # in a file
         self.materials: dict[Material, Material] = {}
         self.warnings: list[DigiFitError] = []
         self.worn = visibility.rendered(character)
@@ -90,9 +107,9 @@ class Copier:
         body = self.character.body
         return space.metres_per_unit(extent(transform(space.rest_matrix(body), arrays.positions(body.data))))
 
-    def keep(self, copies: Collection[Object]) -> None:
+    def keep(self, copies: Collection[Object], more: Collection[ID]) -> None:
         """Let these outlive the stage, with their meshes and materials."""
-        kept = {*copies, *(copy.data for copy in copies), *self.materials.values()}
+        kept = {*copies, *(copy.data for copy in copies), *(m for copy in copies for m in _materials(copy)), *more}
         self.stage.owned = [block for block in self.stage.owned if block not in kept]
 
     def rest_points(self, obj: Object, stack: list[Modifier]) -> tuple[Array, Array]:
@@ -375,9 +392,10 @@ def _skin(copy: Object) -> None:
         hang_on(copy, bones[0].by, bones[0].part)
 
 
-def to_world(copy: Object, metres: float = 1.0) -> Array:
+def to_world(copy: Object, metres: float = 1.0, shift: Array = UNMOVED) -> Array:
     """Move the rest transform into the mesh, and a bone parent into weights. Returns that transform."""
     matrix, mesh = np.diag([metres] * 3 + [1]) @ space.rest_matrix(copy), copy.data
+    matrix[:3, 3] += shift
     _skin(copy)
     normals = arrays.get(mesh.corner_normals, "vector", 3) @ np.linalg.inv(matrix[:3, :3])
     if not np.allclose(matrix, np.eye(4)):

@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from ..blender import arrays, bones, shape_keys, space
+from ..blender import arrays, shape_keys, space
 from ..geometry.mesh import Array, transform, unit
 from ..preview import heels, modifiers
 from ..preview.heels import Stance
@@ -35,7 +35,7 @@ def stand(rig: Object, meshes: Sequence[Object], stance: Stance, metres: float) 
             arrays.put(key.points, "co", _moved(shape_keys.points(key), moves) + to_world[:3, :3] @ rise)
         arrays.set_positions(mesh.data, _moved(arrays.positions(mesh.data), moves) + to_world[:3, :3] @ rise)
         mesh.data.update()
-    with bones.editing(rig.data):
+    with space.editing(rig.data):
         for names, tip in tips:
             toes = [rig.data.edit_bones[name] for name in names[1:]]
             for bone in toes:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Object
 
-from ..blender import arrays, bones
+from ..blender import arrays, space
 from ..engine import helper_bones
 from ..engine.helper_bones import skinned
 from ..engine.push import SETTLED
@@ -16,7 +16,7 @@ from .loose import Loose
 
 def add_bones(rig: Object, loose: Loose) -> None:
     to_rig = np.linalg.inv(loose.from_rig)
-    with bones.editing(rig.data):
+    with space.editing(rig.data):
         edited = rig.data.edit_bones
         for new in (*loose.new_bones, *loose.colliders):
             bone, frame = edited.new(new.name), to_rig @ new.frame

@@ -28,7 +28,7 @@ from ..store.bakes import proxy_of
 from ..store.character import Character
 from ..store.records import stored
 from ..wardrobe.read.rig import bone_weights
-from .copies import named
+from .copies import UNMOVED, named
 
 UNKNOWN_LAYERS = 0.01  # what the keys allow for beneath a garment whose outfit can change
 OWN_SHARE = 0.25  # a garment's own bones serve if they carry this much of its loose cloth
@@ -89,10 +89,17 @@ class Rigger:
     """For one model file. Copies are given by their originals, and `to_world` has placed them."""
 
     def __init__(
-        self, stage: Stage, character: Character, metres: float, options: Options, influences: int | None = None
+        self,
+        stage: Stage,
+        character: Character,
+        metres: float,
+        options: Options,
+        influences: int | None = None,
+        shift: Array = UNMOVED,
     ) -> None:
         self.stage, self.character, self.options = stage, character, options
-        self._to_file = np.diag([metres] * 3 + [1])
+        self._to_file = np.diag([metres] * 3 + [1.0])
+        self._to_file[:3, 3] = shift
         self._influences = min(influences or helper_bones.INFLUENCES, helper_bones.INFLUENCES)
         rigs = {modifiers.rig_of(part) for part in character.parts} - {None}
         self._rig = rigs.pop() if len(rigs) == 1 and options.most else None

@@ -14,15 +14,19 @@ from mathutils import Matrix
 from ..blender import arrays, compat, resting, shape_keys, space
 from ..blender.actions import Played, play
 from ..blender.addons import cause, enable
+from ..blender.quiet import quiet
 from ..blender.stage import Stage, open_stage
 from ..errors import DigiFitError
+from ..geometry.mesh import Array
 from ..preview import modifiers
 from ..preview.heels import Stance, take_off
 from ..store import files
 from ..store.character import Character
-from . import clips, fbx, heels, helper_rig, merging, vrm
+from . import clips, fbx, heels, helper_rig, merging, skeleton, unreal, vrm
+from .budget import levels
+from .budget.levels import Level
 from .clips import Clip
-from .copies import retarget_drivers
+from .copies import UNMOVED, named, retarget_drivers
 from .loose import Loose
 
 FORMATS = ("GLB", "FBX")  # of a package too
@@ -31,9 +35,9 @@ GLTF_INFLUENCES = 4  # all that most readers take
 
 
 @contextmanager
-def _borrowed_names(copies: Sequence[tuple[ID, ID]], chosen: Mapping[Object, str]) -> Iterator[None]:
+def _borrowed_names(copies: Sequence[tuple[ID, ID]], chosen: Mapping[ID, str]) -> Iterator[None]:
     """Copies take their originals' names for a while, since engines match things by name."""
-    wanted = {copy: chosen.get(copy, original.name) for original, copy in copies}  # type: ignore[call-overload]
+    wanted = {copy: original.name for original, copy in copies} | dict(chosen)
     holders = [obj for obj in bpy.data.objects if obj.name in chosen.values()]
     local = [block for block in (*(original for original, _ in copies), *holders, *wanted) if not block.library]
     names = {block: block.name for block in local}
@@ -66,14 +70,18 @@ def _copy_rigs(stage: Stage, meshes: Sequence[Object]) -> dict[Object, Object]:
     return rigs
 
 
-def _simplify(rig: Object, metres: float) -> None:
-    """A bare skeleton in metres. Its place goes in the delta transforms, which no clip resets."""
+def _simplify(rig: Object, metres: float, shift: Array, in_bones: float) -> None:
+    """A bare skeleton in metres. Its place goes in the delta transforms, which no clip resets.
+
+    in_bones is the part of its scale that its bones have taken over.
+    """
     location, rotation, scale = Matrix(space.rest_matrix(rig)).decompose()
     rig.animation_data_clear()
     rig.data.animation_data_clear()
     rig.constraints.clear()
     rig.parent, rig.rotation_mode = None, "QUATERNION"
-    rig.delta_location, rig.delta_rotation_quaternion, rig.delta_scale = location * metres, rotation, scale
+    rig.delta_location = (np.array(location) * metres + shift).tolist()
+    rig.delta_rotation_quaternion, rig.delta_scale = rotation, scale / in_bones
     rig.location, rig.rotation_quaternion, rig.scale = (0, 0, 0), (1, 0, 0, 0), (1, 1, 1)
     if metres != 1:
         rig.data.transform(Matrix.Scale(metres, 4))
@@ -113,9 +121,22 @@ def _fold_keys(mesh: Object, sampled: Sequence[Clip], folded: Callable[[str], bo
 
 def _merged(stage: Stage, meshes: Sequence[Object], sampled: Sequence[Clip]) -> Object:
     for clip in sampled:
-        tracks = [clip.keys[mesh] for mesh in reversed(meshes) if mesh in clip.keys]
-        clip.keys = {meshes[0]: {name: track for own in tracks for name, track in own.items()}} if tracks else {}
+        if tracks := [clip.keys.pop(mesh) for mesh in reversed(meshes) if mesh in clip.keys]:
+            clip.keys[meshes[0]] = {name: track for own in tracks for name, track in own.items()}
     return merging.merge(stage, meshes)
+
+
+def _level_names(
+    stage: Stage, by_level: Sequence[Sequence[Object]], copies: Mapping[Object, Object], grouped: bool
+) -> dict[ID, str]:
+    originals, names = {copy: original.name for original, copy in copies.items()}, dict[ID, str]()
+    for same in zip(*by_level, strict=True):
+        name = originals[same[0]]
+        for number, mesh in enumerate(same):
+            names[mesh] = names[mesh.data] = named(name, levels.ending(number))
+        if grouped:
+            names[unreal.lod_group(stage, same)] = name
+    return names
 
 
 def require_playable(character: Character, actions: Sequence[Action]) -> None:
@@ -140,6 +161,7 @@ def write(
     kind: str,
     *,
     metres: float = 1.0,
+    shift: Array = UNMOVED,
     node_names: Mapping[Object, str] | None = None,
     merge: bool = False,
     influences: int = GLTF_INFLUENCES,
@@ -148,12 +170,16 @@ def write(
     loose: Sequence[Loose] = (),
     folded: Callable[[str], bool] = lambda _key: False,
     stance: Stance | None = None,
+    lods: Sequence[Level] = (),
+    pruning: Mapping[Object, skeleton.Pruning] | None = None,
+    for_unreal: bool = False,
 ) -> list[str]:
-    """Export a Copier's meshes, which `to_world` has placed with these metres per unit. They are used up.
+    """Export a Copier's meshes, which `to_world` has placed with these metres per unit and shift. They are used up.
 
     names pairs originals with copies, which take their names unless node_names gives others. The clips are the
     rig's and the keys' own actions, and these actions. Returns their names. The loose garments get their helper
     bones, and folded says which keys may go into the vertices. The stance is that of the heels that are worn.
+    pruning is given by the original rigs.
     """
     artists = bpy.context.scene
     with files.replacing(path) as draft, open_stage() as own:
@@ -162,7 +188,10 @@ def write(
         for mesh in objects:
             own.collection.objects.link(mesh)
             stage.collection.objects.unlink(mesh)
-        rigs = _copy_rigs(own, objects)
+        coarser = {mesh: copy for level in lods for copy, mesh in level.items()}
+        for mesh in coarser:
+            own.collection.objects.link(mesh)
+        rigs = _copy_rigs(own, [*objects, *coarser])
         copies = {cast(Object, original): cast(Object, copy) for original, copy in names if copy in objects} | rigs
         retarget_drivers(copies)
         for garment in loose:
@@ -170,13 +199,23 @@ def write(
         sampled = clips.sample(own, list(rigs.values()), objects, actions, animated)
         for garment in loose:
             helper_rig.add_keys(rigs[garment.rig], garment, sampled)
+        for original, plan in (pruning or {}).items():
+            skeleton.prune(rigs[original], plan, sampled, one_root=for_unreal)
+        if for_unreal:
+            unreal.in_centimetres(own, [*objects, *coarser])
+            metres, shift = metres * unreal.UNITS, shift * unreal.UNITS
+        in_bones = {rig: unreal.scale_into_bones(rig, sampled) if for_unreal else 1.0 for rig in rigs.values()}
         for rig in rigs.values():
-            _simplify(rig, metres)
-        for mesh in objects:
-            _settle_keys(mesh, values.get(mesh, {}), sampled)
+            _simplify(rig, metres, shift, in_bones[rig])
+        for clip in sampled:
+            clip.keys |= {mesh: clip.keys[copy] for mesh, copy in coarser.items() if copy in clip.keys}
+        for mesh in (*objects, *coarser):
+            _settle_keys(mesh, values.get(coarser.get(mesh, mesh), {}), sampled)
             _fold_keys(mesh, sampled, folded)
-        meshes = [_merged(own, objects, sampled)] if merge else [mesh for mesh in objects if mesh.data.polygons]
-        for mesh in objects:
+        groups = [objects, *([*level.values()] for level in lods)]
+        by_level = [[_merged(own, g, sampled)] if merge else [m for m in g if m.data.polygons] for g in groups]
+        meshes = [mesh for level in by_level for mesh in level]
+        for mesh in (*objects, *coarser):
             if mesh not in meshes:
                 own.collection.objects.unlink(mesh)
             elif rig := modifiers.rig_of(mesh) or next(iter(rigs.values()), None):
@@ -188,16 +227,18 @@ def write(
         elif sampled:
             clips.lay_out_for_fbx(own, sampled, metres, next(iter((*rigs.values(), *meshes))))
         if stance and stance.rig in rigs:  # last: the clips are relative to the rest pose, and so keep it
-            heels.stand(rigs[stance.rig], meshes, stance, metres)
+            heels.stand(rigs[stance.rig], meshes, stance, metres * in_bones[rigs[stance.rig]])
         pairs = [
             *names,
             *rigs.items(),
             *((original.data, copy.data) for original, copy in copies.items() if original.data),
         ]
-        with _borrowed_names([*pairs, (artists, own.scene)], node_names or {}), tempfile.TemporaryDirectory() as folder:
+        chosen = dict(node_names or {}) | (_level_names(own, by_level, copies, for_unreal) if lods else {})
+        chosen |= dict(zip(rigs.values(), [unreal.RIG] * for_unreal, strict=False))
+        with _borrowed_names([*pairs, (artists, own.scene)], chosen), tempfile.TemporaryDirectory() as folder:
             made = Path(folder, f"model.{kind.lower()}")  # FBX may put textures beside it
             try:
-                with _showing(own):
+                with _showing(own), quiet():
                     if kind == "VRM":
                         written = {one: meshes[0] if merge and copy in objects else copy for one, copy in names}
                         vrm.write(own, rigs, written, [name for each in loose for name in each.helpers], metres, made)

@@ -32,7 +32,7 @@ from ..wardrobe.hair import hair, hairline
 from ..wardrobe.read.reading import Reader
 from . import companions, engines, heels, loose, models, packed, plain_masks, points, replacing, vertex_data
 from .catalogue import Catalogue, number_of
-from .copies import Copier, as_baked, require_fresh, to_world
+from .copies import Copier, as_baked, require_fresh, standpoint, to_world
 from .engines import Files
 from .replacing import MANIFEST
 from .vertex_data import LayerMesh
@@ -58,6 +58,7 @@ class Options(NamedTuple):
     outfit: Sequence[Object] | None = None  # to start in
     actions: Sequence[Action] = ()
     helpers: loose.Options = loose.DEFAULT
+    at_origin: bool = False
 
 
 def export(character: Character, folder: Path, options: Options) -> Steps[Path]:
@@ -112,9 +113,9 @@ class _Wardrobe:
     def header(self, kind: str) -> Entry:
         """A garment's file goes only with a package of the same fingerprint."""
         parts = self.character.parts
-        shapes = [
-            np.rint(1e3 * transform(space.rest_matrix(part), shape_keys.basis(part))).astype(int) for part in parts
-        ]
+        origin = standpoint(self.character) * self.options.at_origin
+        placed = (transform(space.rest_matrix(part), shape_keys.basis(part)) - origin for part in parts)
+        shapes = [np.rint(1e3 * points).astype(int) for points in placed]
         fingerprint = digest([stored(parts[0]).atlas, self.options.kind, *shapes])
         return {"format": kind, "version": VERSION, "engine": self.options.engine, "fingerprint": fingerprint}
 
@@ -194,7 +195,7 @@ class _Model:
         self.wardrobe, self.character, self.stage = wardrobe, wardrobe.character, stage
         self.name, self.with_body = name, with_body
         stage.view_layer.update()
-        self.copier = Copier(stage, self.character)
+        self.copier = Copier(stage, self.character, wardrobe.options.at_origin)
         self.masks = plain_masks.Masks(self.character, stage)
         self.copies: dict[Object, Object] = {}
         self.node_names: dict[Object, str] = {}  # by copy
@@ -219,7 +220,7 @@ class _Model:
         for copy, attribute in product(self.copies.values(), (vertex_data.OUTSIDE, vertex_data.PAINT)):
             arrays.discard(copy.data, attribute)
         options = self.wardrobe.options
-        rigger = loose.Rigger(self.stage, self.character, self.copier.metres, options.helpers)
+        rigger = loose.Rigger(self.stage, self.character, self.copier.metres, options.helpers, shift=self.copier.shift)
         rigged = rigger.rig(self.copies, names=self.wardrobe.catalogue.names)
         for obj, more in rigger.entries(self.copies, rigged).items():
             self.entries[obj] |= more
@@ -232,6 +233,7 @@ class _Model:
                 Path(folder, self.name),
                 options.kind,
                 metres=self.copier.metres,
+                shift=self.copier.shift,
                 node_names=self.node_names,
                 actions=options.actions,
                 animated=self.with_body,
@@ -323,7 +325,7 @@ class _Model:
             if obj in wardrobe.fixed:
                 self._piece(obj, None)
             if extra := self.copier.instances(obj):
-                to_world(extra, self.copier.metres)
+                to_world(extra, self.copier.metres, self.copier.shift)
                 self.copies[extra], carriers[extra] = extra, carrier
         for garment, entry in self.entries.items():
             own = [obj for obj, on in carriers.items() if on == garment and obj not in wardrobe.listed]
@@ -348,7 +350,7 @@ class _Model:
                 data = Projecting(self._projector, self.stage, body).of_garment(rest, is_skin=stored(obj).is_body)
             first, source = 0, copy
         linear = space.rest_matrix(source)[:3, :3] * self.copier.metres
-        to_world(copy, self.copier.metres)
+        to_world(copy, self.copier.metres, self.copier.shift)
         return LayerMesh(obj.name, copy.data, data, first, linear)
 
     def _garment(self, stem: str, obj: Object) -> Entry:
@@ -384,8 +386,8 @@ class _Model:
             indices = hairline.marked(part).tolist() or (list(fitted[0][hair.RECORD]["hairline"]) if fitted else [])
             if indices:
                 marked = self.copier.rest_points(part, [])[0][indices]
-                mean = vertex_data.Y_UP @ transform(space.rest_matrix(part), marked).mean(0) * self.copier.metres
-                return {"object": part.name, "indices": indices, "mean": np.round(mean, 6).tolist()}
+                mean = transform(space.rest_matrix(part), marked).mean(0) * self.copier.metres + self.copier.shift
+                return {"object": part.name, "indices": indices, "mean": np.round(vertex_data.Y_UP @ mean, 6).tolist()}
         return None
 
 

@@ -150,10 +150,10 @@ def _narrow(layer: _Layer, above: Sequence[_Layer]) -> None:
             layer.keys[other.place] -= way * np.minimum(depth, moved)[:, None]
 
 
-def add_keys(copier: Copier, copies: Mapping[Object, Object]) -> list[str]:
+def add_keys(copier: Copier, copies: Mapping[Object, Object]) -> dict[str, Object]:
     """Give unshrunk copies a key for each garment over them, and for each firm one beneath that lifts them.
 
-    Returns the names of those keys.
+    Returns each of those keys' garment, by the key's name.
     """
     character, metres, worn = copier.character, copier.metres, copier.worn
     places = dict.fromkeys(character.parts, -1) | {obj: place for place, obj in enumerate(worn) if obj in copies}
@@ -186,14 +186,14 @@ def add_keys(copier: Copier, copies: Mapping[Object, Object]) -> list[str]:
             copier.warnings.append(DigiFitError('The key for "{}" is called "{}".', garment.name, name))
         return name
 
-    names = []
+    names = {}
     for obj, layer in layers.items():
         to_local = np.linalg.inv(layer.linear)
         for place, move in layer.keys.items():
             is_over, move = place > layer.place, move * (length(move) > 1e-5)[:, None]
             if stored(worn[place]).covers if is_over else move.any():
-                names.append(name_of(SHRINK if is_over else GROW, worn[place]))
-                shape_keys.add(copies[obj], names[-1], move @ to_local)
+                names[name := name_of(SHRINK if is_over else GROW, worn[place])] = worn[place]
+                shape_keys.add(copies[obj], name, move @ to_local)
         if np.any(layer.narrowed):
             shape_keys.displace(copies[obj], layer.narrowed @ to_local)
             key = shape_keys.add(copies[obj], name_of(WIDEN, obj), -layer.narrowed @ to_local)

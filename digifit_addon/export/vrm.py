@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import ID, Object
 from mathutils import Matrix
 
-from ..blender import arrays, bones, shape_keys, space, vertex_groups
+from ..blender import arrays, shape_keys, space, vertex_groups
 from ..blender.stage import NAME, Stage
 from ..blender.vrm import addon, bindings, files, springs
 from ..blender.vrm.springs import Spring
@@ -131,7 +131,7 @@ def _add_springs(stage: Stage, rig: Object, wanted: Mapping[str, Spring], limbs:
 
 def _end_chains(rig: Object, last: Sequence[str]) -> None:
     """A spring turns a bone towards its child, so the last one that carries cloth needs one more."""
-    with bones.editing(rig.data):
+    with space.editing(rig.data):
         for name in last:
             bone, end = rig.data.edit_bones[name], rig.data.edit_bones.new(named(name, "_End"))
             end.head, end.tail, end.parent = bone.tail, bone.tail + bone.vector / 2, bone

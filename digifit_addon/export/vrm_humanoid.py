@@ -4,7 +4,7 @@ import re
 
 from bpy.types import Bone, Object
 
-from ..blender import bones
+from ..blender import space
 from ..blender.stage import open_stage
 from ..blender.vrm import addon
 from ..engine.match import anatomy
@@ -91,7 +91,7 @@ def _names(rig: Object, known: anatomy.Anatomy, weighted: set[str]) -> dict[str,
 
 
 def _added(rig: Object, parent: str, name: str) -> str:
-    with bones.editing(rig.data):
+    with space.editing(rig.data):
         above, bone = rig.data.edit_bones[parent], rig.data.edit_bones.new(name)
         bone.head, bone.tail, bone.parent = above.tail, above.tail + above.vector / 4, above
         return str(bone.name)

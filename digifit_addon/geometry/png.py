@@ -11,7 +11,7 @@ from .mesh import Array
 
 
 def encode(pixels: Array, wide: bool = False) -> bytes:
-    """8-bit pixels (H, W, 1 or 3), bottom row first as Blender keeps them.
+    """8-bit pixels (H, W, 1, 3 or 4), bottom row first as Blender keeps them.
 
     wide writes the same values in 16 bits, which Blender loads straight into floats. It converts
     an 8-bit image when nodes first sample it, and another thread can then read it half done.
@@ -36,7 +36,7 @@ def from_rows(
 ) -> bytes:
     """rows holds the bytes of each row, top first, with that PNG filter already applied."""
     filtered = np.concatenate([np.full((len(rows), 1), row_filter, np.uint8), rows], axis=1)
-    header = struct.pack(">IIBBBBB", width, len(rows), depth, {1: 0, 3: 2}[channels], 0, 0, 0)
+    header = struct.pack(">IIBBBBB", width, len(rows), depth, {1: 0, 3: 2, 4: 6}[channels], 0, 0, 0)
     data = compress(filtered.data)
     return b"\x89PNG\r\n\x1a\n" + _chunk(b"IHDR", header) + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")
 

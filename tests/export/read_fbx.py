@@ -35,7 +35,15 @@ def points(state):
 
 scene = ufbx.load_file(sys.argv[1], evaluate_skinning=True)
 assert get(scene, "settings", "axes").up == ufbx.CoordinateAxis.POSITIVE_Y
+nodes = each(scene, "nodes")
+children = {node.name: [child.name for child in each(node, "children")] for node in nodes}
+bones = {node.name for node in nodes if get(node, "bone")}
 result = {
+    "unit": round(get(scene, "settings").unit_meters, 6),
+    "roots": {name: own for name, own in children.items() if name not in bones and bones & {*own}},
+    "groups": [children[node.name] for node in nodes if node.attrib_type == ufbx.ElementType.LOD_GROUP],
+    "scales": [[*get(node, "local_transform").scale] for node in nodes],
+    "sizes": [mesh.num_vertices for mesh in each(scene, "meshes")],
     "meshes": [node.name for node in each(scene, "nodes") if get(node, "mesh")],
     "materials": [material.name for material in each(scene, "materials")],
     "textures": {video.relative_filename: len(video.content) for video in each(scene, "videos")},

@@ -137,7 +137,7 @@ def garment(window, top):
 
 
 def export(window, top):
-    window.click("digifit.export_outfit", start=top)
+    window.click("target='NONE'", start=top)
     window.accept_dialog("export-outfit", window.scratch)
     assert (window.scratch / "Body.glb").stat().st_size > 100_000
 

@@ -2,8 +2,6 @@
 
 TEXTS = {
     "Export": "导出",
-    "What is worn, as one model file:": "将当前穿着存为一个模型文件：",
-    "To change clothes in a game:": "用于在游戏中换装：",
     "Plain copies in this scene:": "在此场景中生成普通副本：",
     'The copies are selected, in the collection "{name}". {counts}': "副本已选中，位于集合“{name}”。{counts}",
     "Apply Outfit": "应用搭配",
@@ -12,8 +10,6 @@ TEXTS = {
     "Write the character in what it wears as one model file for a game": "将角色连同当前穿着写成一个游戏用的模型文件",
     "Merge": "合并",
     "Make one mesh, with a slot for each material": "合并为一个网格，每种材质一个槽",
-    "Influences": "骨骼影响数",
-    "Keep at most this many bones on a vertex. 0 sets no limit": "每个顶点最多保留的骨骼数。0 表示不限制",
     "Toggles": "可穿脱",
     "Keep the layers whole, with a shape key for each garment over them": "保持各层完整，并为其外的每件服装添加一个形态键",
     "Helper Bones": "辅助骨骼",

@@ -74,7 +74,7 @@ def colour(material: Material) -> list[Formula]:
     output = material.node_tree.get_output_node("CYCLES") if compat.uses_nodes(material) else None
     reached: list[tuple[NodeSocket, Groups]] = [(output.inputs["Surface"], ())] if output else []
     for socket, outer in reached:
-        source, groups = _origin(socket, outer)
+        source, groups = origin(socket, outer)
         if source.is_output and source.node.type not in _SEE_THROUGH:
             if tint := source.node.inputs.get("Base Color") or source.node.inputs.get("Color"):
                 return [_value(tint, groups, channel) for channel in (RED, GREEN, BLUE)]
@@ -103,7 +103,7 @@ def _twin(sockets: list[NodeSocket], socket: NodeSocket) -> NodeSocket | None:
     return next((other for other in sockets if other.identifier == socket.identifier), None)
 
 
-def _origin(socket: NodeSocket, groups: Groups) -> tuple[NodeSocket, Groups]:
+def origin(socket: NodeSocket, groups: Groups) -> tuple[NodeSocket, Groups]:
     """The output that feeds an input, past reroutes, groups and muted nodes; or the input that nothing feeds."""
     while socket.links and socket.links[0].is_valid and not socket.links[0].is_muted:
         source, node = socket.links[0].from_socket, socket.links[0].from_node
@@ -125,7 +125,7 @@ def _origin(socket: NodeSocket, groups: Groups) -> tuple[NodeSocket, Groups]:
 
 
 def _shader(socket: NodeSocket, outer: Groups) -> Formula:
-    source, groups = _origin(socket, outer)
+    source, groups = origin(socket, outer)
     node = source.node
     if not source.is_output or source.type != "SHADER":
         return 1.0
@@ -157,7 +157,7 @@ def _by_name(node: Node, groups: Groups) -> Formula:
 
 def _value(socket: NodeSocket, groups: Groups, channel: int | None = None) -> Formula:
     """One channel of what reaches an input, or else its brightness."""
-    source, inner = _origin(socket, groups)
+    source, inner = origin(socket, groups)
     if source.type not in {"RGBA", "VECTOR"}:
         return _output(source, inner, RED)
     if channel is not None:
@@ -180,7 +180,7 @@ def _output(source: NodeSocket, groups: Groups, channel: int) -> Formula:
 
     match node.type:
         case "TEX_IMAGE" if node.image:
-            return Texture(node.image, channel, *_placement(node.inputs["Vector"], groups))
+            return Texture(node.image, channel, *placement(node.inputs["Vector"], groups))
         case "VERTEX_COLOR":
             return Paint(node.layer_name, channel)
         case "MATH" if node.operation in FUNCTIONS:
@@ -208,19 +208,19 @@ def _output(source: NodeSocket, groups: Groups, channel: int) -> Formula:
     return None
 
 
-def _placement(socket: NodeSocket, groups: Groups) -> tuple[str | None, tuple[float, ...]]:
+def placement(socket: NodeSocket, groups: Groups) -> tuple[str | None, tuple[float, ...]]:
     """The UV map behind an image's Vector input, and what Mapping nodes do to it."""
     if socket.links and all(name in socket.links[0].from_node.inputs for name in _MTOON_UV):
         u, v, wide, tall = (socket.links[0].from_node.inputs[name].default_value for name in _MTOON_UV)
         return "", (wide, 0.0, u, 0.0, tall, 1 - tall - v)  # glTF counts from the top
-    matrix, (source, groups) = Matrix(), _origin(socket, groups)
+    matrix, (source, groups) = Matrix(), origin(socket, groups)
     while source.node.type == "MAPPING" and source.node.vector_type == "POINT" and source.is_output:
-        ends = [_origin(each, groups)[0] for each in source.node.inputs[1:]]
+        ends = [origin(each, groups)[0] for each in source.node.inputs[1:]]
         if any(end.is_output or end.type != "VECTOR" for end in ends):
             break
         place, turn, scale = (cast(tuple[float, ...], end.default_value) for end in ends)
         matrix = matrix @ Matrix.LocRotScale(place, Euler(turn), scale)
-        source, groups = _origin(source.node.inputs[0], groups)
+        source, groups = origin(source.node.inputs[0], groups)
     known = source == socket or (source.is_output and source.name == "UV")
     mapping = tuple(round(matrix[row][column], 5) for row in range(2) for column in (0, 1, 3))
     return (getattr(source.node, "uv_map", "") if known else None), mapping

@@ -1,0 +1,1 @@
+"""Cutting exported copies down to what a platform can draw."""
