@@ -54,7 +54,7 @@ class Window:
             self.process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
         self.ask(
             "from bl_ext.user_default.digifit import api, services\n"
-            "from bl_ext.user_default.digifit.ui import base, properties, thumbnails, views\n0"
+            "from bl_ext.user_default.digifit.ui import base, offers, properties, thumbnails, views\n0"
         )
         self.speak("en_US")
 
