@@ -131,7 +131,7 @@ def _clear_place() -> float:
     bpy.context.view_layer.update()
     shown = [obj for obj in bpy.context.view_layer.objects if obj.type == "MESH" and obj.visible_get()]
     corners = [transform(arrays.matrix(obj.matrix_world), np.array(obj.bound_box)) for obj in shown]
-    low, high = np.array(wardrobe.BOUNDS) + np.array([(STANDARD_PLACE[0] - 0.5, -1, 0.05), (0.5, 1, 0)])
+    low, high = np.array(wardrobe.BOUNDS) + np.array([(STANDARD_PLACE[0] - 1.5, -1, 0.05), (0.5, 1, 0)])
     shift = np.zeros(3)
     for box in sorted(corners, key=lambda box: box[:, 0].min()):
         if (box.min(0) < high + shift).all() and (box.max(0) > low + shift).all():

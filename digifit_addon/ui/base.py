@@ -44,11 +44,24 @@ def is_local(context: Context) -> str:
     return has_body(context) or ("" if services.is_local(body_of(context)) else "The body is linked from another file")
 
 
+def _viewports() -> list[bpy.types.Area]:
+    areas = (area for window in bpy.context.window_manager.windows for area in window.screen.areas)
+    return [area for area in areas if area.type == "VIEW_3D"]
+
+
+def sidebars() -> list[bpy.types.Region]:
+    return [region for area in _viewports() for region in area.regions if region.type == "UI" and region.width > 1]
+
+
 def redraw() -> None:
-    for window in bpy.context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
+    for area in _viewports():
+        area.tag_redraw()
+
+
+def redraw_panel() -> None:
+    """Without the scene behind it, which may be slow to draw."""
+    for region in sidebars():
+        region.tag_redraw()
 
 
 class Action(bpy.types.Operator):
@@ -127,7 +140,7 @@ class Job(Action):
     def _show(self, context: Context, progress: Progress) -> None:
         Job.progress = progress
         context.workspace.status_text_set(f"{progress_text(progress)}    {pgettext_iface('Esc to cancel')}")
-        redraw()
+        redraw_panel()
 
     def modal(self, context: Context, event: Event) -> Result:
         if event.type == "ESC":

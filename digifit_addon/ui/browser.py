@@ -12,7 +12,7 @@ from .. import api, services
 from ..api import MISSING, STALE, UNBAKED, stored
 from ..services import Character, short_name, worn_key
 from . import thumbnails, tiles
-from .base import Action, Result, has_active, has_body, has_garments, is_local, named, redraw
+from .base import Action, Result, has_active, has_body, has_garments, is_local, named, redraw, sidebars
 from .properties import active_garment, body_of, character_of, highlight, picks
 from .tiles import Tile
 from .widgets import note
@@ -335,10 +335,8 @@ def follow_selection() -> None:
     if picks(context).slot != stored(clicked).slot:
         picks(context).slot = stored(clicked).slot
     garments = [tile.garment for tile in shown(context, character)]
-    areas = (area for window in context.window_manager.windows for area in window.screen.areas)
-    sidebars = [r for area in areas if area.type == "VIEW_3D" for r in area.regions if r.type == "UI" and r.width > 1]
-    if clicked in garments and sidebars:
-        browsing(context).page = garments.index(clicked) // (_columns(sidebars[0]) * _ROWS)
+    if clicked in garments and sidebars():
+        browsing(context).page = garments.index(clicked) // (_columns(sidebars()[0]) * _ROWS)
     redraw()
 
 

@@ -11,7 +11,7 @@ from bpy.types import Context, Depsgraph, Scene
 from .. import services
 from ..api import DigiFitError, Steps
 from ..services import Offers, Shelved
-from .base import redraw
+from .base import redraw_panel
 from .properties import active_garment, picks
 from .widgets import is_occupied
 
@@ -44,7 +44,7 @@ class _Search(Generic[T]):
                 next(steps)
             except StopIteration as stop:
                 if self.result != stop.value:
-                    redraw()
+                    redraw_panel()
                 self.result = stop.value
             except DigiFitError:  # the verb says so, when it is used
                 self.result = self.nothing
@@ -98,7 +98,7 @@ def refresh(seconds: float = _SLICE) -> float | None:
             return _SLICE
         if _state["body"] != question[1]:
             _state["body"] = question[1]
-            redraw()
+            redraw_panel()
     if _is_stale():
         if not _library.advance(_state["looked"], services.library_steps, seconds):
             return _SLICE

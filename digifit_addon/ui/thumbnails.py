@@ -7,7 +7,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
 from .. import api, services
-from .base import redraw
+from .base import redraw_panel
 from .widgets import is_occupied
 
 _SIZE, _SMALL = 128, 32
@@ -42,7 +42,7 @@ def draw_next() -> float | None:
         return None
     _drawn[garment.session_uid] = _sources(garment)
     _keep(str(garment.session_uid), api.thumbnail(garment, _SIZE))
-    redraw()
+    redraw_panel()
     return _PAUSE
 
 

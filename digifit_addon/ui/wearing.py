@@ -87,9 +87,7 @@ class DIGIFIT_OT_add_found(Job):
 
     def steps(self, context: Context) -> Steps[None]:
         body = body_of(context)
-        found = yield from services.offers_steps(body, None)
-        garments = objects_of([uid for uid, offer in found.garments.items() if offer.is_here])
-        if not garments:
+        if not (garments := list(services.found_on(body))):
             raise api.DigiFitError('"{}" has no new garments in it.', context.scene.name)
         off = [garment for garment in garments if garment.hide_render or not garment.visible_get()]
         yield from api.put_on_steps(body, garments)

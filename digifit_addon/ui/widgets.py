@@ -12,7 +12,7 @@ from bpy.types import Context, UILayout
 from .. import services
 from ..api import Status
 from ..services import Character
-from .base import Job, has_garments, redraw
+from .base import Job, has_garments, redraw_panel
 from .properties import character_of
 
 _QUIET = 0.3  # seconds between a change and the look at what it outdated
@@ -117,7 +117,7 @@ def refresh_status() -> float | None:
         with bpy.context.temp_override(window=window):
             if (character := character_of(bpy.context)) and not services.refresh_status(character, _SLICE):
                 return _SLICE
-    redraw()
+    redraw_panel()
     return None
 
 

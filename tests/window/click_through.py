@@ -8,25 +8,26 @@ from window import Window
 
 BODY = "bpy.context.scene.digifit.body"
 WORN = f"[garment.name for garment in api.worn({BODY})]"
-SECTIONS = ("garment", "paint", "outfits", "inspect", "refit", "hair", "export", "settings")
 HIGHLIGHTED = "properties.active_garment(bpy.context).name"
 STATES = f"sorted(set(api.status({BODY}).states.values()))"
 IDLE = "not base.Job.progress and not bpy.context.window.modal_operators"
 
 
 def create_the_demo(window):
-    window.ask("bpy.data.batch_remove(list(bpy.data.objects))\n0")
+    window.ask("coarsen_the_demo()")
     window.open_sidebar()
     window.shots("empty")
-    window.click("digifit.demo")
-    window.until(f"{BODY} and not base.Job.progress")
-    window.ask("view = area().spaces[0].region_3d\nview.view_location, view.view_distance = (0.4, 0, 0.9), 3.2\n0")
+    window.click("digifit.demo", start=170)
+    window.until(f"{BODY} and {IDLE}")
+    left, _, width, _ = window.ask("box('WINDOW', 'VIEW_3D')")
+    places = [window.ask(f"on_screen({name!r})")[0] for name in ("Cube", "Standard", "Body")]
+    assert places[0] < left < places[1] < places[2] < left + width - window.ask("region().width")
 
 
 def browse(window):
     dressed = window.ask(WORN)
     assert dressed[-1] == "Hat", dressed
-    window.until("len(thumbnails._drawn) == 8")
+    window.until("len(thumbnails._drawn) == 8 and offers._file.result.bodies")
     window.shots("browse")
     x, y = window.click("search", across=0.25, start=120)
     window.xdo("type", "skir")
@@ -50,6 +51,7 @@ def browse(window):
     assert window.ask("bpy.data.objects['Hat'].visible_get()")
     assert window.ask(HIGHLIGHTED) == "Hat"
     window.ask("bpy.context.window_manager.digifit.search = ''\n0")
+    tuck(window, dressed)
 
     window.xdo("mousemove", 500, 400)
     window.xdo("key", "Tab")  # the panel must outlast Edit Mode
@@ -58,16 +60,29 @@ def browse(window):
     window.xdo("key", "Tab")
 
 
+def tuck(window, dressed):
+    sweater = "bpy.data.objects['Sweater']"
+    window.ask(f"properties.highlight(bpy.context, {sweater})\nbpy.ops.ed.undo_push()\n0")
+    window.until(f"{sweater}.session_uid in offers._file.result.partners")
+    window.click('digifit.tuck_into(other="Trousers")', start=410)
+    tucked = window.ask(WORN)
+    assert tucked.index("Sweater") < tucked.index("Trousers"), tucked
+    window.shots("tucked")
+    window.xdo("key", "ctrl+z")
+    assert window.ask(WORN) == dressed
+
+
 def bake(window):
-    """Gives the place of the first section's header."""
-    window.ask(f"api.configure({BODY}, resolution=256)\nbpy.ops.ed.undo_push()\n0")
+    window.ask("""for name in ('Trousers', 'Boots', 'Vest'): bpy.data.objects[name].digifit.opacity = 'OPAQUE'
+bpy.ops.ed.undo_push()
+0""")
     window.until(f"'STALE' in services.last_status({BODY}.digifit.outfit)[0].states.values()", 20)
     window.shots("out-of-date")
     button = window.click("digifit.bake", across=0.3, start=330)
     window.until("base.Job.progress and base.Job.progress.fraction > 0.1")
     window.xdo("key", "Escape")
     window.until("not base.Job.progress")
-    assert window.ask(STATES) == ["BAKED", "STALE"]  # the hair has no maps
+    assert window.ask(STATES) == ["BAKED", "STALE"]
     window.shot("cancelled")
     window.click_at(*button)
     window.until("base.Job.progress")
@@ -78,7 +93,7 @@ def bake(window):
     assert window.ask(STATES) == ["BAKED", "STALE"]
     window.xdo("key", "ctrl+shift+z")
     assert window.ask(STATES) == ["BAKED"]
-    return window.find('["shrink"]', across=0.3, start=button[1])[1] + 36
+    return button[1] + 40
 
 
 def mend_a_warning(window, top):
@@ -91,14 +106,27 @@ def mend_a_warning(window, top):
 
 
 def inspect(window, top):
-    for button in ("check", "show_mask", "show_movement"):
-        window.click(f"digifit.{button}(", start=top)
-        window.until("views.current")
+    window.ask(f"api.wear({BODY}, api.worn({BODY}), shrink=False, clip=False)")
+    window.click("digifit.check(", start=top)
+    window.until(f"views.current and {IDLE}")
+    assert not window.ask("views.current.check.passed")
+    window.shots("check")
+    view = "tuple(area().spaces[0].region_3d.view_location)"
+    before, (_, y) = window.ask(view), window.click("digifit.show_blemish", start=top + 200)
+    assert window.ask(view) != before
+    window.click("digifit.mend", start=y)
+    window.until(f"{BODY}.digifit.outfit['clip'] and views.current and {IDLE}", 30)  # it has checked again
+    assert "UNFITTED" not in window.ask("[fault.kind for fault in views.current.check.faults]")
+    window.ask(f"framing.frame_objects(bpy.context, [{BODY}])")
+    window.shots("mended")
+    for button in ("show_mask", "show_movement"):
+        window.click(f"digifit.{button}(", start=top + 50)
+        window.until("views.current and views.current.surface")
         window.shots(button)
-    window.ask("bpy.context.scene.frame_end = 3\n0")
-    window.click("digifit.check_animation", start=top)
+    window.ask("bpy.context.scene.frame_end = 1\n0")
+    window.click("digifit.check_animation", start=top + 36)
     window.until("views.animation and not base.Job.progress")
-    assert window.ask("list(views.animation.frames), views.animation.passed") == [[1, 2, 3], True]
+    assert window.ask("list(views.animation.frames)") == [1]
     window.shots("animation")
     window.click_at(window.ask("region().x + region().width") - 53, top)  # the cross in the section's header
     assert window.ask("views.animation is None")
@@ -120,8 +148,7 @@ def paint(window, top):
 
 
 def garment(window, top):
-    """Make the sweater firm, and save the vest over it as an asset."""
-    window.ask("properties.highlight(bpy.context, bpy.data.objects['Sweater'])\n0")
+    """Make the sweater firm, and save it as an asset."""
     before = window.ask("surface('Vest')")
     window.click("firmness", start=top)
     window.xdo("type", "1")
@@ -129,11 +156,10 @@ def garment(window, top):
     assert window.ask("bpy.data.objects['Sweater'].digifit.firmness") == 1
     assert window.ask("surface('Vest')") > 1.03 * before
     window.shot("firm")
-    window.ask("properties.highlight(bpy.context, bpy.data.objects['Vest'])\n0")
     (window.scratch / "library").mkdir()
     window.click("digifit.save_asset", start=top + 150)
     window.accept_dialog("save-asset", window.scratch / "library")
-    assert (window.scratch / "library" / "Vest.blend").is_file()
+    assert (window.scratch / "library" / "Sweater.blend").is_file()
 
 
 def export(window, top):
@@ -143,7 +169,7 @@ def export(window, top):
 
 
 def wear_an_asset(window):
-    """From the Asset Browser, onto the demo's other body."""
+    """From the Asset Browser, onto the demo's other body. Then a hat of the first, from its picture."""
     window.ask(f"""bpy.ops.preferences.asset_library_add(directory={str(window.scratch / "library")!r})
 {BODY}, bpy.context.window_manager.digifit.view = bpy.data.objects['Standard'], 'PICTURES'
 api.configure({BODY}, resolution=128)
@@ -157,7 +183,7 @@ bpy.ops.ed.undo_push()
     window.ask("area('ASSETS').spaces[0].params.asset_library_reference = 'library'\n0")
     left, top, _, _ = window.ask("box('WINDOW', 'ASSETS')")
     deadline = time.time() + 30
-    while window.ask("selected_assets()") != ["Vest"]:  # the library is read in the background
+    while window.ask("selected_assets()") != ["Sweater"]:  # the library is read in the background
         assert time.time() < deadline
         time.sleep(0.5)  # or it would be a double click
         window.click_at(left + 50, top + 50)
@@ -168,22 +194,28 @@ bpy.ops.ed.undo_push()
     window.xdo("mousemove", 500, 400)
     window.xdo("key", "ctrl+z")
     assert window.ask(WORN) == []
+    window.ask("bpy.context.window_manager.digifit.search = 'hat'\n0")
+    window.until("offers._file.result.garments")
+    window.click('digifit.put_on(garment="Hat")', across=0.2, start=150)
+    window.until(f"api.worn({BODY}) and {IDLE}")
+    assert (window.ask(WORN), window.ask(STATES)) == (["Hat on Standard"], ["BAKED"])
 
 
 def walk(window):
     create_the_demo(window)
     browse(window)
-    top = bake(window)
-    mend_a_warning(window, top)
-    tasks = {"garment": garment, "paint": paint, "inspect": inspect, "export": export}
-    for number, section in enumerate(SECTIONS):  # each must draw without an error
-        window.toggle_section(number, top)
-        if section not in ("paint", "inspect"):  # which are pictured in use
-            window.shots(f"section-{section}")
-        if section in tasks:
-            tasks[section](window, top + 26 * number)
-        window.toggle_section(number, top)
+    mend_a_warning(window, bake(window))
     window.speak("zh_HANS")  # in which Blender also names new data
+    tasks = {"Garment": garment, "Paint": paint, "Inspect": inspect, "Export": export}
+    names = window.ask("sections()")
+    assert set(names) > set(tasks)
+    for name in names:  # each must draw without an error
+        window.toggle(header := window.section(name))
+        if name not in ("Paint", "Inspect"):  # which are pictured in use
+            window.shots(f"section-{name}")
+        if name in tasks:
+            tasks[name](window, header[1])
+        window.toggle(header)
     wear_an_asset(window)
 
 

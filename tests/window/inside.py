@@ -10,6 +10,7 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
 FOLDER = Path(sys.argv[-1])
+ADDON = "bl_ext.user_default.digifit"
 
 
 def area(kind="VIEW_3D"):
@@ -26,6 +27,34 @@ def box(kind, editor):
     """A region's left, top, width and height, as xdotool counts."""
     place = region(kind, editor)
     return place.x, bpy.context.window.height - place.y - place.height, place.width, place.height
+
+
+def quieten():
+    """Without a GPU, each thing that is drawn costs time."""
+    space = area().spaces[0]
+    space.show_gizmo = space.show_region_toolbar = space.show_region_tool_header = False
+    overlay = space.overlay
+    overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = overlay.show_cursor = overlay.show_text = False
+    overlay.show_bones = overlay.show_extras = overlay.show_relationship_lines = overlay.show_object_origins = False
+    overlay.show_outline_selected = space.shading.show_object_outline = False
+
+
+def sections():
+    """The names of the sub-panels that are shown, from the top."""
+    classes = (cls for module in sys.modules[f"{ADDON}.registration"]._MODULES for cls in module.CLASSES)
+    panels = (cls for cls in classes if getattr(cls, "bl_parent_id", "") == "DIGIFIT_PT_main")
+    return [cls.bl_label for cls in panels if cls.poll(bpy.context)]
+
+
+def coarsen_the_demo():
+    demo = sys.modules[f"{ADDON}.demo.scene"]
+
+    def build(build=demo.build):
+        mannequin = build(detail=0.35)
+        demo.api.configure(mannequin.body, resolution=256)
+        return mannequin
+
+    demo.build, sys.modules[f"{ADDON}.engine.check.inspection"].PIXELS = build, 200
 
 
 def hovered(kind="UI", editor="VIEW_3D"):
@@ -90,4 +119,8 @@ def serve():
     return 0.01
 
 
+view, system = bpy.context.preferences.view, bpy.context.preferences.system
+view.show_splash, view.smooth_view, view.show_tooltips, view.language = False, 0, False, "en_US"
+view.filebrowser_display_type = "SCREEN"  # there is no window manager to place a second window
+system.viewport_aa = "OFF"
 bpy.app.timers.register(serve, persistent=True)

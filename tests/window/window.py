@@ -16,14 +16,6 @@ from digifit_addon.geometry import png  # noqa: E402
 
 WIDTH, HEIGHT = 1280, 1000
 LANGUAGES = {"en_US": "", "zh_HANS": "chinese-"}  # and how their screenshots' names begin
-PREFERENCES = """
-import bpy
-view = bpy.context.preferences.view
-view.show_splash, view.smooth_view, view.show_tooltips = False, 0, False
-view.filebrowser_display_type = "SCREEN"  # there is no window manager to place a second window
-bpy.context.preferences.system.viewport_aa = "OFF"
-bpy.ops.wm.save_userpref()
-"""
 
 
 class Window:
@@ -31,13 +23,11 @@ class Window:
         self.scratch, self.pictures, self.log = Path(scratch), Path(pictures), Path(scratch) / "log"
         self.pictures.mkdir(parents=True, exist_ok=True)
         env = os.environ | {"BLENDER_USER_RESOURCES": str(self.scratch / "profile"), "PYTHONUNBUFFERED": "1"}
+        env |= {"LP_NUM_THREADS": "0", "OPENBLAS_NUM_THREADS": "1"}  # idle threads only cost time
         (self.scratch / "profile").mkdir(exist_ok=True)
         archive = max((ROOT / "dist").glob("digifit-*.zip"))
-        for words in (
-            ["-c", "extension", "install-file", "-r", "user_default", "-e", archive],
-            ["-b", "--python-expr", PREFERENCES],
-        ):
-            subprocess.run([blender, *words], env=env, check=True, stdout=subprocess.DEVNULL)
+        install = ["-c", "extension", "install-file", "-r", "user_default", "-e", archive]
+        subprocess.run([blender, *install], env=env, check=True, stdout=subprocess.DEVNULL)
         command = [
             blender,
             "-p",
@@ -54,9 +44,9 @@ class Window:
             self.process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
         self.ask(
             "from bl_ext.user_default.digifit import api, services\n"
-            "from bl_ext.user_default.digifit.ui import base, offers, properties, thumbnails, views\n0"
+            "from bl_ext.user_default.digifit.ui import base, framing, offers, properties, thumbnails, views\nquieten()"
         )
-        self.speak("en_US")
+        self.language = "en_US"
 
     def ask(self, source):
         """Run statements in Blender, and give the value of the last line."""
@@ -75,7 +65,9 @@ class Window:
     def until(self, condition, seconds=120):
         deadline = time.time() + seconds
         while not self.ask(f"bool({condition})"):
-            assert time.time() < deadline, condition
+            if time.time() > deadline:
+                self.shot("failure")
+                raise AssertionError(condition)
             time.sleep(0.1)
 
     def xdo(self, *words, settle=3):
@@ -96,7 +88,7 @@ class Window:
         """Move down the sidebar until the pointer is over a button whose command or path has this text."""
         left, width = self.ask("region().x, region().width")
         x = int(left + across * (width - 22))
-        for y in range(start, HEIGHT - 100, 17):
+        for y in range(start, HEIGHT - 30, 18):
             self.xdo("mousemove", x, y, settle=2)
             if wanted in self.ask("hovered()"):
                 return x, y
@@ -134,21 +126,32 @@ class Window:
         time.sleep(0.5)
         self.ask("region().active_panel_category = 'DigiFit'\narea().tag_redraw()")
 
-    def toggle_section(self, number, top):
-        """Click the header of a sub-panel, counted from the closed one whose middle is at `top`."""
-        self.click_at(self.ask("region().x") + 70, top + 26 * number)
-        time.sleep(0.6)
-
-    def shot(self, name):
-        """Only a failure is pictured, unless DIGIFIT_PICTURES is set."""
+    def screen(self):
+        """Rows from the top."""
         self.ask("0")
-        if name != "failure" and not os.environ.get("DIGIFIT_PICTURES"):
-            return
         time.sleep(0.3)
         dump = subprocess.run(["xwd", "-root", "-silent"], check=True, capture_output=True).stdout
         header = struct.unpack(">25I", dump[:100])
-        pixels = np.frombuffer(dump, np.uint8, offset=header[0] + 12 * header[19]).reshape(header[5], -1, 4)
-        (self.pictures / f"{name}.png").write_bytes(png.encode(np.ascontiguousarray(pixels[::-1, :, 2::-1])))
+        pixels = np.frombuffer(dump, np.uint8, offset=header[0] + 12 * header[19])
+        return pixels.reshape(header[5], -1, 4)[..., 2::-1]
+
+    def section(self, name):
+        """The place of a sub-panel's header, counted back from the last one's arrow. Those below it must be closed."""
+        (left, top, _, height), names = self.ask("box('UI', 'VIEW_3D'), sections()")
+        last = top + np.flatnonzero(self.screen()[top : top + height - 8, left + 22 : left + 34].max((1, 2)) > 150)[-1]
+        return left + 70, int(last) - 4 - 26 * names[::-1].index(name)
+
+    def toggle(self, header):
+        self.click_at(*header)
+        time.sleep(0.5)
+
+    def shot(self, name, box=(0, 0, WIDTH, HEIGHT)):
+        """Only a failure is pictured, unless DIGIFIT_PICTURES is set."""
+        self.ask("0")
+        if name == "failure" or os.environ.get("DIGIFIT_PICTURES"):
+            left, top, width, height = box
+            pixels = self.screen()[top : top + height, left : left + width]
+            (self.pictures / f"{name}.png").write_bytes(png.encode(np.ascontiguousarray(pixels[::-1])))
 
     def speak(self, language):
         self.language = language
@@ -159,7 +162,8 @@ class Window:
     def shots(self, name):
         """A screenshot in each language."""
         for language in sorted(LANGUAGES, key=self.language.__eq__):  # the present one last
-            self.speak(language)
+            if os.environ.get("DIGIFIT_PICTURES"):
+                self.speak(language)
             self.shot(LANGUAGES[language] + name)
 
     def close(self):
