@@ -24,7 +24,7 @@ from ..wardrobe.read import validate
 from . import given
 from .baking import bake_steps
 from .mending import follow_body, reveal, status
-from .wardrobe import add_body_parts, add_garments, remove, remove_garment
+from .wardrobe import add_body_parts, add_garments, body_parts, remove, remove_body_part, remove_garment
 from .wardrobe import garments as garments_of
 from .wearing import set_worn
 
@@ -84,7 +84,10 @@ def put_on_steps(body: Object, garments: Iterable[Object]) -> Steps[list[Object]
         if not character:
             validate.layer(body, "body")
             undo.callback(remove, body)
-            add_body_parts(body, cast.pieces_of(body))
+        if not before and (pieces := [obj for obj in cast.pieces_of(body) if obj not in body_parts(body)]):
+            add_body_parts(body, pieces)
+            for piece in pieces:
+                undo.callback(remove_body_part, body, piece)
         jobs = {garment: _source(garment, body, cast) for garment in wanted}
         elsewhere = {source: place for source, place in jobs.values() if place}
         fits = yield from part(_fit(elsewhere, body, undo), 0.05, 0.6)

@@ -1,8 +1,11 @@
 """Garment files and .blend files."""
 
+import logging
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
+import bpy
 from bpy.types import Object
 
 from ..errors import DigiFitError
@@ -71,4 +74,11 @@ def open_blend(file: str | os.PathLike[str]) -> None:
 
 def save_blend(file: str | os.PathLike[str], backup: bool = True) -> None:
     """Save a copy of the open file. The old one becomes a backup, as in Blender, and a failure leaves it whole."""
-    blend_files.save(given.path(file), backup)
+    path, came_in = given.path(file), bpy.data.version[:2]
+    if bpy.data.filepath and came_in < bpy.app.version[:2]:
+        logging.getLogger("digifit.saving").warning(
+            '"%s" came from Blender %d.%d, which may not read all of "%s" once Blender %d.%d has saved it. To keep its '
+            "version, run DigiFit in that Blender, or pin bpy to it.",
+            *(Path(bpy.data.filepath).name, *came_in, path.name, *bpy.app.version[:2]),
+        )
+    blend_files.save(path, backup)

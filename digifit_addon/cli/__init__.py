@@ -35,6 +35,24 @@ def _chatter_to_stderr() -> Iterator[None]:
         os.close(kept)
 
 
+@contextmanager
+def _cautions() -> Iterator[list[str]]:
+    """Warnings about a save are shown before it happens, and kept for --json."""
+    said: list[str] = []
+
+    def show(record: logging.LogRecord) -> bool:
+        said.append(record.getMessage())
+        print(f"Warning: {said[-1]}", file=sys.stderr, flush=True)
+        return False
+
+    logger = logging.getLogger("digifit.saving")
+    logger.addFilter(show)
+    try:
+        yield said
+    finally:
+        logger.removeFilter(show)
+
+
 def _run(args: Namespace) -> Outcome:
     from .. import registration  # these bring in bpy, which --help does not need
     from .common import locate, noting
@@ -42,9 +60,11 @@ def _run(args: Namespace) -> Outcome:
     registration.register(main)
     logging.getLogger("digifit").setLevel(logging.INFO if vars(args).pop("verbose", False) else logging.WARNING)
     failed: dict[str, str] = {}
-    with noting(failed, args.verb):
+    with noting(failed, args.verb), _cautions() as cautions:
         locate(args)
         outcome: Outcome = importlib.import_module(f".{args.verb.replace('-', '_')}", __name__).run(args)
+        if cautions:
+            outcome.data["warnings"] = [*outcome.data.get("warnings", ()), *cautions]
         return outcome
     return Outcome(BAD_INPUT, errors=[*failed.values()])
 

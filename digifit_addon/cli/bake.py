@@ -51,6 +51,24 @@ def _add_sources(body: Object, args: Namespace, failed: dict[str, str]) -> list[
     return list(imported.values())
 
 
+def _add_all(body: Object, failed: dict[str, str]) -> None:
+    """Those of other bodies start out off, or they would be a heap."""
+    if not api.garments(body):
+        api.add_body_parts(body, services.pieces_of(body))
+    own = list(services.found_on(body))
+    try:
+        api.add_garments(body, own, covers=None)
+    except DigiFitError:  # one by one, the bad one is found
+        for garment in own:
+            with noting(failed, garment.name):
+                api.add_garments(body, [garment], covers=None)
+    others = [garment for garment in api.find_garments(body) if garment not in own]
+    for garment, is_elsewhere in zip(others, services.is_elsewhere(body, others), strict=True):
+        with noting(failed, garment.name):
+            (fit,) = drain(api.put_on_steps(body, [garment]), report)
+            api.set_worn(body, fit, not is_elsewhere)
+
+
 def _bake(body: Object, farm: Farm | None, maps: bool = True, force: bool = False) -> api.BakeResult:
     if farm is None:
         return drain(api.bake_steps(body, maps=maps, force=force, keep_going=True), report)
@@ -104,10 +122,13 @@ def _run(args: Namespace, farm: Farm | None) -> Outcome:
     api.add_body_parts(body, [named(name) for name in args.parts])
     failed: dict[str, str] = {}
     imported = _add_sources(body, args, failed)
+    if args.all_garments:
+        _add_all(body, failed)
     if not api.garments(body):
-        return Outcome(
-            BAD_INPUT, errors=[*failed.values()] or ["Name some garments with --garments."], data={"failed": failed}
+        advice = "Name some garments with --garments" + (
+            ": none were found." if args.all_garments else ", or use --all-garments."
         )
+        return Outcome(BAD_INPUT, errors=[*failed.values()] or [advice], data={"failed": failed})
 
     projected = _bake(body, farm, maps=False) if kept or imported else api.BakeResult()
     for garment in imported:

@@ -50,12 +50,10 @@ def named(name: str) -> Object:
 def body_named(name: str | None) -> Object:
     if name is not None:
         return named(name)
-    bodies = api.bodies()
+    bodies = api.bodies() or api.find_bodies()
     if len(bodies) != 1:
         found = ", ".join(f'"{body.name}"' for body in bodies) or "none"
-        raise DigiFitError(
-            'Name the body with --body. DigiFit characters in "{}": {}.', Path(bpy.data.filepath).name, found
-        )
+        raise DigiFitError('Name the body with --body. Characters in "{}": {}.', Path(bpy.data.filepath).name, found)
     return bodies[0]
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from bpy.types import Object
 
-from .. import api
-from ..api import Progress, drain
+from .. import api, services
+from ..api import DigiFitError, Progress, drain
 from .common import named, noting, report, require_blend, sources
 from .farm import Farm, open_farm, state_of
 from .fit_hair import saved
@@ -25,6 +25,20 @@ def _shared(args: Namespace, farm: Farm, garments: list[Object], character: str,
     return [obj.name for obj in drain(api.refit_steps(cuts, standard, body, cuts), report)] if cuts else []
 
 
+def _choose_all(args: Namespace) -> None:
+    """Hair is left to fit-hair."""
+    characters = [*map(named, args.character)]
+    bodies = [named(args.standard)] if args.standard else [b for b in api.find_bodies() if b not in characters]
+    worn = {}
+    for body in bodies:
+        filed = services.found_on(body) | {garment: api.category_of(garment) for garment in api.garments(body)}
+        worn[body.name] = [garment for garment, category in filed.items() if category != "Hair"]
+    if len(dressed := [name for name, some in worn.items() if some]) != 1:
+        found = ", ".join(f'"{name}"' for name in dressed) or "none"
+        raise DigiFitError("Name a body that has garments with --standard. Such bodies: {}.", found)
+    args.standard, args.garments = dressed[0], [garment.name for garment in worn[dressed[0]]]
+
+
 def run(args: Namespace) -> Outcome:
     require_blend(args.output)
     with open_farm(args, args.output) as farm:
@@ -33,6 +47,8 @@ def run(args: Namespace) -> Outcome:
 
 def _run(args: Namespace, farm: Farm | None) -> Outcome:
     api.open_blend(args.file)
+    if args.all_garments:
+        _choose_all(args)
     standard, fitted = named(args.standard) if args.standard else None, []
     failed: dict[str, str] = {}
     garments = list(sources(args, args.garments, failed))

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import bpy
 from bpy.types import Object
 
 from ..api import borrowing
@@ -15,7 +16,17 @@ from ..store.records import stored
 from ..wardrobe.garments import finding, tucking
 from ..wardrobe.garments.categories import OF_KIND
 
-__all__ = ["Offer", "Offers", "is_elsewhere", "next_touching", "offers_steps", "pieces_of", "short_name", "standards"]
+__all__ = [
+    "Offer",
+    "Offers",
+    "found_on",
+    "is_elsewhere",
+    "next_touching",
+    "offers_steps",
+    "pieces_of",
+    "short_name",
+    "standards",
+]
 
 
 class Offer(NamedTuple):
@@ -44,6 +55,14 @@ def offers_steps(body: Object | None, highlighted: Object | None) -> Steps[Offer
     if character and highlighted and character.wears(highlighted):
         found.partners[highlighted.session_uid] = [g.session_uid for g in tucking.partners(character, highlighted)]
     return found
+
+
+def found_on(body: Object) -> dict[Object, str]:
+    """What was made on this body and is not in its wardrobe, each with its category."""
+    with space.object_mode():
+        offers = drain(offers_steps(body, None)).garments
+    found = ((obj, offers.get(obj.session_uid)) for obj in bpy.data.objects)
+    return {obj: offer.category for obj, offer in found if offer and offer.is_here}
 
 
 def pieces_of(body: Object) -> list[Object]:

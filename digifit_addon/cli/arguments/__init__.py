@@ -2,7 +2,14 @@
 
 import argparse
 
+from .. import version
 from . import apply, bake, check, export, fit_garment, fit_hair
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:  # type: ignore[override]
+        print(version.text())
+        parser.exit()
 
 
 def parser() -> argparse.ArgumentParser:
@@ -11,6 +18,7 @@ def parser() -> argparse.ArgumentParser:
         description="Fit layered garments and hair to characters in .blend files.",
         epilog="Exit codes: 0 success, 1 failed check, 2 bad input, 3 internal error.",
     )
+    root.add_argument("--version", action=_Version, nargs=0, help="print the versions of DigiFit and Blender")
     verbs = root.add_subparsers(dest="verb", required=True)
     for verb in (bake, check, apply, export, fit_garment, fit_hair):
         verb.add(verbs)

@@ -8,6 +8,11 @@ def add(verbs: Verbs) -> None:
     sources = {"nargs": "+", "default": [], "metavar": "SOURCE"}
     bake.add_argument("--garments", **sources, help="object names, glTF, FBX or OBJ files, or folders of them")  # type: ignore[arg-type]
     bake.add_argument("--hair", **sources, help="the same, for things that cover nothing")  # type: ignore[arg-type]
+    bake.add_argument(
+        "--all-garments",
+        action="store_true",
+        help="every garment and hair in the file, refitting those of other bodies",
+    )
     bake.add_argument("--parts", nargs="+", default=[], metavar="OBJECT", help="more objects of the body")
     text = "the body that the garments were made on: fit them to this one first. With no name, fit each by its armature"
     bake.add_argument("--standard", nargs="?", const="", metavar="OBJECT", help=text)

@@ -16,7 +16,7 @@ def verb(
     sub.add_argument("--json", action="store_true", help="print the result as one line of JSON")
     sub.add_argument("--verbose", "-v", action="store_true", help="also print the log of Blender's exporters")
     if dressed:
-        sub.add_argument("--body", help="the body object (default: the file's only DigiFit character)")
+        sub.add_argument("--body", help="the body object (default: the file's only character)")
         sub.add_argument("--method", type=str.upper, choices=("ADAPTIVE", "CLASSIC"))
     return sub
 
