@@ -9,6 +9,7 @@ import bpy
 from . import handlers, properties
 from .ui import (
     assets,
+    avatars,
     browser,
     exporting,
     garment_operators,
@@ -51,11 +52,12 @@ _MODULES = (
     roles,
     refitting,
     hair,
+    avatars,
     packaging,
     exporting,
     settings_panel,
 )
-_POINTERS = (*properties.POINTERS, *scene_properties.POINTERS, *browser.POINTERS, *roles.POINTERS)
+_POINTERS = (*properties.POINTERS, *scene_properties.POINTERS, *browser.POINTERS, *roles.POINTERS, *avatars.POINTERS)
 _HANDLERS = [item for module in (handlers, views, browser, offers, thumbnails) for item in module.HANDLERS.items()]
 _commands: list[object] = []
 

@@ -10,6 +10,7 @@ from ..progress import Steps as Steps
 from ..progress import drain as drain
 from ..store.records import stored as stored
 from .assets import *
+from .avatars import *
 from .baking import *
 from .borrowing import *
 from .browsing import *

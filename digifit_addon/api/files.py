@@ -27,7 +27,7 @@ __all__ = [
 
 
 def import_garment(body: Object, file: str | os.PathLike[str], covers: bool | None = True) -> Object:
-    """Add a glTF, FBX or OBJ file as one garment. It replaces an earlier import of that file."""
+    """Add a glTF, FBX, OBJ or VRM file as one garment. It replaces an earlier import of that file."""
     path = given.path(file)
     given.find(body)
     earlier = origins.earlier(body, path, origins.IMPORT, origins.FIT)

@@ -2,7 +2,7 @@
 
 import bmesh
 import numpy as np
-from bpy.types import Mesh
+from bpy.types import Mesh, Object
 
 from ..geometry.mesh import Array, area_vectors, length, twins, unit
 from . import arrays
@@ -62,3 +62,31 @@ def cut(mesh: Mesh, values: Array) -> None:
     if custom and mesh.loops:
         mesh.normals_split_custom_set(unit(arrays.read(mesh, _NORMALS)).tolist())
     arrays.discard(mesh, _NORMALS)
+
+
+def keep_faces(obj: Object, kept: Array) -> None:
+    """Delete the other faces, and what only they used. What is left is shaded as before."""
+    if kept.all():
+        return
+    mesh = obj.data
+    at_corners = np.repeat(kept, arrays.get(mesh.polygons, "loop_total", dtype=np.int32))
+    vertices, normals = arrays.corner_vertices(mesh), arrays.get(mesh.corner_normals, "vector", 3)
+    custom = mesh.has_custom_normals or np.isin(vertices[at_corners], vertices[~at_corners]).any()
+    arrays.write(mesh, _NORMALS, normals, "CORNER")
+    edit = bmesh.new()
+    edit.from_mesh(mesh)
+    bmesh.ops.delete(
+        edit, geom=[f for f, keep in zip(edit.faces, kept.tolist(), strict=True) if not keep], context="FACES"
+    )
+    bmesh.ops.delete(edit, geom=[vertex for vertex in edit.verts if not vertex.link_faces], context="VERTS")
+    edit.to_mesh(mesh)
+    edit.free()
+    if custom:
+        mesh.normals_split_custom_set(arrays.read(mesh, _NORMALS).tolist())
+    arrays.discard(mesh, _NORMALS)
+    used = np.unique(arrays.get(mesh.polygons, "material_index", dtype=np.int32).clip(max=len(mesh.materials) - 1))
+    own = [(slot.link, slot.material) for slot in obj.material_slots]
+    for index in reversed(np.setdiff1d(np.arange(len(own)), used).tolist()):
+        mesh.materials.pop(index=index)
+    for slot, index in zip(obj.material_slots, used, strict=False):
+        slot.link, slot.material = own[index]

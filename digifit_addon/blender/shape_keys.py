@@ -83,3 +83,15 @@ def displace(obj: Object, offsets: Array) -> None:
         arrays.put(key.points, "co", points(key) + offsets)
     arrays.set_positions(obj.data, arrays.positions(obj.data) + offsets)
     obj.data.update_tag()
+
+
+def drop_still(obj: Object) -> None:
+    """Remove the keys that move nothing: a coat has no use for the expressions of the mesh that it was part of."""
+    moves, needed = deltas(obj), {key.relative_key for key in sliders(obj)}
+    for key in sliders(obj):
+        if key not in needed and np.abs(moves[key.name]).max() < 1e-6:
+            for field in ("value", "mute"):
+                drivers.remove(obj.data.shape_keys, key.path_from_id(field))
+            obj.shape_key_remove(key)
+    if len(blocks(obj)) == 1:
+        obj.shape_key_clear()

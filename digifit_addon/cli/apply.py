@@ -1,11 +1,12 @@
 """`digifit apply`."""
 
 from argparse import Namespace
+from collections.abc import Callable
 
 from bpy.types import Object
 
 from .. import api
-from ..api import drain
+from ..api import Progress, drain
 from .common import dress, open_character, report
 from .outcome import SUCCESS, Outcome
 
@@ -18,7 +19,7 @@ def run(args: Namespace) -> Outcome:
     return export(body, args)
 
 
-def export(body: Object, args: Namespace) -> Outcome:
+def export(body: Object, args: Namespace, report: Callable[[Progress], None] = report) -> Outcome:
     options, objects = (args.merge, args.influences, args.toggles, args.actions), []
     budget = args.target, args.atlas, args.triangles, args.lods
     if args.output.suffix.lower() == ".blend":

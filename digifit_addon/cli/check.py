@@ -48,7 +48,7 @@ def run(args: Namespace) -> Outcome:
     with open_farm(args, sheet or args.file) as farm:
         results = _check(body, outfits, args, farm, failed)
     ranked = sorted(results.items(), key=lambda item: item[1].severity, reverse=True)
-    lines = [line for title, result in ranked for line in _lines(title, result)]
+    lines = [line for title, result in ranked for line in described(title, result)]
     if sheet and results:
         api.write_contact_sheet(body, results, sheet)
         with sheet.open("ab") as file:
@@ -99,7 +99,7 @@ def _check(
     return results
 
 
-def _lines(title: str, result: Result) -> Iterator[str]:
+def described(title: str, result: Result) -> Iterator[str]:
     def verdict(each: Result) -> str:
         return "passed" if each.passed else "FAILED"
 

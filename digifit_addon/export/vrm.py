@@ -25,7 +25,7 @@ from . import vrm_humanoid
 from .copies import named
 
 CLOTH = Spring(stiffness=1.0, gravity=0.0, drag=0.5, radius=0.01)
-NEAR = 0.2  # metres: a limb that is further from a chain cannot reach it
+NEAR = 0.3  # metres: a limb that is further from a chain cannot reach it
 
 
 def require_exportable(character: Character) -> None:
@@ -98,7 +98,7 @@ def _limbs(skin: Sequence[Object], original: Object, rig: Object, metres: float)
     names, to_rig = [*rig.data.bones.keys()], np.linalg.inv(space.rest_matrix(original))
     points = [transform(to_rig @ space.rest_matrix(part), shape_keys.basis(part)) for part in skin]
     weights = [vertex_groups.read(part).under(names).dense() for part in skin]
-    size = metres * np.mean(np.abs(rig.delta_scale))  # the limits on a capsule are in metres
+    size = metres * np.mean(np.abs(rig.delta_scale[:]))  # the limits on a capsule are in metres
     limbs = capsules.on_limbs(np.concatenate(points) * size, np.concatenate(weights))
     ends = []
     for bone, own in zip(limbs.bones, limbs.ends, strict=True):
@@ -108,7 +108,7 @@ def _limbs(skin: Sequence[Object], original: Object, rig: Object, metres: float)
 
 
 def _add_springs(stage: Stage, rig: Object, wanted: Mapping[str, Spring], limbs: Capsules, weighted: set[str]) -> None:
-    found, scale = addon.settings(rig.data), float(np.mean(np.abs(rig.delta_scale)))
+    found, scale = addon.settings(rig.data), float(np.mean(np.abs(rig.delta_scale[:])))
     names = [*rig.data.bones.keys()]  # as the limbs are numbered
     roots = [n for n in wanted if not any(above.name in wanted for above in rig.data.bones[n].parent_recursive)]
     _end_chains(rig, [name for name in wanted if name in weighted and not rig.data.bones[name].children])
@@ -152,7 +152,7 @@ def _collider(stage: Stage, rig: Object, name: str, ends: Array, radius: float) 
 
     if addon.is_old(found):
         count = 2 + int(length(ends[1] - ends[0]) / radius)
-        return springs.add_colliders(found, name, [empty(place, rig) for place in np.linspace(*ends, count)])
+        return springs.add_colliders(found, name, [empty(place, rig) for place in np.linspace(ends[0], ends[1], count)])
     start = empty(ends[0], rig)
     empty(ends[1] - ends[0], start)
     return springs.add_colliders(found, name, [start])

@@ -7,7 +7,7 @@ from .. import services
 from ..api import BAKED
 from ..demo import scene as demo
 from ..services import Character
-from . import assets, browser, mending, painting, wearing
+from . import assets, avatars, browser, mending, painting, wearing
 from .base import Job, progress_text
 from .properties import character_of, picks
 from .widgets import Tab, next_step, note, status_of
@@ -24,12 +24,15 @@ class DIGIFIT_PT_main(Tab):
             )
             layout.label(text="Esc to cancel")
             return
+        if avatars.draw_pieces(layout, context):
+            return
         painting.draw_way_back(layout, context)
         layout.prop(settings, "body")
         if not settings.body:
             note(layout, "Pick the body to dress.")
             has_bodies = wearing.draw_bodies(layout, context)
             next_step(layout, not has_bodies).operator("digifit.use_active", icon="RESTRICT_SELECT_OFF")
+            layout.operator("digifit.import_avatar", icon="IMPORT")
             layout.operator("digifit.demo", icon="OUTLINER_OB_ARMATURE")
             return
         assets.draw_wear(layout, context)

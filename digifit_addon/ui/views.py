@@ -69,6 +69,10 @@ def show_match(standard: Object, character: Object) -> None:
     _show(View(surface=surface, pins=pins.reshape(-1, 3)))
 
 
+def show_pieces(pieces: list[api.Piece], colours: list[tuple[float, ...]]) -> None:
+    _show(View(surface=services.paint_pieces(pieces, colours)))
+
+
 def _draw_surface(view: View, surface: Painted) -> None:
     shader = gpu.shader.from_builtin("SMOOTH_COLOR")
     if view.batch is None:
@@ -117,7 +121,8 @@ def _draw() -> None:
 
 @persistent
 def _updated(_scene: Scene, depsgraph: Depsgraph) -> None:
-    if not services.is_busy() and any(u.is_updated_geometry or u.is_updated_transform for u in depsgraph.updates):
+    updates = (u for u in depsgraph.updates if not isinstance(u.id, Scene))  # which any of its properties marks
+    if not services.is_busy() and any(u.is_updated_geometry or u.is_updated_transform for u in updates):
         _outdated()
 
 

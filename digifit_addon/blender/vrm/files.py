@@ -7,10 +7,11 @@ from typing import cast
 from urllib.parse import parse_qsl, urlsplit
 
 import bpy
+import numpy as np
 from bpy.types import Action, Object
-from mathutils import Matrix
 
 from ...errors import DigiFitError
+from .. import arrays
 from . import addon
 
 Json = dict[str, object]
@@ -79,7 +80,7 @@ def load(path: Path) -> None:
         rig.data[addon.FILE_META] = json.dumps(meta)
         found = addon.settings(rig.data)
         # It keeps the file's T-pose as an action, which would be exported as a clip. Mostly that is the rest pose.
-        if all(abs(x) < 1e-4 for bone in rig.pose.bones for row in bone.matrix_basis - Matrix() for x in row):
+        if np.allclose([arrays.matrix(bone.matrix_basis) for bone in rig.pose.bones], np.eye(4), atol=1e-4):
             if action := cast(Action, found.vrm0.humanoid.pose_library):
                 bpy.data.actions.remove(action)
             found.vrm0.humanoid.pose = found.vrm1.humanoid.pose = "restPositionPose"
@@ -107,7 +108,7 @@ def save(rig: Object, path: Path) -> None:
     if not path.is_file():
         validate(rig)
     document, rest = _split(path.read_bytes())
-    meta, original = cast(Json, _meta(document)), meta_of(rig)
+    meta, original = _meta(document), meta_of(rig)
     lost = {key: value for key, value in original.items() if key not in (*meta, *_PICTURES)}
     if original and ("authors" in meta) == ("authors" in original):
         for blank in [key for key, value in meta.items() if value == "" and key not in original]:

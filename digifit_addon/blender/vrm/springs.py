@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from bpy.types import Bone, Object
 
@@ -21,7 +21,7 @@ class Spring(NamedTuple):
 
 def read(rig: Object) -> dict[str, Spring]:
     """The spring of each bone that swings by the armature's own VRM settings."""
-    found, springs = addon.of_rig(rig), {}
+    found, springs = addon.of_rig(rig), dict[str, Spring]()
     if found and addon.is_old(found):
         for group in found.vrm0.secondary_animation.bone_groups:
             spring = Spring(*map(float, (group.stiffiness, group.gravity_power, group.drag_force, group.hit_radius)))
@@ -91,7 +91,7 @@ def add(rig: Object, root: str, springs: Mapping[str, Spring], groups: Sequence[
         group.bones.add().bone_name = root
         _collide(group, groups)
         return
-    for names in _chains(cast(Bone, rig.data.bones[root])):
+    for names in _chains(rig.data.bones[root]):
         made.append(found.spring_bone1.add_spring())
         made[-1].vrm_name = names[0]
         for name in names:

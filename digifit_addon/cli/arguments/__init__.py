@@ -3,7 +3,7 @@
 import argparse
 
 from .. import version
-from . import apply, bake, check, export, fit_garment, fit_hair
+from . import apply, bake, check, dress, export, fit_garment, fit_hair
 
 
 class _Version(argparse.Action):
@@ -20,6 +20,6 @@ def parser() -> argparse.ArgumentParser:
     )
     root.add_argument("--version", action=_Version, nargs=0, help="print the versions of DigiFit and Blender")
     verbs = root.add_subparsers(dest="verb", required=True)
-    for verb in (bake, check, apply, export, fit_garment, fit_hair):
+    for verb in (bake, check, apply, export, fit_garment, fit_hair, dress):
         verb.add(verbs)
     return root

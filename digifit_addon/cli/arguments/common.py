@@ -8,10 +8,16 @@ Verbs: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def verb(
-    verbs: Verbs, name: str, text: str, output: str, required: bool = True, dressed: bool = True
+    verbs: Verbs,
+    name: str,
+    text: str,
+    output: str,
+    required: bool = True,
+    dressed: bool = True,
+    source: str = "the .blend file to read",
 ) -> argparse.ArgumentParser:
     sub = verbs.add_parser(name, help=text, description=text)
-    sub.add_argument("file", type=Path, help="the .blend file to read")
+    sub.add_argument("file", type=Path, help=source)
     sub.add_argument("--output", "-o", type=Path, required=required, help=output)
     sub.add_argument("--json", action="store_true", help="print the result as one line of JSON")
     sub.add_argument("--verbose", "-v", action="store_true", help="also print the log of Blender's exporters")

@@ -1,9 +1,11 @@
-"""Garments from glTF, FBX and OBJ files."""
+"""Garments from glTF, FBX, OBJ and VRM files."""
 
 import codecs
+import json
+import logging
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -13,18 +15,23 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ... import limits
-from ...blender import arrays, space, unkeyed
+from ...blender import arrays, cutting, shape_keys, space, unkeyed
 from ...blender.addons import cause, enable
+from ...blender.stage import open_stage
+from ...blender.vrm import files as vrm
+from ...engine.avatar.sorting import Sorter
 from ...errors import DigiFitError
 from ...geometry.mesh import extent, transform
 from ...preview import modifiers
 from ...store import files, origins, state
+from ..avatars import pieces, reading
 from . import edits
 from .follow import put_on_rig
 
-ENDINGS = (".glb", ".gltf", ".fbx", ".obj")
+ENDINGS = (".glb", ".gltf", ".fbx", ".obj", ".vrm")
 SOURCE = "digifit_source"  # custom property: the name of the file that a garment came from
 _UNUSED = "digifit_unused_vertices"
+_LICENCE = "digifit_licence"  # the licence data of its VRM file, as JSON
 _LONGEST_NAME = 59  # bytes, which leaves room for a number
 
 
@@ -33,7 +40,7 @@ def files_in(path: Path) -> list[Path]:
         return [path]
     found = sorted(p for p in path.iterdir() if p.suffix.lower() in ENDINGS and not p.name.startswith("."))
     if not found:
-        raise DigiFitError('The folder "{}" has no glTF, FBX or OBJ files.', path)
+        raise DigiFitError('The folder "{}" has no glTF, FBX, OBJ or VRM files.', path)
     return found
 
 
@@ -47,7 +54,15 @@ def name_after(garment: Object, path: Path) -> None:
 def warnings(garment: Object) -> list[DigiFitError]:
     if unused := garment.get(_UNUSED):
         return [DigiFitError('"{}" has {} vertices that no face uses. Was it cut short?', garment[SOURCE], unused)]
-    return []
+    return vrm.licence_warnings(garment[SOURCE], json.loads(garment[_LICENCE])) if _LICENCE in garment else []
+
+
+def note_licence(objects: Sequence[Object], meta: vrm.Json) -> None:
+    """Keep it for `warnings`, and tell scripts at once."""
+    for obj in objects if meta else ():
+        obj[_LICENCE] = json.dumps(meta)
+    for warning in warnings(objects[0]):
+        logging.getLogger("digifit").warning("%s", warning)
 
 
 def _refuse_misread_obj(path: Path, text: bytes) -> None:
@@ -66,8 +81,15 @@ def _refuse_misread_obj(path: Path, text: bytes) -> None:
             )
 
 
-def _run_importer(path: Path) -> int:
+def run_importer(path: Path, animated: bool = False) -> int:
     """Returns how many vertices an OBJ file lists, since Blender drops those that no face uses."""
+    try:
+        return _run_importer(path, animated)
+    except (RuntimeError, OSError) as error:
+        raise DigiFitError('"{}" cannot be imported: {}', path, cause(error)) from None
+
+
+def _run_importer(path: Path, animated: bool) -> int:
     ending, filepath = path.suffix.lower(), str(path.absolute())
     if ending == ".obj":
         _refuse_misread_obj(path, text := path.read_bytes())
@@ -75,7 +97,10 @@ def _run_importer(path: Path) -> int:
         return len(re.findall(rb"^[ \t]*v[ \t]", text, re.MULTILINE))
     if ending == ".fbx":
         enable("io_scene_fbx")
-        bpy.ops.import_scene.fbx(filepath=filepath, use_anim=False)
+        bpy.ops.import_scene.fbx(filepath=filepath, use_anim=animated)
+    elif ending == ".vrm":
+        enable("io_scene_gltf2")
+        vrm.load(path.absolute())
     else:
         enable("io_scene_gltf2")
         bpy.ops.import_scene.gltf(filepath=filepath, disable_bone_shape=True)
@@ -105,15 +130,12 @@ def load(
     remake may put another object in its place. accept may refuse it by raising, before the rig gains any bone.
     """
     if path.suffix.lower() not in ENDINGS:
-        raise DigiFitError('"{}" is not a glTF, FBX or OBJ file.', path)
+        raise DigiFitError('"{}" is not a glTF, FBX, OBJ or VRM file.', path)
     kinds = bpy.data.objects, bpy.data.meshes, bpy.data.armatures, bpy.data.actions, bpy.data.materials, bpy.data.images
-    before, scene = {block for kind in kinds for block in kind}, bpy.context.scene
+    before, scene = {block for kind in (*kinds, bpy.data.collections) for block in kind}, bpy.context.scene
     timing, moved = (scene.render.fps, scene.render.fps_base), unkeyed.values()
     try:
-        try:
-            listed = _run_importer(path)
-        except (RuntimeError, OSError) as error:
-            raise DigiFitError('"{}" cannot be imported: {}', path, cause(error)) from None
+        listed = run_importer(path)
         garment = _garment(path, body, [obj for obj in bpy.data.objects if obj not in before])
         if (unused := listed - len(np.unique(arrays.corner_vertices(garment.data)))) > 0:
             garment[_UNUSED] = unused
@@ -131,6 +153,7 @@ def load(
                 if obj not in before and not state.is_outfit(obj) and state.HELPER not in obj
             ]
         )
+        bpy.data.batch_remove([each for each in bpy.data.collections if each not in before and not each.all_objects])
         for kind in kinds[1:]:
             bpy.data.batch_remove(
                 [block for block in kind if block not in before and block.users <= block.use_fake_user]
@@ -145,16 +168,37 @@ def _garment(path: Path, body: Object, objects: list[Object]) -> Object:
         raise DigiFitError('"{}" has no mesh with faces in it.', path)
     for block in (*objects, *(obj.data.shape_keys for obj in meshes if obj.data.shape_keys)):
         block.animation_data_clear()
-    if path.suffix.lower() in (".glb", ".gltf"):
+    if path.suffix.lower() in (".glb", ".gltf", ".vrm"):
         scale = Matrix.Scale(_gltf_scale(meshes, body), 4)
         for root in [obj for obj in objects if not obj.parent]:
             root.matrix_basis = scale @ root.matrix_basis
-    garment = _joined(meshes)
+    metas = [vrm.meta_of(obj) for obj in objects if obj.type == "ARMATURE"]
+    garment = joined(_clothes(path, meshes) if path.suffix.lower() == ".vrm" else meshes)
     name_after(garment, path)
     for key in [key for key in garment.keys() if key.startswith("digifit_")]:  # noqa: SIM118
         del garment[key]  # exported with the file
     garment[SOURCE] = files.as_text(path.name)
+    note_licence([garment], next(filter(None, metas), {}))
     return garment
+
+
+def _clothes(path: Path, meshes: list[Object]) -> list[Object]:
+    """A VRM file is mostly a whole avatar, of which only the clothes are wanted."""
+    with open_stage() as stage:
+        try:
+            dressed = reading.read(stage, meshes, str(path))
+        except DigiFitError:  # a garment by itself, which says little of a body
+            return meshes
+        if not (sorter := Sorter.of(dressed.avatar)).face:
+            return meshes
+        found = [piece for piece in pieces.guess(stage, dressed, sorter) if piece.kind == "CLOTHES"]
+    if not found:
+        raise DigiFitError('The avatar in "{}" wears no clothes that can be taken off.', path)
+    for obj in (clothed := list(dict.fromkeys(piece.source for piece in found))):
+        faces = np.concatenate([piece.faces for piece in found if piece.source == obj])
+        cutting.keep_faces(obj, np.isin(np.arange(len(obj.data.polygons)), faces))
+        shape_keys.drop_still(obj)
+    return clothed
 
 
 def hang_on(obj: Object, rig: Object, bone: str) -> None:
@@ -164,7 +208,7 @@ def hang_on(obj: Object, rig: Object, bone: str) -> None:
     obj.modifiers.new("Armature", "ARMATURE").object = rig
 
 
-def _joined(meshes: list[Object]) -> Object:
+def joined(meshes: list[Object]) -> Object:
     for obj, matrix in [(obj, space.rest_matrix(obj)) for obj in meshes]:
         if obj.parent_type == "BONE" and not modifiers.rig_of(obj):
             hang_on(obj, obj.parent, obj.parent_bone)
