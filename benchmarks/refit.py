@@ -21,12 +21,13 @@ from .timing import Row, cycles_seconds, once
 
 
 def _stranger(body: Object) -> Object:
-    """A stouter copy that shares neither vertex numbers nor UVs with the body, so only its shape can tell."""
+    """A stouter copy that shares no vertex numbers, faces or UVs with the body, so only its rig and shape can tell."""
     other, mesh = body.copy(), bmesh.new()
     other.data = body.data.copy()
     bpy.context.scene.collection.objects.link(other)
     other.shape_key_clear()
     mesh.from_mesh(other.data)
+    bmesh.ops.triangulate(mesh, faces=list(mesh.faces))
     mesh.verts.sort(key=lambda vertex: -vertex.index)
     mesh.to_mesh(other.data)
     while other.data.uv_layers:

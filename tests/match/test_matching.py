@@ -9,12 +9,14 @@ from other_bodies import PLACE, other, reshaped, truth
 from support import Scene, duplicate, editing, new_object, points, select, snapshot
 
 from digifit_addon import api
+from digifit_addon.api import refits
 from digifit_addon.blender import arrays, shape_keys
 from digifit_addon.demo import shapes, wardrobe
 from digifit_addon.demo.shapes import Limb
-from digifit_addon.engine.match import posing, settling
+from digifit_addon.engine.match import match, posing, settling
 from digifit_addon.geometry import neighbours
 from digifit_addon.geometry.mesh import length, transform
+from digifit_addon.store.digest import digest
 from digifit_addon.ui import views
 from digifit_addon.wardrobe.match import matching, record
 
@@ -83,6 +85,29 @@ def test_bodies_of_one_base_mesh_need_no_search(plain, monkeypatch, decimated):
         body.data = bpy.data.meshes.new_from_object(body.evaluated_get(bpy.context.evaluated_depsgraph_get()))
         body.modifiers.clear()
     assert slips(plain, body, Matrix()).mean() < (0.003 if decimated else 1e-5)
+
+
+def test_a_copy_with_shuffled_vertices_and_no_uvs_needs_no_search(plain, monkeypatch):
+    monkeypatch.delattr(match, "_by_anatomy")
+    rest = points(plain.body)
+    order, quads = np.random.default_rng(0).permutation(len(rest)), arrays.corner_vertices(plain.body.data)
+    faces = np.roll(order.argsort()[quads].reshape(-1, 4), 1, axis=1)[::-1]
+    body = new_object("Other", arrays.new_mesh("Other", reshaped(rest)[order], faces))
+    assert slips(plain, body, Matrix()).max() < 1e-5
+
+
+def test_a_match_from_before_rigs_counted_is_used_until_a_role_is_set(plain, monkeypatch):
+    body = other(plain)
+    own, theirs = refits.bodies_of(plain.body, body)
+    key = digest([own.shape, theirs.shape, np.empty((0, 2), int), own.uv, theirs.uv])
+    record.keep_match(body, key, reshaped(own.surface.points))
+    matching._matches.results.clear()
+    monkeypatch.setattr(matching, "search", lambda *_: pytest.fail("searched again"))
+    assert slips(plain, body).max() < 1e-5
+    api.set_bone_role(body, "Joint 0", "TRUNK")
+    with pytest.raises(pytest.fail.Exception):
+        api.match_bodies(plain.body, body)
+    matching._matches.results.clear()
 
 
 def test_a_match_is_kept_in_the_file_until_a_body_changes(plain, tmp_path, monkeypatch):

@@ -68,7 +68,12 @@ def bind(hair: Array, faces: Array, match: Pair, mode: str, own_space: Array, de
         before, after = (np.r_[points, points[faces].mean(1)] for points in (hair, fitted))
         moves = roots.gap_moves(
             before, after, standard.surface, character.surface, standard.head, match.gap_scale, counts
-        )[: len(hair)]
+        )
+        if not match.same:
+            moves += roots.over_bumps(
+                before, after + moves, standard.surface, character.surface, standard.head, character.head
+            )
+        moves = moves[: len(hair)]
         marks, offset, skull = np.zeros(len(controls)), 0.0, bound.skull
     else:
         placement, line = match.plain_placement(), match.line

@@ -15,6 +15,7 @@ from . import head as heads
 from .head import Head
 
 _MARKS_REACH = 0.7  # head radii
+_BIG_HEAD = 1.15  # times the growth of the rest of the skin
 
 
 @dataclass
@@ -138,16 +139,14 @@ class Pair:
     @cached_property
     def gap_scale(self) -> float:
         """Hair lies as far from the skin on any grown person, but not on a giant, a doll or a scaled object."""
-        a, b = self.standard.triangles.T[:2]
         if self.moved is None:
             scale = self.character.head.radius / self.standard.head.radius
         else:
-            scale = float(
-                np.median(
-                    length(self.moved[a] - self.moved[b])
-                    / (length(self.standard.points[a] - self.standard.points[b]) + 1e-12)
-                )
-            )
+            (a, b), points = self.standard.triangles.T[:2], self.standard.points
+            stretch = length(self.moved[a] - self.moved[b]) / (length(points[a] - points[b]) + 1e-12)
+            on_skull, scale = stretch[self.standard.head.cranium(points[a])], float(np.median(stretch))
+            if len(on_skull) and not 1 / _BIG_HEAD < np.median(on_skull) / scale < _BIG_HEAD:
+                scale = float(np.median(on_skull))
         scaled = abs(np.linalg.det(self.character.matrix) / np.linalg.det(self.standard.matrix)) ** (1 / 3)
         scaled = scaled if abs(np.log(scale / scaled)) < abs(np.log(scale)) else 1.0  # not a mere change of units
         return float(scaled * (scale / scaled) ** smoothstep(1.4, 1.6, np.exp(np.abs(np.log(scale / scaled)))))

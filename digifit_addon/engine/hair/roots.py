@@ -14,6 +14,7 @@ from .head import Head, fit_affine
 # Lengths are in head radii.
 FEATURE = 0.13  # skin that stands out this far from the skin around it is no part of the skull
 MARGIN = 0.2
+BUMP, _BESIDE = 0.42, np.cos(np.radians(22))  # skin that rises higher than this, this near, is a horn
 CLOSE, LOOSE = 0.25, 0.5  # hair keeps its gap up to the first height, and its style past the second
 BLURS = (0.5, 0.3, 0.2, 0.15, 0.12, 0.1)
 _ASTRAY = 0.18  # skin that is found this far from where it was expected is other skin
@@ -85,6 +86,29 @@ def gap_moves(
         say = 1 + _SUNK * trust * (feet.heights < np.minimum(scale * made.heights / 2, _GRAZING * radius))
         moves += _blurred(hair / (blur * radius), rows, outward * (trust * lacking)[:, None], say)
     return moves
+
+
+def over_bumps(hair: Array, fitted: Array, standard: Surface, character: Surface, head: Head, theirs: Head) -> Array:
+    """What lifts fitted hair over a quiff or a corner of the skull that shows through it. Horns still pass through."""
+    rows = np.flatnonzero(head.local(hair)[:, 2] > 0)
+    rows = rows[:: 1 + len(rows) // _SAMPLE]
+    away, moves = fitted - theirs.centre, np.zeros_like(fitted)
+    ways, tree = unit(away), character.new_tree(character.points, character.triangles)
+    hit, _, exits = tree.cast(fitted[rows], ways[rows], BUMP * theirs.radius)
+    rows, lifts = rows[hit], 1.2 * length(exits - fitted[rows[hit]]) + _GRAZING * theirs.radius
+    if not len(rows):
+        return moves
+    lifts *= standard.under(hair[rows]).heights > 0
+    order = np.argsort(-lifts)
+    order = order[cells(ways[rows[order]], 0.06)[0]]
+    skin, most = character.points - theirs.centre, np.zeros(len(fitted))
+    skin = skin[length(skin) < 5 * theirs.radius]
+    bearings, heights = unit(skin), length(skin)
+    for row, lift in zip(rows[order], lifts[order], strict=True):
+        if heights[bearings @ ways[row] > _BESIDE].max(initial=0) < length(away[row]) + BUMP * theirs.radius:
+            reach = 0.2 + 3 * lift / theirs.radius
+            most = np.maximum(most, lift * smoothstep(reach, 0.05, length(ways - ways[row])))
+    return ways * most[:, None]
 
 
 def _blurred(points: Array, rows: Array, values: Array, say: Array) -> Array:

@@ -77,6 +77,7 @@ class Anatomy:
     fingers: dict[int, Array] = field(default_factory=dict)  # by part: (4, 3) from the knuckle to the tip
     bones: dict[str, int] = field(default_factory=dict)  # the part of each
     whole: bool = False  # whether bones told of its hands and feet too
+    eyes: Array | None = None  # a point between them, where that is known
 
     @classmethod
     def of(cls, rigging: Rigging, ups: Sequence[Array], turned: bool = False) -> "Anatomy":
@@ -175,7 +176,7 @@ def _axes(rigging: Rigging, ups: Sequence[Array]) -> tuple[Array, Array]:
     left = np.linalg.eigh(flat.T @ flat)[1][:, 2]
     back, feet = np.cross(up, left), areas * (role == roles.FOOT)
     # Toes point forwards. Where they say little, the names of the sides decide, or else Blender's habit.
-    named = np.array([*map(roles.leftness, skeleton.names)]) @ ((skeleton.heads - middle) @ left)
+    named = np.array([*map(roles.leftness, skeleton.labels)]) @ ((skeleton.heads - middle) @ left)
     vote = np.sign(named) + 0.3 * back[1]
     if feet.any():
         ankles = skeleton.heads[own & used & (role == roles.FOOT)]

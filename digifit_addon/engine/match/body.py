@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -68,13 +68,24 @@ class Surface:
             ways = unit(normals[buried] + lean)
             rows, hit, _ = self._tree.cast(origins[buried], ways, extent(points))
             buried = buried[rows if np.any(lean) else rows[dot(facing[hit], ways[rows]) > 0]]
-        return Surface(points, np.delete(triangles, buried, axis=0), self.new_tree) if len(buried) else self
+        if not len(buried):
+            return self
+        outer = Surface(points, np.delete(triangles, buried, axis=0), self.new_tree)
+        outer.rims = outer.rims * (self.under(outer.points).of(self.rims) > 0.99)  # no skin is missing at a cut
+        return outer
 
     @cached_property
     def rims(self) -> Array:
         """1 for the points on an open edge."""
         edges, index = edges_of(self.triangles)
         return np.isin(np.arange(len(self.points)), edges[np.bincount(index.ravel()) == 1]) * 1.0
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        """Whether its open edges are longer than those of eyes, a mouth and a neck."""
+        edges = edges_of(self.triangles)[0]
+        ends = self.points[edges[self.rims[edges].all(1)]]
+        return bool(length(ends[:, 0] - ends[:, 1]).sum() > 0.7 * extent(self.points))
 
     @contextmanager
     def in_bulk(self, caster: Caster) -> Iterator[None]:
@@ -118,6 +129,7 @@ class Body:
     triangles: Array
     uv: Array | None  # (T, 3, 2) the artist's own
     surface: Surface
+    faces: tuple[Array, Array] | None = field(default=None, kw_only=True)  # each corner's vertex, and each face's size
 
     @property
     def ups(self) -> list[Array]:

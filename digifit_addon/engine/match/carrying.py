@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry.mesh import Array, dot, length, smoothstep, transform
-from . import shells
-from .anatomy import LABELS, LEGS, UPPER_ARM, Anatomy
+from . import hanging, shells
+from .anatomy import HEAD, LABELS, LEGS, UPPER_ARM, Anatomy
 from .body import Surface
 from .cloth import Cloth
 from .humanoid import Humanoid
@@ -46,14 +46,23 @@ def carry(cloth: Cloth, match: Match, wearer: Humanoid, own: Anatomy | None) -> 
     maps = cloth.smooth(feet.of(match.strain).reshape(-1, 9), reach, tolerance=0.01 * match.scale).reshape(-1, 3, 3)
     wanted = matched + scale * applied(rotations(maps), cloth.points - feet.places)
     found = skin.under(matched)
-    missing = (found.of(skin.rims) > 0.99) * smoothstep(0.005, 0.02, np.abs(found.heights) / (scale * cloth.size))
+    apart = np.abs(found.heights) / (scale * cloth.size)
+    missing = np.where(found.of(skin.rims) > 0.99, smoothstep(0.005, 0.02, apart), skin.has_gaps * (apart > SLIDE))
     points, held = cloth.drape(wanted, maps, reach), 1 - smoothstep(CLOSE, LOOSE, height)
+
+    if own and unlike > 0 and (theirs := wearer.anatomy):
+        share, hung = hanging.skirt(cloth, points, own, theirs)
+        points, held = points + unlike * share[:, None] * (hung - points), held * (1 - unlike * share)
+        points = hanging.off_the_head(cloth, points, feet.of(own.shares[:, HEAD]), wearer, unlike)
 
     hat, shoe, walls = np.zeros(len(points)), np.zeros(len(points)), np.zeros((len(points), 4))
     if own:
         parts = feet.of(own.shares)
         if (hat := shells.hat(cloth, parts)).any():
-            points[hat > 0] = transform(shells.sized(cloth, hat > 0, points, skin, scale), cloth.points[hat > 0])
+            sized = shells.sized(cloth, hat > 0, points, skin, scale)
+            if unlike > 0 and (theirs := wearer.anatomy):
+                sized += unlike * (shells.round_skull(cloth, hat > 0, matched, skin, own.axes, theirs.axes) - sized)
+            points[hat > 0] = transform(sized, cloth.points[hat > 0])
         for leg, shell in zip(LEGS, shells.shoes(cloth, parts, own.axes[2]), strict=True):
             if (shell > 0.9).sum() > 3:
                 wall = walls[parts[:, leg[1:]].sum(1) > 0.5] = shells.between_feet(match.points, own, leg[-1])
@@ -74,7 +83,7 @@ def carry(cloth: Cloth, match: Match, wearer: Humanoid, own: Anatomy | None) -> 
     under, facing = skin.under(points), applied(rotations(maps), feet.normals)
     near = length(under.places - matched) < scale * cloth.size * SLIDE * (1 + unlike)
     same = near & (dot(under.normals, facing) > 0.2)
-    astray = (under.heights < -BURIED * scale * cloth.size) & (feet.heights > 0)
+    astray = (under.heights < -BURIED * scale * cloth.size) & (feet.heights > 0) & (missing < 0.5)
     if (labels := wearer.labels) is not None:
         same &= length(under.of(labels) - found.of(labels)) < 0.8
         if own:

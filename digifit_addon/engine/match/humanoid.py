@@ -1,12 +1,13 @@
 """A body with what its rig says of it, or else its skin."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ...geometry.mesh import Array
 from ..hair.head import squared_distances
+from . import eyes
 from .anatomy import LABELS, SPARE, Anatomy, Rigging, UnmatchedError
 from .body import Body, Surface
 from .settling import Standing
@@ -19,8 +20,11 @@ class Humanoid:
 
     @cached_property
     def _by_rig(self) -> Anatomy | UnmatchedError | None:
+        if not self.rigging:
+            return None
         try:
-            return Anatomy.of(self.rigging, self.body.ups) if self.rigging else None
+            found = Anatomy.of(self.rigging, self.body.ups)
+            return replace(found, eyes=eyes.find(self.rigging, found))
         except UnmatchedError as error:
             return error.with_traceback(None)
 

@@ -57,7 +57,7 @@ class Match:
 
 def _by_anatomy(own: Humanoid, theirs: Humanoid, pins: Pins) -> Array:
     """By both rigs. If one says too little, by both skins, as those agree on where a joint is; or else by any."""
-    if own.rigged and own.rigged.whole and theirs.rigged and theirs.rigged.whole:
+    if own.rigged and theirs.rigged and ((own.rigged.whole and theirs.rigged.whole) or theirs.skin.has_gaps):
         mine, other = own.rigged, theirs.rigged
     else:
         try:
@@ -80,6 +80,8 @@ def search(own: Humanoid, theirs: Humanoid, pins: Pins) -> Array:
     points = same_topology.by_topology(standard, character)
     if points is None:
         points = same_topology.by_layout(standard, character)
+    if points is None:
+        points = same_topology.by_faces(standard, character)
     if points is None:
         points = _by_anatomy(own, theirs, pins)
     for _ in range(3 if len(pins.rows) else 0):

@@ -8,7 +8,7 @@ import numpy as np
 from ...geometry import neighbours
 from ...geometry.mesh import Array, area_vectors, blend, dot, extent, length, transform, unit
 from ..survey import scatter
-from .anatomy import COUNT, FOREARM, HANDS, LEGS, THIGH, TRUNK, UPPER_ARM, Anatomy
+from .anatomy import COUNT, FOOT, FOREARM, HANDS, LEGS, THIGH, TRUNK, UPPER_ARM, Anatomy
 from .body import Surface
 from .cloth import Cloth
 from .posing import applied, skinned
@@ -17,6 +17,7 @@ ARMS = np.radians((0, 25, 50, 72))  # under the level
 SIZES = (0.12, 0.22, 0.36, 0.55, 0.8)  # the garment's longest side, over the character's height
 SITS, FITS = 0.35, 0.6  # misses under which a garment is left where it is, and over which it is found nowhere
 _GAP, _FAR = 0.006, 0.025  # of the character's height: the usual gap of cloth, and one that counts as a miss of 1
+_SHORT = 0.09  # of its height: a hem this near over the ankles is taken to belong at them
 _SKIN, _CLOTH = 1600, 260  # samples
 
 
@@ -102,19 +103,33 @@ class _Search:
 
     def best(self) -> _Trial:
         size, low = extent(self.points), self.skin[:, 2].min()
+
+        def has_sleeves(scale: float, level: float) -> bool:
+            return bool(level + scale * np.ptp(self.points[:, 2]) / 2 > 0.75 * self.joints[UPPER_ARM, 2].mean())
+
         trials = [
             self.settled(_Trial(0, share / size, np.array([0, 0, low + level]), 1, (arm, 0.07)), 4, 3)
             for arm, share, level in product(ARMS, SIZES, np.linspace(0.04, 0.96, 9))
+            if arm == ARMS[0] or has_sleeves(share / size, low + level)
         ]
         trials = sorted((self.settled(trial, 5) for trial in sorted(trials, key=_miss)[:16]), key=_miss)[:3]
         for step in np.radians((12, 6, 3)):
             for number, trial in enumerate(trials):
                 arm, leg = trial.pose or (0, 0)
-                poses = (arm, leg), (arm - step, leg), (arm + step, leg), (arm, leg - step / 3), (arm, leg + step / 3)
+                poses = [(arm, leg), (arm, leg - step / 3), (arm, leg + step / 3)]
+                poses += [(arm - step, leg), (arm + step, leg)] * has_sleeves(trial.scale, trial.shift[2])
                 trials[number] = min((self.settled(trial._replace(pose=pose), 3) for pose in poses), key=_miss)
         found = min(trials, key=_miss)
         turned = self.settled(found._replace(heading=2), 6)
-        return turned if turned.miss < 0.85 * found.miss else found
+        return self.to_ankles(turned if turned.miss < 0.85 * found.miss else found)
+
+    def to_ankles(self, trial: _Trial) -> _Trial:
+        """Baggy trousers lie closest to the skin when they are too small. They are let down from the waist."""
+        long = trial.scale * np.ptp(self.points[:, 2])
+        lacking = trial.shift[2] - long / 2 - self.joints[FOOT, 2].mean()
+        if not 0 < lacking < min(_SHORT, 0.2 * long):
+            return trial
+        return trial._replace(scale=trial.scale * (1 + lacking / long), shift=trial.shift - (0, 0, lacking / 2))
 
 
 def _miss(trial: _Trial) -> float:

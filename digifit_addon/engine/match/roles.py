@@ -1,4 +1,4 @@
-"""What each bone of a humanoid stands for: by its name, or else by its place in the armature. Sides are told later."""
+"""What each bone of a humanoid stands for: by VRM data, its name or its place in the armature. Sides are told later."""
 
 import re
 from collections.abc import Mapping
@@ -42,6 +42,10 @@ def leftness(name: str) -> int:
     return bool(re.search(r"\b(l|left)\b|左", words)) - bool(re.search(r"\b(r|right)\b|右", words))
 
 
+def is_eye(name: str) -> bool:
+    return bool(re.search(r"\beye( ?ball)?\b|目", _words(name))) and not re.search("brow|lid|lash", _words(name))
+
+
 def find(skeleton: Skeleton, areas: Array, centres: Array, up: Array, chosen: Mapping[str, str]) -> tuple[Array, Array]:
     """Each bone's role, and whether it has that of its own and not just from its parent.
 
@@ -67,8 +71,13 @@ def find(skeleton: Skeleton, areas: Array, centres: Array, up: Array, chosen: Ma
     return roles, own >= 0
 
 
+def named(skeleton: Skeleton) -> Array:
+    """Each bone's role, for an armature that has no skin to go by."""
+    return _inherited(skeleton, _by_name(skeleton))
+
+
 def _by_name(skeleton: Skeleton) -> Array:
-    words = [*map(_words, skeleton.names)]
+    words = [*map(_words, skeleton.labels)]
     own = np.array([next((role for role, form in _NAMES if re.search(form, text)), UNKNOWN) for text in words], int)
     legs = np.array([bool(re.search(_LEG, text)) for text in words], bool) & (own < 0)
     own[legs] = SHIN if (own == THIGH).any() else THIGH

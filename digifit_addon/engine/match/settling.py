@@ -20,7 +20,7 @@ from ...geometry.mesh import (
 )
 from ...geometry.refine import refine
 from ...geometry.sparse import Laplacian
-from . import anatomy, figure, limbs, posing
+from . import anatomy, eyes, figure, limbs, posing
 from .anatomy import Anatomy, UnmatchedError
 from .body import Body, Surface
 from .figure import PARENTS, PATCH, Figure, NoFigureError
@@ -32,6 +32,7 @@ ROUNDS = ((0.026, np.geomspace(0.12, 0.025, 14)), (0.014, np.geomspace(0.035, 0.
 FINISH = (0.008, 0.005, 0.004)
 FACING = 0.035  # how far a point will go for a normal that differs by one radian
 JOINT_BLEND = 0.02
+_BEYOND, _ELSEWHERE = 0.02, 0.22  # skin is missing so far past an open edge, or so far from any of its part
 MOST_UNLIKE = 0.3  # of the skin may be left without a counterpart
 
 Rounds: TypeAlias = tuple[tuple[float, Array], ...]
@@ -112,8 +113,10 @@ def by_parts(standard: Surface, own: Anatomy, character: Surface, skin: Surface,
     tall, fine = float(np.ptp(start @ other.axes[2])), Laplacian.of_mesh(mine.points, mine.triangles)
     start = pins.pull(limbs.to_collar(mine, start, theirs, fine, tall), mine.triangles)
     goal = _Sheet(theirs.points, theirs.triangles, theirs.shares @ anatomy.LABELS)
-    points = _settle(_Sheet(start, mine.triangles, mine.shares @ anatomy.LABELS), goal, fine, ROUNDS, tall)[0]
-    points = _finish(points, mine.triangles, fine, skin, tall)
+    sheet = _Sheet(start, mine.triangles, mine.shares @ anatomy.LABELS)
+    present = _present(sheet, goal, tall) if skin.has_gaps else None
+    points = _settle(sheet, goal, fine, ROUNDS, tall, present)[0]
+    points = _finish(eyes.levelled(mine, points, other), mine.triangles, fine, skin, tall, present)
 
     partner = limbs.partners(own, other)
     for parts in anatomy.HANDS:  # they are too fine for the rounds of the whole body
@@ -156,25 +159,43 @@ class _Sheet(NamedTuple):
         return patches, patches.mean(np.c_[self.labels[rows], rims])
 
 
-def _settle(own: _Sheet, goal: _Sheet, fine: Laplacian, rounds: Rounds, tall: float) -> tuple[Array, float]:
+def _present(own: _Sheet, goal: _Sheet, tall: float) -> Array:
+    """For each point, 0 if the skin of its part was deleted there. It must not go to whatever other skin is near."""
+    (mine, labels), (theirs, their_labels) = own.patches(PATCH * tall), goal.patches(PATCH * tall)
+    keys, their_keys = (
+        np.c_[p.points / tall, 0.3 * each[:, :-1]] for p, each in ((mine, labels), (theirs, their_labels))
+    )
+    near = neighbours.nearest(keys, their_keys)
+    beyond = (their_labels[near, -1] > 0) & (length(mine.points - theirs.points[near]) > _BEYOND * tall)
+    return 1.0 - (beyond | (length(keys - their_keys[near]) > _ELSEWHERE))[mine.patch]
+
+
+def _settle(
+    own: _Sheet, goal: _Sheet, fine: Laplacian, rounds: Rounds, tall: float, present: Array | None = None
+) -> tuple[Array, float]:
     """The points drawn onto the goal, and the share of the skin that found nothing like itself."""
+    present = np.ones(len(own.points)) if present is None else present
     areas, moves = vertex_areas(own.points, own.triangles) + 1e-12, np.zeros_like(own.points)
     for size, reaches in rounds:
         mine, theirs = own.patches(size * tall), goal.patches(size * tall)
         before = mine[0].mean(moves)
-        after, unlike = _draw(*mine, before, *theirs, reaches * tall, FACING * tall)
+        say = mine[0].mean(present[:, None])[:, 0]
+        after, unlike = _draw(*mine, say, before, *theirs, reaches * tall, FACING * tall)
         pull = areas / (0.4 * size * tall) ** 2
         moves += fine.solve(pull, pull[:, None] * (after - before)[mine[0].patch], 0 * moves, 2e-4 * tall)
     return own.points + moves, unlike
 
 
-def _finish(points: Array, triangles: Array, fine: Laplacian, skin: Surface, tall: float) -> Array:
+def _finish(
+    points: Array, triangles: Array, fine: Laplacian, skin: Surface, tall: float, present: Array | None = None
+) -> Array:
     areas = vertex_areas(points, triangles) + 1e-12
     rows, cell = cells(points, FINISH[-1] * tall)  # on a dense mesh, one point speaks for its neighbours
     for reach in FINISH:
         feet, pull, steps = skin.under(points[rows]), 1e-3 * areas / (reach * tall) ** 2, 0 * points
         agree = dot(feet.normals, vertex_normals(points, triangles)[rows]).clip(0) ** 2
         trust = (agree / (1 + (feet.heights / (0.006 * tall)) ** 2) + 0.02) * (feet.of(skin.rims) < 0.99) + 1e-3
+        trust = trust if present is None else np.where(present[rows], trust, 1e-3)
         pull[rows] = trust * np.bincount(cell, areas) / (reach * tall) ** 2
         steps[rows] = (feet.places - points[rows]) * (trust > 0.01)[:, None]
         points = points + fine.solve(pull, pull[:, None] * steps, 0 * points, 1e-4 * tall)
@@ -182,7 +203,14 @@ def _finish(points: Array, triangles: Array, fine: Laplacian, skin: Surface, tal
 
 
 def _draw(
-    own: Patches, labels: Array, moves: Array, theirs: Patches, their_labels: Array, reaches: Array, facing: float
+    own: Patches,
+    labels: Array,
+    present: Array,
+    moves: Array,
+    theirs: Patches,
+    their_labels: Array,
+    reaches: Array,
+    facing: float,
 ) -> tuple[Array, float]:
     """Non-rigid ICP, with matches both ways between patches that are near and face alike.
 
@@ -197,9 +225,11 @@ def _draw(
         other = np.r_[neighbours.nearest(keys, their_keys), np.arange(len(their_keys))]
         # What has no counterpart, such as a horn or a tail, has little say.
         apart = length(keys[mine] - their_keys[other])
-        weights = areas / (reach * (1 + (apart / (3 * np.median(apart) + 0.01 * facing)) ** 2)) ** 2
-        weights[:count] *= np.where(their_labels[other[:count], -1] > 0, 0.01, 1)  # where skin is missing, it stays
+        usual = np.median(np.r_[apart[:count][present > 0.5], apart[count:]])
+        weights = areas / (reach * (1 + (apart / (3 * usual + 0.01 * facing)) ** 2)) ** 2
+        weights[:count] *= present * np.where(their_labels[other[:count], -1] > 0, 0.01, 1)
         pull = np.bincount(mine, weights, count) + 1e-6
         right = sum_by(mine, (theirs.points[other] - points[mine]) * weights[:, None], count) + pull[:, None] * moves
+        pull += (1 - present) * own.areas / (2 * facing) ** 2  # where skin is missing, it stays as it was posed
         moves = own.laplacian.solve(pull, right, moves, 0.005 * facing)
     return moves, float(np.average(apart > 0.7 * facing, weights=areas))

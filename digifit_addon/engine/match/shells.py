@@ -1,5 +1,7 @@
 """Hats, glasses and shoes. They are sized to the skull or the foot by one affine map, since wrapping crumples them."""
 
+from itertools import product
+
 import numpy as np
 
 from ...geometry.mesh import Array, dot, length, smoothstep, transform, unit
@@ -13,6 +15,9 @@ CLINGS = 0.006  # three quarters of a sock or a mask are nearer the skin than th
 SOLE = 0.003  # the least area of one
 CLOSE = 0.025
 _MOST_STRETCH = 2.0  # one way against the mean
+_HAT_STRETCH = 1.15
+_GROWTHS, _LIFTS = np.linspace(1, 1.36, 7), (0, 0.15, 0.3)
+_COST = 0.03  # of either, against the share of a hat that is left in the head
 
 
 def hat(cloth: Cloth, parts: Array) -> Array:
@@ -89,3 +94,29 @@ def sized(cloth: Cloth, shell: Array, wrapped: Array, skin: Surface, scale: floa
     matrix = np.eye(4)
     matrix[:3] = np.c_[solved[:3].T / spread, solved[3] - middle @ solved[:3] / spread]
     return matrix
+
+
+def round_skull(cloth: Cloth, shell: Array, matched: Array, skin: Surface, axes: Array, their_axes: Array) -> Array:
+    """The matrix for a hat on a head of another shape, which would flatten and tilt it if it kept its gaps.
+
+    It stays level and near its own proportions, and grows and rises until it goes round the head.
+    """
+    rows = np.flatnonzero(shell)
+    rows = rows[:: 1 + len(rows) // 1200]
+    gaps, areas = cloth.feet.heights[rows], cloth.areas[rows]
+    say = areas / (1 + (gaps / (CLOSE * cloth.size)) ** 4)
+    skulls = cloth.feet.places[rows] @ axes.T, matched[rows] @ their_axes.T
+    middles = [np.average(skull, 0, say) for skull in skulls]
+    spreads = [
+        np.average((s - m) ** 2, 0, say) ** 0.5 + 0.01 * cloth.size for s, m in zip(skulls, middles, strict=True)
+    ]
+    sizes = spreads[1] / spreads[0]
+    sizes = sizes.clip(*np.sqrt(sizes[0] * sizes[1]) * np.array([1 / _HAT_STRETCH, _HAT_STRETCH]))
+    trials = []
+    for growth, lift in product(_GROWTHS, _LIFTS):
+        matrix = np.eye(4)
+        matrix[:3, :3] = their_axes.T @ (growth * sizes[:, None] * axes)
+        matrix[:3, 3] = (middles[1] + (0, 0, lift * spreads[1][0])) @ their_axes - matrix[:3, :3] @ (middles[0] @ axes)
+        sunk = (skin.under(transform(matrix, cloth.points[rows])).heights < 0) & (gaps > 0)
+        trials.append((areas @ sunk / areas.sum() + _COST * (growth + 0.7 * lift), matrix))
+    return min(trials, key=lambda trial: trial[0])[1]

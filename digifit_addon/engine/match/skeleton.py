@@ -1,6 +1,6 @@
 """An armature as arrays, and its pose on a figure whose bones have other names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,6 +24,12 @@ class Skeleton:
     parents: Array
     heads: Array
     tails: Array
+    slots: dict[str, str] = field(default_factory=dict)  # what a VRM's humanoid calls some bones, as "leftUpperArm"
+
+    @property
+    def labels(self) -> list[str]:
+        """The names that say most of what the bones are."""
+        return [self.slots.get(name, name) for name in self.names]
 
     def line(self, bone: int) -> list[int]:
         """From the root to this bone."""

@@ -11,7 +11,7 @@ from ...blender import arrays, bones, materials, resting
 from ...blender.stage import Stage
 from ...blender.vertex_groups import Weights
 from ...engine.hair.head import fit_similarity
-from ...engine.match import carrying, easing, placing, posing
+from ...engine.match import carrying, easing, hanging, placing, posing, roles
 from ...engine.match.anatomy import COUNT, DIGITS, HANDS, LEGS, SPARE, Anatomy
 from ...engine.match.cloth import Cloth
 from ...engine.match.match import Match
@@ -142,7 +142,12 @@ def from_armature(stage: Stage, source: Garment, outfit: Sequence[Garment], char
         counted, start = counted[owner[triangles[cloth.faces, 0]]], cloth.points
         if own and own != rig and (anatomy := character.humanoid.anatomy):
             start = easing.take_in(stage, cloth, counted, character.surface, anatomy)
-        return carrying.level_soles(cloth, easing.ease(stage, cloth, start, counted, skin), skin, up)[cloth.rows]
+            if (on_head := _on_head(outfit, rigs.read(own, np.eye(4)))) is not None:
+                hoods = np.zeros((len(start), 1))
+                hoods[cloth.rows, 0] = on_head
+                start = cloth.flat(hanging.off_the_head(cloth, start, cloth.flat(hoods)[:, 0], character.humanoid))
+        with skin.in_bulk(stage):
+            return carrying.level_soles(cloth, easing.ease(stage, cloth, start, counted, skin), skin, up)[cloth.rows]
 
     after = _outfits.get(digest([points, triangles, character.shape, character.rig_digest, own == rig]), eased)[
         owner == place
@@ -156,6 +161,13 @@ def from_armature(stage: Stage, source: Garment, outfit: Sequence[Garment], char
         character.surface.skin.normals[character.surface.skin.welded[ties.anchors[:, 0]]],
     )
     return Cut(ties, extra, turn, faults.find(before, ties.points, source.triangles))
+
+
+def _on_head(outfit: Sequence[Garment], skeleton: Skeleton) -> Array | None:
+    """1 for the vertices of hats and hoods, and 0 for those of the other garments. None if no bone is named a head."""
+    names = [name for name, role in zip(skeleton.names, roles.named(skeleton), strict=True) if role == roles.HEAD]
+    shares = [one.weights.under(names).totals() / np.maximum(one.weights.totals(), 1e-9) for one in outfit]
+    return np.concatenate([np.full(len(each), float(each.max() > 0.6)) for each in shares]) if names else None
 
 
 def _placed(source: Garment, points: Array, character: Body) -> tuple[Array, float] | None:

@@ -68,7 +68,18 @@ class Body(body.Body):
         points, triangles = join([(part.points, part.triangles) for part in parts])
         shape = digest([points.round(5).astype(np.float32) + 0, triangles])
         surface = _surfaces.get(shape, lambda: Surface(points, triangles, Bvh))
-        return cls(objects[0].name, reader.from_world, points, triangles, uv, surface, parts, shape, topology)
+        return cls(
+            objects[0].name,
+            reader.from_world,
+            points,
+            triangles,
+            uv,
+            surface,
+            parts,
+            shape,
+            topology,
+            faces=_faces(parts),
+        )
 
     @property
     def obj(self) -> Object:
@@ -104,19 +115,31 @@ class Body(body.Body):
             return ""
         heads = found.skeleton.heads.round(4).astype(np.float32) + 0
         return digest(
-            [found.skeleton.names, heads, found.point, found.bone, found.weight, sorted(found.chosen.items())]
+            [found.skeleton.labels, heads, found.point, found.bone, found.weight, sorted(found.chosen.items())]
         )
 
     @cached_property
     def humanoid(self) -> Humanoid:
-        plain = body.Body(self.name, self.from_world, self.points, self.triangles, self.uv, self.surface)
+        plain = body.Body(
+            self.name, self.from_world, self.points, self.triangles, self.uv, self.surface, faces=self.faces
+        )
         rig, ups = self.donor.rig, np.round(self.ups, 3)
         found = _humanoids.get(
-            digest([self.shape, self.rig_digest, self.name, rig and rig.name, ups]),
+            digest([self.shape, self.rig_digest, self.name, rig and [rig.name, *rig.data.bones.keys()], ups]),
             lambda: Humanoid(plain, self.rigging),
         )
         found.body = plain
         return found
+
+
+def _faces(parts: list[Rest]) -> tuple[Array, Array] | None:
+    """None if a modifier adds to them."""
+    meshes, firsts = [part.obj.data for part in parts], np.cumsum([0, *(len(part.points) for part in parts)])
+    if firsts[-1] != sum(len(mesh.vertices) for mesh in meshes):
+        return None
+    corners = [arrays.corner_vertices(mesh) + first for mesh, first in zip(meshes, firsts, strict=False)]
+    sizes = [arrays.get(mesh.polygons, "loop_total", dtype=np.int32) for mesh in meshes]
+    return np.concatenate(corners), np.concatenate(sizes)
 
 
 def _layout(rest: Rest) -> Array | None:

@@ -4,6 +4,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender import space
+from ...blender.vrm import addon
 from ...engine.match.roles import ROLES
 from ...engine.match.skeleton import Skeleton
 from ...errors import DigiFitError
@@ -22,7 +23,18 @@ def read(rig: Object, from_world: Array) -> Skeleton:
     parents = np.array([number[bone.parent.name] if bone.parent else -1 for bone in found], int)
     ends = np.array([(bone.head_local, bone.tail_local) for bone in found]).reshape(-1, 3)
     ends = transform(from_world @ space.rest_matrix(rig), ends)
-    return Skeleton(rig.name, list(number), parents, ends[::2], ends[1::2])
+    return Skeleton(rig.name, list(number), parents, ends[::2], ends[1::2], _vrm_slots(rig))
+
+
+def _vrm_slots(rig: Object) -> dict[str, str]:
+    if (found := addon.of_rig(rig)) is None:
+        return {}
+    if addon.is_old(found):
+        slots = [(str(bone.bone), bone) for bone in found.vrm0.humanoid.human_bones]
+    else:
+        bones = found.vrm1.humanoid.human_bones
+        slots = [(name, bone) for name in dir(bones) if hasattr(bone := getattr(bones, name), "node")]
+    return {str(bone.node.bone_name): slot for slot, bone in slots if str(bone.node.bone_name)}
 
 
 def editable(body: Object) -> Object:

@@ -11,6 +11,7 @@ from ...engine.match.figure import Figure
 from ...engine.match.posing import bone_matrices
 from ...engine.match.settling import Standing
 from ...engine.match.skeleton import Skeleton, pose_by_shape
+from ...engine.match.spines import with_own_spine
 from ...geometry.mesh import Array, unit
 from .bodies import Body, Recent
 from .rigs import read
@@ -36,7 +37,7 @@ def pose_onto(own_rig: Object, own: Skeleton, character: Body) -> tuple[Array, A
         paired = np.isfinite(targets[:, 0])
         if paired.sum() >= max(4, 0.7 * min(len(places), len(own.names))):
             start = fit_similarity(own.heads[paired], targets[paired])
-            return bone_matrices(own.parents, own.heads, targets, start), own.above(paired)
+            return bone_matrices(own.parents, own.heads, with_own_spine(own, targets), start), own.above(paired)
     found = character.humanoid.rigged
     standing = _figure_of(found, character) if found and found.whole else None
     try:
