@@ -217,7 +217,8 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Ste
             bones = after.bones - sum(len(plan.dropped) for plan in pruning.values())
             helpers = _affordable(copier, options, bones)
             rigger = loose.Rigger(stage, character, copier.metres, helpers, options.influences, copier.shift)
-            garments = rigger.rig({obj: copies[obj] for obj in copier.worn if obj in copies}, layerings)
+            free = [obj for obj in copier.worn if obj in copies and not (kind == "VRM" and vrm.is_as_authored(obj))]
+            garments = rigger.rig({obj: copies[obj] for obj in free}, layerings)
             for garment in garments if kind == "VRM" else ():
                 garment.colliders = ()  # it has colliders of its own, which are no bones
             after = after._replace(

@@ -22,7 +22,7 @@ from ..preview import modifiers
 from ..preview.heels import Stance, take_off
 from ..store import files
 from ..store.character import Character
-from . import clips, fbx, heels, helper_rig, merging, skeleton, unreal, vrm
+from . import clips, fbx, heels, helper_rig, merging, skeleton, toon, unreal, vrm
 from .budget import levels
 from .budget.levels import Level
 from .clips import Clip
@@ -228,6 +228,8 @@ def write(
             clips.lay_out_for_fbx(own, sampled, metres, next(iter((*rigs.values(), *meshes))))
         if stance and stance.rig in rigs:  # last: the clips are relative to the rest pose, and so keep it
             heels.stand(rigs[stance.rig], meshes, stance, metres * in_bones[rigs[stance.rig]])
+        for material in {slot.material for mesh in meshes for slot in mesh.material_slots if kind != "VRM"} - {None}:
+            toon.make_plain(material)
         pairs = [
             *names,
             *rigs.items(),

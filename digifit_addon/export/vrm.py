@@ -18,9 +18,10 @@ from ..engine.capsules import Capsules
 from ..errors import DigiFitError
 from ..geometry.mesh import Array, length, transform
 from ..preview import modifiers
-from ..store import state
+from ..store import origins, state
 from ..store.character import Character
 from ..store.records import stored
+from ..wardrobe.avatars import separating
 from . import vrm_humanoid
 from .copies import named
 
@@ -32,6 +33,12 @@ def require_exportable(character: Character) -> None:
     addon.require()
     if not any(map(modifiers.rig_of, character.parts)):
         raise DigiFitError('"{}" has no armature, which a VRM file needs.', character.body.name)
+
+
+def is_as_authored(garment: Object) -> bool:
+    """Whether it came in its avatar's own VRM file, whose author has decided what swings."""
+    rig = modifiers.rig_of(garment)
+    return bool(rig and addon.FILE_META in rig.data and separating.RECORD in garment and not origins.kind_of(garment))
 
 
 def write(

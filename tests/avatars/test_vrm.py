@@ -129,14 +129,22 @@ def test_one_command_dresses_a_vrm_that_still_blinks_and_swings(avatar, vrm_addo
     assert found["settled"]["Kilt_on_Body"] < 0.005
     assert found["pushed"]["Kilt_on_Body"] > 0.005  # by the colliders, when the legs cross
 
-    # The file that the command left open: Apply Outfit binds its copies, and an export leaves no trace.
+    # In the file that the command left open: glTF has no toon shading, and Apply Outfit binds its copies.
     (body,) = api.bodies()
+    api.export_applied(body, tmp_path / "out.glb", helper_bones=0)
+    plain = [
+        m["pbrMetallicRoughness"] for m in engines.read_glb(tmp_path / "out.glb")[0]["materials"] if m["name"] in tinted
+    ]
+    assert [(each["metallicFactor"], "baseColorTexture" in each) for each in plain] == [(0, True)] * 2
     copies = api.apply(body)
     binds = body.parent.data.vrm_addon_extension.vrm1.expressions.preset.blink.morph_target_binds
     assert (
         {bind.node.bpy_object for bind in binds} >= {copy for copy in copies if copy.name.startswith("Face")} != set()
     )
-    assert shading.colour(body.data.materials[0])[0].uv_map == ""
+    toon = body.data.materials[0].vrm_addon_extension.mtoon1
+    toon.alpha_mode, toon.pbr_metallic_roughness.base_color_factor = "MASK", (1, 0.5, 1, 1)
+    assert looks.tint(shading.colour(body.data.materials[0])[1]) == 0.5
+    assert [texture.uv_map for texture in looks.textures([shading.opacity(body.data.materials[0])])] == [""]
 
 
 @needs_vrm

@@ -56,6 +56,14 @@ def test_a_waistcoat_modelled_over_sleeves_goes_over_them(plain):
     assert names(plain.body) == ["Sweater", "Waistcoat"]
 
 
+def test_layers_that_all_but_touch_keep_the_order_that_they_were_modelled_in(plain):
+    tank = shell(plain["Sweater"], "Tank", 0, lambda p: abs(p.x) < 0.15)
+    wool = shell(plain["Sweater"], "Wool", 0.0006, lambda p: abs(p.x) < 0.15 and p.z > 1.12)
+    hem = shell(plain["Skirt"], "Hem", 0, lambda p: p.z < 0.74)
+    api.add_garments(plain.body, [wool, tank, hem, plain["Skirt"]])
+    assert_in_order(plain.body, "Tank Wool", "Skirt Hem")
+
+
 def test_the_artists_order_stays_and_does_not_mislead(plain):
     api.add_garments(plain.body, plain.all("Hat", "Skirt", "Trousers", "T-Shirt"))
     api.reorder(plain.body, plain.all("Hat", "Skirt", "Trousers", "T-Shirt"))

@@ -71,14 +71,15 @@ def textures(formulas: list[Formula]) -> list[Texture]:
     return [leaf for formula in formulas for leaf in shading.leaves(formula) if isinstance(leaf, Texture)]
 
 
+def tint(formula: Formula) -> float:
+    """Its value where every texture is white."""
+    if isinstance(formula, Call):
+        return float(shading.FUNCTIONS[formula.function](*map(tint, formula.arguments)))
+    return formula if isinstance(formula, float) else 1.0
+
+
 def as_stored(material: Material, colours: Array) -> Array:
     """What its colour texture must hold for it to show these linear colours (N, 3)."""
-
-    def tint(formula: Formula) -> float:
-        if isinstance(formula, Call):
-            return float(shading.FUNCTIONS[formula.function](*map(tint, formula.arguments)))
-        return formula if isinstance(formula, float) else 1.0
-
     values = (colours / np.maximum([*map(tint, shading.colour(material))], 0.01)).clip(0, 1)
     return np.where(values < 0.0031308, 12.92 * values, 1.055 * values ** (1 / 2.4) - 0.055)
 

@@ -21,7 +21,7 @@ MODELLED, BY_KIND, SLIGHT = 3.0, 1.0, 0.01
 # The share of a small garment that must show over another, as they were modelled, for it to be worn over that.
 _SHOWING = {Kind.TRIM: 0.35, Kind.CLINGING: 0.75}
 _EITHER_WAY = ({Kind.TOP}, {Kind.BOOTS, Kind.TROUSERS}, {Kind.BOOTS, Kind.SHOES})
-_PLAINLY, _APART = 0.85, 0.001
+_PLAINLY, _APART = 0.85, 0.0002  # avatar makers lay one garment a fraction of a millimetre over another
 _SPOTS = 6000
 
 
@@ -100,5 +100,6 @@ def _modelled_side(lie: Lie, kind: Kind, other: Lie, other_kind: Kind) -> int:
     if len(above) <= 0.2 * lie.covered.sum():
         return 0
     if kind in _SHOWING:
-        return 1 if (above > _APART).mean() > _SHOWING[kind] else -1
+        flush = -_APART if kind is Kind.TRIM else _APART  # a hem that is laid on its skirt is meant to be seen
+        return 1 if (above > flush).mean() > _SHOWING[kind] else -1
     return int((above > _APART).mean() > _PLAINLY) - int((above < -_APART).mean() > _PLAINLY)

@@ -65,12 +65,18 @@ Groups: TypeAlias = tuple[Node, ...]  # the group nodes that lead to a socket, o
 def opacity(material: Material | None) -> Formula:
     if material is None or not compat.uses_nodes(material):
         return 1.0
+    if toon := _toon(material):
+        mode, alpha = _value(toon.inputs["Alpha Mode"], ()), _lit(toon, ALPHA)
+        cut = _call("SUBTRACT", 1.0, _call("LESS_THAN", alpha, _value(toon.inputs["Alpha Cutoff"], ())))
+        return 1.0 if mode == 0 else cut if mode == 1 else alpha
     output = material.node_tree.get_output_node("CYCLES")
     return _shader(output.inputs["Surface"], ()) if output else 1.0
 
 
 def colour(material: Material) -> list[Formula]:
     """Red, green and blue of its first shader that has a colour, or else as the Solid view shows it."""
+    if toon := _toon(material):
+        return [_lit(toon, channel) for channel in (RED, GREEN, BLUE)]
     output = material.node_tree.get_output_node("CYCLES") if compat.uses_nodes(material) else None
     reached: list[tuple[NodeSocket, Groups]] = [(output.inputs["Surface"], ())] if output else []
     for socket, outer in reached:
@@ -80,6 +86,18 @@ def colour(material: Material) -> list[Formula]:
                 return [_value(tint, groups, channel) for channel in (RED, GREEN, BLUE)]
             reached += [(each, groups) for each in source.node.inputs if each.type == "SHADER"]
     return list(material.diffuse_color[:3])
+
+
+def _toon(material: Material) -> Node | None:
+    """The VRM add-on's MToon shader. It has the outputs that render inside it, and its inputs say all."""
+    node = material.node_tree.nodes.get("Mtoon1Material.Mtoon1Output") if compat.uses_nodes(material) else None
+    return node if node and "Alpha Mode" in node.inputs else None
+
+
+def _lit(toon: Node, channel: int) -> Formula:
+    tint, texture = ("Lit Color Alpha", "Alpha") if channel == ALPHA else ("Lit Color", "Color")
+    found = _value(toon.inputs[f"Lit Color Texture {texture}"], (), channel)
+    return _call("MULTIPLY", _value(toon.inputs[tint], (), channel), 1.0 if found is None else found)
 
 
 def leaves(formula: Formula) -> list[Formula]:
