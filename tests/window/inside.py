@@ -46,6 +46,11 @@ def sections():
     return [cls.bl_label for cls in panels if cls.poll(bpy.context)]
 
 
+def open_later(path):
+    """Not while a request has the context overridden."""
+    bpy.app.timers.register(lambda: bpy.ops.wm.open_mainfile(filepath=path, load_ui=False) and None)
+
+
 def coarsen_the_demo():
     demo = sys.modules[f"{ADDON}.demo.scene"]
 

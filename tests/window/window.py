@@ -14,12 +14,12 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT))
 from digifit_addon.geometry import png  # noqa: E402
 
-WIDTH, HEIGHT = 1280, 1000
 LANGUAGES = {"en_US": "", "zh_HANS": "chinese-"}  # and how their screenshots' names begin
 
 
 class Window:
-    def __init__(self, blender, scratch, pictures):
+    def __init__(self, blender, scratch, pictures, size=(1280, 1000)):
+        self.size, self.clicks = size, 0
         self.scratch, self.pictures, self.log = Path(scratch), Path(pictures), Path(scratch) / "log"
         self.pictures.mkdir(parents=True, exist_ok=True)
         env = os.environ | {"BLENDER_USER_RESOURCES": str(self.scratch / "profile"), "PYTHONUNBUFFERED": "1"}
@@ -33,8 +33,7 @@ class Window:
             "-p",
             "0",
             "0",
-            str(WIDTH),
-            str(HEIGHT),
+            *map(str, size),
             "-P",
             Path(__file__).with_name("inside.py"),
             "--",
@@ -77,6 +76,7 @@ class Window:
 
     def press(self):
         """As a hand does it: the window is redrawn while the button is down."""
+        self.clicks += 1
         self.xdo("mousedown", 1)
         self.xdo("mouseup", 1)
 
@@ -88,7 +88,7 @@ class Window:
         """Move down the sidebar until the pointer is over a button whose command or path has this text."""
         left, width = self.ask("region().x, region().width")
         x = int(left + across * (width - 22))
-        for y in range(start, HEIGHT - 30, 18):
+        for y in range(start, self.size[1] - 30, 18):
             self.xdo("mousemove", x, y, settle=2)
             if wanted in self.ask("hovered()"):
                 return x, y
@@ -145,13 +145,14 @@ class Window:
         self.click_at(*header)
         time.sleep(0.5)
 
-    def shot(self, name, box=(0, 0, WIDTH, HEIGHT)):
+    def save(self, name, pixels):
+        (self.pictures / f"{name}.png").write_bytes(png.encode(np.ascontiguousarray(pixels[::-1])))
+
+    def shot(self, name):
         """Only a failure is pictured, unless DIGIFIT_PICTURES is set."""
         self.ask("0")
         if name == "failure" or os.environ.get("DIGIFIT_PICTURES"):
-            left, top, width, height = box
-            pixels = self.screen()[top : top + height, left : left + width]
-            (self.pictures / f"{name}.png").write_bytes(png.encode(np.ascontiguousarray(pixels[::-1])))
+            self.save(name, self.screen())
 
     def speak(self, language):
         self.language = language
