@@ -106,7 +106,10 @@ def _blemishes() -> list[Blemish]:
 
 
 def _short(name: str) -> str:
-    return services.short_name(bpy.data.objects[name]) if name in bpy.data.objects else name
+    if not (obj := bpy.data.objects.get(name)):
+        return name
+    is_skin = services.is_layer(obj) and stored(obj).is_body
+    return str(pgettext_iface("Skin", "DigiFit")) if is_skin else services.short_name(obj)
 
 
 def words(blemish: Blemish) -> str:

@@ -105,9 +105,8 @@ def status_of(character: Character) -> Status | None:
 def is_occupied() -> bool:
     """Whether work that can wait would now be felt."""
     windows = bpy.context.window_manager.windows
-    return bool(
-        Job.progress or services.is_busy() or any(w.screen.is_animation_playing or w.modal_operators for w in windows)
-    )
+    is_working = Job.progress or services.is_busy() or bpy.app.is_job_running("RENDER")
+    return bool(is_working or any(w.screen.is_animation_playing or w.modal_operators for w in windows))
 
 
 def refresh_status() -> float | None:

@@ -29,7 +29,7 @@ def grab(window, height, top=0, sidebar=True):
     window.until(SETTLED)
     time.sleep(1)
     window.until(SETTLED)
-    return window.screen()[upper + top : upper + top + height, 20 : left + (width - 22) * sidebar]
+    return window.screen()[upper + top : upper + top + height, 20 : left + (width - 30) * sidebar]
 
 
 def look(window, height, centre, span, top=0, towards=(0.2, -1, 0.05)):
@@ -66,24 +66,23 @@ def dress_the_brawler(window):
     assert window.clicks <= 3
     assert (folder / "Brawler.glb").is_file()
     top = header[1] - window.ask("box('UI', 'VIEW_3D')[1]") - 16
-    look(window, 600, (3, 0, 0.92), 2.15, top)
-    window.save("export", grab(window, 600, top))
+    look(window, 490, (3, 0, 0.92), 1.95, top)
+    window.save("export", grab(window, 490, top))
     window.toggle(header)
 
 
 def layer(window):
-    window.ask(f"""{BODY} = O['Standard']
-for name in ('Coat', 'Dress', 'Gloves', 'Suit', 'Shoes', 'Hat'): O[name].hide_set(True)
+    window.ask(f"""api.undress({BODY})
 api.put_on({BODY}, [O[name] for name in ('Jeans', 'Boots', 'Tank', 'Ponytail')])
 {BROWSER}.view = 'WORN'
-properties.highlight(bpy.context, O['Tank'])""")
-    look(window, 520, (0, 0, 1.05), 0.95)
+properties.highlight(bpy.context, O['Tank on Brawler'])""")
+    look(window, 520, (3, 0, 1.2), 1.0)
     before = grab(window, 520)
-    window.click('tuck_into(other="Jeans")', start=380)
+    window.click('tuck_into(other="Jeans on Brawler")', start=380)
     window.save("tuck", np.hstack([before[:, 130:], grab(window, 520, sidebar=False)[:, 130:-110]]))
 
     window.toggle(header := window.section("Garment"))
-    look(window, 800, (0, 0, 0.85), 2.1)
+    look(window, 800, (3, 0, 0.92), 2.85)
     window.save("worn", grab(window, 800))
     window.toggle(header)
 
@@ -91,27 +90,27 @@ properties.highlight(bpy.context, O['Tank'])""")
 def inspect(window):
     window.toggle(header := window.section("Inspect"))
     top = header[1] - window.ask("box('UI', 'VIEW_3D')[1]") - 16
-    look(window, 560, (0, 0, 0.85), 1.85, top)
+    look(window, 520, (3, 0, 0.92), 1.95, top)
     window.click("show_mask", start=header[1] + 50)
-    window.save("mask", grab(window, 560, top))
+    window.save("mask", grab(window, 520, top))
     for name, fitted in (("check-passed", True), ("check", False)):
         window.ask(f"views.close()\napi.wear({BODY}, api.worn({BODY}), {fitted}, {fitted})")
         window.click("digifit.check(", start=header[1] + 20)
         window.until(f"views.current and {IDLE}")
-        look(window, height := 480 if fitted else 700, (0, 0, 0.85), 1.85, top)
-        window.save(name, grab(window, height, top))
+        look(window, 560, (3, 0, 0.92), 2.05, top)
+        window.save(name, grab(window, 560, top))
     window.ask(f"views.close()\napi.wear({BODY}, api.worn({BODY}))")
     window.toggle(header)
 
 
 def use_the_library(window):
     (library := window.scratch / "library").mkdir()
-    window.ask(f"""api.put_on({BODY}, [O['Hat']])
-api.save_asset({BODY}, O['Hat'], {str(library / "Hat.blend")!r})
+    window.ask(f"""api.put_on(O['Standard'], [O['Hat']])
+api.save_asset(O['Standard'], O['Hat'], {str(library / "Hat.blend")!r})
 O.remove(O['Hat'])
 bpy.ops.preferences.asset_library_add(directory={str(library)!r})
 offers.reread_libraries()
-{BODY}, {BROWSER}.view, {BROWSER}.category = O['Brawler'], 'PICTURES', 'Headwear'
+{BROWSER}.view, {BROWSER}.category = 'PICTURES', 'Headwear'
 0""")
     window.until("offers._library.result")
     look(window, 330, (3, 0, 1.68), 0.5)
@@ -122,7 +121,8 @@ offers.reread_libraries()
 
 
 def fit_hair(window):
-    window.ask(f"""for obj in O: obj.hide_set(obj.name not in ('Standard', 'Man', 'Bob'))
+    window.ask(f"""area().spaces[0].shading.color_type = 'MATERIAL'
+for obj in O: obj.hide_set(obj.name not in ('Standard', 'Man', 'Bob'))
 O['Man'].location = O['Standard'].location + Vector((0.3, 0.1, -0.13))
 {BODY}, bpy.context.scene.digifit.hair, {BROWSER}.category = O['Man'], O['Bob'], ''
 bpy.context.view_layer.objects.active = None
@@ -144,7 +144,7 @@ bpy.ops.digifit.select_hairline()
 0""")
     time.sleep(3)
     left, upper, width, _ = window.ask("box('UI', 'VIEW_3D')")
-    window.save("hairline", window.screen()[upper + top :][:380, 20 : left + width - 22])
+    window.save("hairline", window.screen()[upper + top :][:380, 20 : left + width - 30])
 
 
 def walk(window, assets):

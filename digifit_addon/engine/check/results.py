@@ -38,7 +38,7 @@ _TEXTS = {
         "Bake again if either has changed. Otherwise raise Extra Gap on {garment}, or press Follow Body.",
     ),
     HOLES: (
-        "Part of {other} is missing beside {garment}.",
+        "{other} is cut away beside {garment}.",
         "Press Follow Body if {garment} stays behind in poses. Otherwise raise Clip Margin, or paint Keep.",
     ),
     HAIR: (

@@ -43,5 +43,5 @@ def partners(character: Character, garment: Object) -> list[Object]:
     order = character.garments
     return sorted(
         filter(is_partner, character.worn),
-        key=lambda other: (_kind(other) is _kind(garment), abs(order.index(other) - order.index(garment))),
+        key=lambda other: (_kind(other) in (_kind(garment), Kind.HAIR), abs(order.index(other) - order.index(garment))),
     )
