@@ -97,7 +97,7 @@ def _surface(copier: Copier, sources: Sequence[Source], shares: Sequence[_Share]
         own = arrays.get(mesh.loop_triangles, "polygon_index", dtype=np.int32)
         shapes.append((points, twins(points)[triangles[rows]]))
         polygons.append(own[rows] + polygons[-1].max() + 1)
-        face.append((np.bincount(own, arrays.read(mesh, FACE)[triangles].max(1)) > 0)[own[rows]])
+        face.append((np.bincount(own, arrays.read(mesh, FACE)[triangles].max(1) > 0.5) > 0)[own[rows]])
         seen.append(arrays.read(mesh, SEEN)[triangles[rows]].mean(1))
     number = np.concatenate([share.source for share in shares])
     return Surface(

@@ -21,6 +21,7 @@ from ..copies import Copier
 
 SEEN, FACE = "digifit_seen", "digifit_face"  # attributes, so that reducing carries them along
 _UP, _FORWARD = np.array([0.0, 0, 1]), np.array([0.0, -1, 0])
+_BACK = 0.45
 _HEAD_SHARE = 0.14  # of the height, where no rig says
 
 
@@ -56,16 +57,19 @@ def find(copier: Copier, copies: Mapping[Object, Object], toggles: bool) -> list
         if copy.data.polygons
     ]
     shapes = [in_metres(copier, piece.copy) for piece in pieces]
-    walls = [
-        (points, triangles[opacity.opaque_triangles(piece.original, piece.copy.data)])
+    walls = {
+        piece: (points, triangles[opacity.opaque_triangles(piece.original, piece.copy.data)])
         for piece, (points, triangles) in zip(pieces, shapes, strict=True)
-        if piece.is_skin or (piece.covers and not toggles)  # what a toggle covers can come into sight
-    ]
-    with open_stage() as stage, stage.target(*join(walls or shapes)) as outfit:
-        for piece, (points, _) in zip(pieces, shapes, strict=True):
-            arrays.write(piece.copy.data, SEEN, detail.exposure(outfit, points))
+        if piece.is_skin or piece.covers
+    }
+    with open_stage() as stage:
+        for piece, own in zip(pieces, shapes, strict=True):
+            # What a toggle covers can come into sight.
+            around = [wall for other, wall in walls.items() if not toggles or other.is_skin or other == piece]
+            with stage.target(*join(around or [own])) as outfit:
+                arrays.write(piece.copy.data, SEEN, detail.exposure(outfit, own[0]))
     for piece, face in zip(pieces, _faces(copier, pieces, [points for points, _ in shapes]), strict=True):
-        arrays.write(piece.copy.data, FACE, face.astype(np.float32))
+        arrays.write(piece.copy.data, FACE, face)
     return pieces
 
 
@@ -75,16 +79,18 @@ def unmark(copy: Object) -> None:
 
 
 def _faces(copier: Copier, pieces: Sequence[Piece], points: Sequence[Array]) -> list[Array]:
-    """The front of the head, with the eyes, lashes and teeth that lie there."""
+    """1 on the front of the head, with the eyes, lashes and teeth that lie there, and less on the ears and the back."""
     skin = [(piece.copy, own) for piece, own in zip(pieces, points, strict=True) if piece.is_skin]
     head, forward = _head(copier, skin) if skin else (np.empty((0, 3)), _FORWARD)
     if not len(head):
-        return [np.zeros(len(own), bool) for own in points]
+        return [np.zeros(len(own)) for own in points]
     low, high = head.min(0), head.max(0)
     middle, reach = (low + high) / 2, 0.55 * (high - low)
     bare = [piece.original not in copier.worn and not hair.is_fitted(piece.original) for piece in pieces]
     return [
-        (np.abs(own - middle) < reach).all(1) & ((own - middle) @ forward > -0.1 * reach.min()) & shows
+        (np.abs(own - middle) < reach).all(1)
+        * shows
+        * np.where((own - middle) @ forward > -0.1 * reach.min(), 1, _BACK)
         for own, shows in zip(points, bare, strict=True)
     ]
 

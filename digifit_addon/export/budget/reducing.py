@@ -21,6 +21,8 @@ from .pieces import FACE, SEEN, Piece, shape
 _FREE, _NORMALS, _ISLAND, _PIECE = "digifit_free", "digifit_normals", "digifit_island", "digifit_piece"
 _SAME_MOVE, _SAME_WEIGHT = 1e-4, 0.02
 _LEAST = 16  # triangles of a piece, or a small one would vanish
+_BENDING = 3.0  # weight that changes hands in a metre
+_LININGS = ((0.25, 0.4), (0.65, 0.8))  # what is seen less than the first lies behind what is seen more than the second
 _GRAIN = 5e-6  # metres. Decimate takes no notice of weights on faces that are exactly flat
 
 
@@ -45,8 +47,10 @@ def reduce(stage: Stage, pieces: Sequence[Piece], most: int, gap: float, toggles
         yield Progress(0.2 + 0.5 * number / len(pieces), "Reducing", piece.original.name)
         if share < triangle_count(piece.copy.data):
             _reduce(stage, piece.copy, own, share, price)
-    for number in reversed(range(len(pieces) - 1)):
+    _lift(stage, wholes, pieces)
+    for number in reversed(range(len(pieces))):
         yield Progress(1 - 0.3 * (number + 1) / len(pieces), "Reducing", pieces[number].original.name)
+        _tuck_lining(stage, wholes[number].copy, pieces[number].copy)
         _tuck(stage, wholes[number:], pieces[number:], gap, toggles)
     for piece in pieces:
         if _NORMALS in (mesh := piece.copy.data).attributes:
@@ -184,11 +188,40 @@ def _pinned_uv(stage: Stage, copy: Object, corners: Array, uv: Array, island: Ar
     return np.where(near[:, None], found, carried)[wedge]
 
 
+def _lift(stage: Stage, wholes: Sequence[Piece], pieces: Sequence[Piece]) -> None:
+    """Hair and brows lie on skin that is in sight and must not be dented, so they give way themselves."""
+    pairs = [*zip(wholes, pieces, strict=True)]
+    for skin in ((shape(old.copy), shape(new.copy)) for old, new in pairs if new.is_skin):
+        for old, new in (pair for pair in pairs if not (pair[1].is_skin or pair[1].covers)):
+            still = np.zeros(len(new.copy.data.vertices))
+            shape_keys.displace(
+                new.copy, tucking.moves(stage, (shape(old.copy), shape(new.copy)), skin, 0, still, True)
+            )
+
+
+def _tuck_lining(stage: Stage, whole: Object, copy: Object) -> None:
+    """The hidden side of thick cloth, behind the side that shows."""
+
+    def seen_within(obj: Object, low: float, high: float) -> tucking.Shape:
+        points, triangles = shape(obj)
+        seen = arrays.read(obj.data, SEEN)[triangles].mean(1)
+        return points, triangles[(seen > low) & (seen < high)]
+
+    seen = arrays.read(copy.data, SEEN)
+    for hidden, shown in _LININGS:
+        inner, outer = ((seen_within(whole, *ends), seen_within(copy, *ends)) for ends in ((-1, hidden), (shown, 2)))
+        moves = tucking.moves(stage, inner, outer, 0, np.zeros(len(seen)), True)
+        stays = (seen > shown) | (arrays.read(copy.data, FACE) > 0)
+        shape_keys.displace(copy, moves * ~stays[twins(inner[1][0]), None])
+
+
 def _tuck(
     stage: Stage, wholes: Sequence[Piece], pieces: Sequence[Piece], gap: float, toggles: Mapping[str, Object]
 ) -> None:
     """The first piece under the others. Under a garment that comes off, the move goes into that garment's key."""
     inner, garments = pieces[0], set(toggles.values())
+    points, triangles = shape(inner.copy)
+    bends = np.minimum(detail.steepness(points, edges_of(triangles)[0], [_weights(inner.copy)]) / _BENDING, 1)
     for whole, outer in zip(wholes[1:], pieces[1:], strict=True):
         key = next((k for k in shape_keys.sliders(inner.copy) if toggles.get(k.name) == outer.original), None)
         for worn in ({inner.original, outer.original}, garments) if key else (garments,):
@@ -196,7 +229,9 @@ def _tuck(
             layers = [
                 (shape(old.copy, values), shape(new.copy, values)) for old, new in ((wholes[0], inner), (whole, outer))
             ]
-            moves = tucking.moves(stage, layers[0], layers[1], gap * outer.covers, inner.is_skin)
+            moves = tucking.moves(
+                stage, layers[0], layers[1], gap * outer.covers, bends * outer.covers, not inner.is_skin
+            )
             if key:
                 arrays.put(key.points, "co", shape_keys.points(key) + moves)
             elif moves.any():
