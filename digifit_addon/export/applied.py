@@ -122,8 +122,8 @@ def apply(character: Character, options: Options, stand_alone: bool) -> Steps[Ap
                 key.value = 1.0
             spending, by_level = Spending(copier, options.budget, copies, keys), [copies]
             if budgeted:
-                yield from part(spending.cut_down(), 0.1, 0.8)
-                lods = yield from part(spending.finish(), 0.8, 1.0)
+                yield from part(spending.paint(), 0.1, 0.7)
+                lods = yield from part(spending.reduce(), 0.7, 1.0)
                 by_level += [{obj: level[copy] for obj, copy in copies.items() if copy in level} for level in lods]
                 for copy in (copy for level in by_level for copy in level.values()):
                     copy.data.transform(Matrix.Scale(1 / copier.metres, 4), shape_keys=True)
@@ -207,8 +207,8 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Ste
             if not (meshes := [copy for copy in copies.values() if copy.data.polygons]):
                 raise DigiFitError('Nothing of "{}" can be seen.', character.body.name)
             spending = Spending(copier, options.budget, copies, keys)
-            yield from part(spending.cut_down(for_fbx=kind == "FBX"), 0.1, 0.7)
-            yield Progress(0.7, "Choosing bones")
+            yield from part(spending.paint(for_fbx=kind == "FBX"), 0.1, 0.65)
+            yield Progress(0.65, "Choosing bones")
             if options.merge:
                 merging.share_rig(copies)
             _limit_influences(copies.values(), options)
@@ -221,12 +221,13 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Ste
             garments = rigger.rig({obj: copies[obj] for obj in free}, layerings)
             for garment in garments if kind == "VRM" else ():
                 garment.colliders = ()  # it has colliders of its own, which are no bones
+            lods = yield from part(spending.reduce(name for each in garments for name in each.helpers), 0.7, 0.9)
             after = after._replace(
+                triangles=sum(triangle_count(mesh.data) for mesh in meshes),
                 meshes=1 if options.merge else after.meshes,
                 bones=bones + sum(len(garment.new_bones) + len(garment.colliders) for garment in garments),
                 influences=max([after.influences, *(garment.influences for garment in garments)]),
             )
-            lods = yield from part(spending.finish(), 0.75, 0.9)
             cost = report.cost(after, meshes, options.merge, target)
             lod_triangles = tuple(sum(triangle_count(copy.data) for copy in level.values()) for level in lods)
             yield Progress(0.9, "Exporting", path.name)

@@ -1,6 +1,6 @@
 """What makes copies cheap to draw: one mesh, and few bones on a vertex."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 import bpy
 import numpy as np
@@ -12,14 +12,22 @@ from ..errors import DigiFitError
 from ..preview import modifiers
 from ..wardrobe.bake.layout import artists_uv_map
 from ..wardrobe.garments.importing import hang_on
-from ..wardrobe.read.rig import bone_weights
 
 
 def limit_influences(copy: Object, most: int) -> None:
-    """Keep each vertex's strongest bones, with weights that add up to 1."""
-    if not (rig := modifiers.rig_of(copy)):
+    keep_strongest(copy, deforming(copy), most)
+
+
+def deforming(copy: Object) -> frozenset[str]:
+    rig = modifiers.rig_of(copy)
+    return frozenset(bone.name for bone in rig.data.bones if bone.use_deform) if rig else frozenset()
+
+
+def keep_strongest(copy: Object, bones: Container[str], most: int) -> None:
+    """Of these bones on each vertex, with weights that add up to 1."""
+    weights = vertex_groups.read(copy).only(bones)
+    if not weights.names:
         return
-    weights = bone_weights(copy, rig)
     order = np.lexsort((-weights.value, weights.vertex))
     rank = np.empty(len(order), int)
     rank[order] = np.arange(len(order)) - np.searchsorted(weights.vertex, weights.vertex)
@@ -27,7 +35,7 @@ def limit_influences(copy: Object, most: int) -> None:
     weights.value /= weights.totals()[weights.vertex]
     everything = list(range(weights.count))
     for group in copy.vertex_groups:
-        if group.name in rig.data.bones:
+        if group.name in bones:
             group.remove(everything)
     vertex_groups.write(copy, weights)
 

@@ -83,3 +83,10 @@ def bound_keys(rig: Object | None) -> set[str]:
     found = addon.of_rig(rig)
     lists = [listed for listed in _lists(found) if listed.key == "index"] if found else []
     return {str(bind.index) for listed in lists for bind in listed.binds}
+
+
+def bound_materials(rig: Object | None) -> set[ID | None]:
+    """Those whose colour or texture an expression changes."""
+    found = addon.of_rig(rig)
+    lists = [listed for listed in _lists(found) if listed.target == "material"] if found else []
+    return {_target(bind, "material") for listed in lists for bind in listed.binds}

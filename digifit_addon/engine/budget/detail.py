@@ -9,9 +9,9 @@ from ...geometry.rays import Target
 
 _WAYS, _OPEN = 24, 0.3  # rays from a vertex, and the share of them that gets away from one in plain sight
 _MOST_RAYS = 2_000_000
-SEEN, FACE, SEAM, BEND, KEY = 1.0, 16.0, 2.0, 2.0, 12.0  # how hard each holds on to a vertex
+SEEN, FACE, SEAM, BEND, KEY = 2.0, 30.0, 5.0, 14.0, 20.0  # how hard each holds on to a vertex
 MOST = SEEN + FACE + SEAM + BEND + KEY
-FULL_BEND = 15.0  # weight that changes hands in a metre, as at an elbow
+_FULL_BEND = 15.0  # weight that changes hands in a metre, as at an elbow
 _SAG = 0.03  # how far an edge of a reduced mesh lies from the surface, for its length
 
 
@@ -35,7 +35,7 @@ def steepness(points: Array, edges: Array, fields: Iterable[Array]) -> Array:
 
 def hold(seen: Array, face: Array, seam: Array, bend: Array, strain: Array) -> Array:
     """From 0 to MOST. bend is the `steepness` of the weights, and strain that of the shape keys."""
-    moving = BEND * np.minimum(bend / FULL_BEND, 1) + KEY * np.minimum(strain, 1) ** 2
+    moving = BEND * np.sqrt(np.minimum(bend / _FULL_BEND, 1)) + KEY * np.minimum(strain, 1) ** 2
     return seen * (SEEN + SEAM * seam) + np.sqrt(seen) * FACE * face + (0.3 + 0.7 * seen) * moving
 
 

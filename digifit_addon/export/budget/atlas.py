@@ -9,11 +9,13 @@ from bpy.types import ID, Material
 from ... import limits
 from ...blender import arrays, packing
 from ...blender.stage import Stage, open_stage
+from ...blender.vrm import bindings
 from ...engine.budget import charts
 from ...engine.budget.charts import SPATIAL, SQUARE, Charts, Surface
 from ...errors import DigiFitError
 from ...geometry import raster
 from ...geometry.mesh import Array, is_inside_out, join, twins
+from ...preview import modifiers
 from ...progress import Progress, Steps, part
 from ...wardrobe.bake.layout import artists_uv_map
 from ..copies import Copier
@@ -56,6 +58,7 @@ def _sort(copier: Copier, stage: Stage, pieces: Sequence[Piece]) -> tuple[list[S
     """What can be merged. The rest gets a warning."""
     known, sources, shares = dict[tuple[Material | None, str], int](), list[Source](), []
     names = {copy: original.name for original, copy in copier.materials.items()}
+    bound = {copier.materials.get(each) for each in bindings.bound_materials(modifiers.rig_of(copier.character.body))}
     for piece in pieces:
         slots, uv_map = _slots(piece), artists_uv_map(piece.copy.data)
         numbers = np.full(len(_materials(piece)), -1)
@@ -64,6 +67,8 @@ def _sort(copier: Copier, stage: Stage, pieces: Sequence[Piece]) -> tuple[list[S
                 found = channels.read(stage, material, uv_map)
                 if material and material.use_backface_culling and _is_outline(piece, slots == slot):
                     found = DigiFitError("it is an outline, which shows only from behind")
+                if material and material in bound:
+                    found = DigiFitError("a VRM expression changes it")
                 if isinstance(found, Source):
                     sources.append(found)
                 else:

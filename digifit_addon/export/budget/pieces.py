@@ -30,6 +30,7 @@ class Piece(NamedTuple):
     copy: Object
     is_skin: bool
     covers: bool
+    bones: frozenset[str] = frozenset()  # those that may move it
 
 
 def shape(copy: Object, values: Mapping[str, float] | None = None) -> tuple[Array, Array]:

@@ -6,14 +6,12 @@ import bmesh
 import numpy as np
 from bpy.types import Modifier, Object
 
-from ...blender import arrays, realising, shape_keys
+from ...blender import arrays, realising, shape_keys, vertex_groups
 from ...blender.stage import NAME, Stage
 from ...engine.budget import detail, seams, tucking
 from ...geometry.mesh import Array, area_vectors, barycentric, blend, components, edges_of, join, length, twins, unit
-from ...preview import modifiers
 from ...progress import Progress, Steps
 from ...wardrobe.bake.layout import artists_uv_map
-from ...wardrobe.read.rig import bone_weights
 from ...wardrobe.read.validate import triangle_count
 from .. import merging
 from .pieces import FACE, SEEN, Piece, shape
@@ -22,7 +20,7 @@ _FREE, _NORMALS, _ISLAND, _PIECE = "digifit_free", "digifit_normals", "digifit_i
 _SAME_MOVE, _SAME_WEIGHT = 1e-4, 0.02
 _LEAST = 16  # triangles of a piece, or a small one would vanish
 _BENDING = 3.0  # weight that changes hands in a metre
-_LININGS = ((0.25, 0.4), (0.65, 0.8))  # what is seen less than the first lies behind what is seen more than the second
+_LINING, _SHELL = 0.35, 0.5  # what is seen less than the first lies behind what is seen more than the second
 _GRAIN = 5e-6  # metres. Decimate takes no notice of weights on faces that are exactly flat
 
 
@@ -36,7 +34,7 @@ def reduce(stage: Stage, pieces: Sequence[Piece], most: int, gap: float, toggles
         return
     yield Progress(0.0, "Reducing")
     for piece in pieces:
-        _prepare(piece.copy)
+        _prepare(piece)
     wholes = [piece._replace(copy=duplicate(stage, piece.copy)) for piece in pieces]
     free = _freedom(pieces, toggles)
     shapes = [(shape_keys.basis(piece.copy), arrays.triangles(piece.copy.data)) for piece in pieces]
@@ -46,7 +44,7 @@ def reduce(stage: Stage, pieces: Sequence[Piece], most: int, gap: float, toggles
     for number, (piece, own, share) in enumerate(zip(pieces, free, shares, strict=True)):
         yield Progress(0.2 + 0.5 * number / len(pieces), "Reducing", piece.original.name)
         if share < triangle_count(piece.copy.data):
-            _reduce(stage, piece.copy, own, share, price)
+            _reduce(stage, piece, own, share, price)
     _lift(stage, wholes, pieces)
     for number in reversed(range(len(pieces))):
         yield Progress(1 - 0.3 * (number + 1) / len(pieces), "Reducing", pieces[number].original.name)
@@ -66,20 +64,19 @@ def duplicate(stage: Stage, copy: Object) -> Object:
     return twin
 
 
-def _weights(copy: Object) -> Array:
-    rig = modifiers.rig_of(copy)
-    return bone_weights(copy, rig).dense() if rig else np.zeros((len(copy.data.vertices), 1))
+def _weights(piece: Piece) -> Array:
+    return vertex_groups.read(piece.copy).only(piece.bones).dense()
 
 
-def _prepare(copy: Object) -> None:
+def _prepare(piece: Piece) -> None:
     """Triangles, welded where an importer split them, or Decimate would open cracks. They remember their normals."""
-    mesh = copy.data
+    copy, mesh = piece.copy, piece.copy.data
     if mesh.has_custom_normals or arrays.get(mesh.polygons, "use_smooth", dtype=bool).any():
         normals = arrays.get(mesh.corner_normals, "vector", 3)
         arrays.write(mesh, _NORMALS, np.pad(normals, ((0, 0), (0, 1))), "CORNER")  # Decimate blends colours only
     pairs = seams.splits(shape_keys.basis(copy), arrays.triangles(mesh))
     if len(pairs):  # lips may touch, and still part
-        fields = [(_weights(copy), _SAME_WEIGHT), *((move, _SAME_MOVE) for move in shape_keys.deltas(copy).values())]
+        fields = [(_weights(piece), _SAME_WEIGHT), *((move, _SAME_MOVE) for move in shape_keys.deltas(copy).values())]
         for values, tolerance in fields:
             pairs = pairs[length(values[pairs[:, 0]] - values[pairs[:, 1]]) < tolerance]
     edit = bmesh.new()
@@ -111,14 +108,15 @@ def _wedges(copy: Object) -> Array:
 def _freedom(pieces: Sequence[Piece], toggles: Mapping[str, Object]) -> list[Array]:
     """Decimate's weights: 1 where a vertex may go, and 0 where it must stay, since another mesh joins on there."""
     found, rims = [], []
-    for _, copy, _, _ in pieces:
+    for piece in pieces:
+        copy = piece.copy
         points, triangles = shape_keys.basis(copy), _triangles(copy)
         edges, moves = edges_of(triangles)[0], shape_keys.deltas(copy)
         hold = detail.hold(
             arrays.read(copy.data, SEEN).clip(0, 1),
             arrays.read(copy.data, FACE).clip(0, 1),
             seams.on_seams(len(points), triangles, _wedges(copy)),
-            detail.steepness(points, edges, [_weights(copy)]),
+            detail.steepness(points, edges, [_weights(piece)]),
             detail.steepness(points, edges, (move for name, move in moves.items() if name not in toggles)),
         )
         found.append(1 - 0.99 * hold / detail.MOST)
@@ -154,16 +152,17 @@ def _shares(stage: Stage, shapes: Sequence[tuple[Array, Array]], free: Array, mo
     return np.maximum(shares, least).tolist()
 
 
-def _reduce(stage: Stage, copy: Object, free: Array, most: int, price: float) -> None:
+def _reduce(stage: Stage, piece: Piece, free: Array, most: int, price: float) -> None:
+    copy = piece.copy
     before = shape_keys.basis(copy)[_triangles(copy)], _uv(copy), seams.islands(_wedges(copy))
-    influences = int(np.count_nonzero(_weights(copy), axis=1).max())
+    influences = int(np.count_nonzero(_weights(piece), axis=1).max())
     arrays.write(copy.data, _ISLAND, before[2], "FACE")
     realising.realise(stage, copy, [_decimate(copy, free, most, price).name], replace=True)
     copy.vertex_groups.remove(copy.vertex_groups[_FREE])
     if name := artists_uv_map(copy.data):
         arrays.write(copy.data, name, _pinned_uv(stage, copy, *before), "CORNER")
     arrays.discard(copy.data, _ISLAND)
-    merging.limit_influences(copy, influences)
+    merging.keep_strongest(copy, piece.bones, influences)
 
 
 def _pinned_uv(stage: Stage, copy: Object, corners: Array, uv: Array, island: Array) -> Array:
@@ -208,11 +207,10 @@ def _tuck_lining(stage: Stage, whole: Object, copy: Object) -> None:
         return points, triangles[(seen > low) & (seen < high)]
 
     seen = arrays.read(copy.data, SEEN)
-    for hidden, shown in _LININGS:
-        inner, outer = ((seen_within(whole, *ends), seen_within(copy, *ends)) for ends in ((-1, hidden), (shown, 2)))
-        moves = tucking.moves(stage, inner, outer, 0, np.zeros(len(seen)), True)
-        stays = (seen > shown) | (arrays.read(copy.data, FACE) > 0)
-        shape_keys.displace(copy, moves * ~stays[twins(inner[1][0]), None])
+    inner, outer = ((seen_within(whole, *ends), seen_within(copy, *ends)) for ends in ((-1, _LINING), (_SHELL, 2)))
+    moves = tucking.moves(stage, inner, outer, 0, np.zeros(len(seen)), True)
+    stays = (seen > _SHELL) | (arrays.read(copy.data, FACE) > 0)
+    shape_keys.displace(copy, moves * ~stays[twins(inner[1][0]), None])
 
 
 def _tuck(
@@ -221,7 +219,7 @@ def _tuck(
     """The first piece under the others. Under a garment that comes off, the move goes into that garment's key."""
     inner, garments = pieces[0], set(toggles.values())
     points, triangles = shape(inner.copy)
-    bends = np.minimum(detail.steepness(points, edges_of(triangles)[0], [_weights(inner.copy)]) / _BENDING, 1)
+    bends = np.minimum(detail.steepness(points, edges_of(triangles)[0], [_weights(inner)]) / _BENDING, 1)
     for whole, outer in zip(wholes[1:], pieces[1:], strict=True):
         key = next((k for k in shape_keys.sliders(inner.copy) if toggles.get(k.name) == outer.original), None)
         for worn in ({inner.original, outer.original}, garments) if key else (garments,):

@@ -1,6 +1,6 @@
 """A budget, and the steps that bring copies within it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from bpy.types import ID, Object
@@ -8,6 +8,7 @@ from bpy.types import ID, Object
 from ...blender.stage import open_stage
 from ...errors import DigiFitError
 from ...progress import Progress, Steps, part
+from .. import merging
 from ..copies import Copier, to_world
 from . import atlas, levels, pieces, reducing
 from .pieces import Piece
@@ -38,8 +39,8 @@ class Spending:
         self.made: list[ID] = []  # the atlas's materials and images
         self._pieces: Sequence[Piece] = []
 
-    def cut_down(self, for_fbx: bool = False) -> Steps[None]:
-        """Leaves the copies in the file's space."""
+    def paint(self, for_fbx: bool = False) -> Steps[None]:
+        """The atlas, if any. Leaves the copies in the file's space."""
         copier = self.copier
         if self.size or self.triangles or self.lods:
             yield Progress(0.0, "Finding what is in sight")
@@ -47,12 +48,17 @@ class Spending:
         if self.size:
             one_material = bool(self.target and self.target.limits.materials == 1)
             options = atlas.Options(self.size, self.budget.atlas is not None, for_fbx, one_material)
-            self.made = yield from part(atlas.build(copier, self._pieces, options), 0.1, 0.7)
+            self.made = yield from part(atlas.build(copier, self._pieces, options), 0.1, 1.0)
         for copy in self.copies.values():
             to_world(copy, copier.metres, copier.shift)
+
+    def reduce(self, helpers: Iterable[str] = ()) -> Steps[list[levels.Level]]:
+        """Returns the further levels of detail. helpers names the bones that the rig does not have yet."""
+        copier, more = self.copier, frozenset(helpers)
+        self._pieces = [piece._replace(bones=merging.deforming(piece.copy) | more) for piece in self._pieces]
         if self.triangles:
             with open_stage() as stage:
-                yield from part(reducing.reduce(stage, self._pieces, self.triangles, self.gap, self.toggles), 0.7, 1.0)
+                yield from part(reducing.reduce(stage, self._pieces, self.triangles, self.gap, self.toggles), 0.0, 0.6)
             if (reached := reducing.count(self._pieces)) > self.triangles:
                 warning = DigiFitError(
                     "{} triangles is the nearest to {} that these meshes allow. Small pieces cannot be reduced.",
@@ -60,10 +66,7 @@ class Spending:
                     f"{self.triangles:,}",
                 )
                 copier.warnings.append(warning)
-
-    def finish(self) -> Steps[list[levels.Level]]:
-        """The further levels of detail, from the copies as they are now."""
-        found = yield from levels.make(self.copier.stage, self._pieces, self.lods, self.gap, self.toggles)
+        found = yield from part(levels.make(copier.stage, self._pieces, self.lods, self.gap, self.toggles), 0.6, 1.0)
         for copy in (*self.copies.values(), *(copy for level in found for copy in level.values())):
             pieces.unmark(copy)
         return found

@@ -41,6 +41,7 @@ TEXTS = {
     "VRChat ranks it {pc} on PC, and {mobile} on mobile.": "VRChat 的评级：电脑版为 {pc}，移动版为 {mobile}。",
     '"{}" stays out of the atlas: {}.': "“{}”未并入图集：{}。",
     "it bends light, as glass does": "它像玻璃一样折射光线",
+    "a VRM expression changes it": "有 VRM 表情会改变它",
     "it is animated": "它带有动画",
     "it has no Material Output": "它没有材质输出节点",
     "it is an outline, which shows only from behind": "它是只显示背面的描边",
