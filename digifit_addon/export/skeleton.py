@@ -100,6 +100,8 @@ def prune(rig: Object, pruning: Pruning, clips: Sequence[Clip], one_root: bool) 
     if not (pruning.dropped or (one_root and len(roots) > 1)):
         return
     number = {name: place for place, name in enumerate(rig.pose.bones.keys())}
+    for owner in (rig, rig.data):  # their drivers name bones
+        owner.animation_data_clear()
     with space.editing(rig.data):
         edited = rig.data.edit_bones
         for name in pruning.parents:

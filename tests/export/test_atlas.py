@@ -1,5 +1,7 @@
 """An atlas must show at each place of the character what its own material showed there."""
 
+import importlib.util
+
 import bpy
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from support import snapshot
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, images, materials
+from digifit_addon.blender.vrm import addon
 from digifit_addon.geometry import png, raster
 from digifit_addon.geometry.mesh import area_vectors, length
 
@@ -143,3 +146,14 @@ def test_unlit_materials_stay_unlit_and_vertex_colours_count_once(small, tmp_pat
     assert [[*each["extensions"]] for each in tree["materials"]] == [["KHR_materials_unlit"]]
     assert "COLOR_0" not in tree["meshes"][0]["primitives"][0]["attributes"]
     assert np.abs(shown(api.apply(body, atlas=64)[2], "Color")[1][:, :3] - (0.9, 0.1, 0.2)).max() < 0.01
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("io_scene_vrm"), reason="needs the VRM add-on")
+@pytest.mark.slow
+def test_a_toon_material_gives_its_lit_colour(small):
+    addon.require()
+    toon = paint(small["Vest"]).vrm_addon_extension.mtoon1
+    toon.enabled = True
+    toon.pbr_metallic_roughness.base_color_factor = 0.1, 0.5, 0.3, 1
+    api.bake(small.body)
+    assert np.abs(shown(api.apply(small.body, atlas=64)[2], "Color")[1] - (0.1, 0.5, 0.3, 1)).max() < 0.01

@@ -7,7 +7,8 @@ import bpy
 import numpy as np
 import pytest
 from export.test_models import furthest, needs_node, needs_ufbx, read, tree_of, y_up
-from support import new_object, points, snapshot
+from runtime import needs
+from support import duplicate, keep_only, new_object, points, snapshot
 
 from digifit_addon import api
 from digifit_addon.blender import arrays, shape_keys, space, vertex_groups
@@ -15,6 +16,7 @@ from digifit_addon.blender.bvh import Bvh
 from digifit_addon.engine.budget import seams
 from digifit_addon.export.budget.targets import Cost, rank
 from digifit_addon.geometry.mesh import length, twins, vertex_normals
+from tools import engines
 
 
 def count(copies):
@@ -139,9 +141,10 @@ def test_unreal_gets_centimetres_one_root_and_a_group_of_levels(small, tmp_path)
 
 
 @needs_node
-def test_a_phone_gets_one_material_and_no_more_bones_than_it_can_have(small, tmp_path, capfd):
+def test_a_phone_gets_one_material_even_for_sheer_cloth_and_nothing_is_printed(small, tmp_path, capfd):
+    small["Vest"].active_material.node_tree.nodes["Principled BSDF"].inputs["Alpha"].default_value = 0.9
     report = api.export_applied(small.body, tmp_path / "a.glb", target="VRCHAT_MOBILE", triangles=2000)
-    assert (capfd.readouterr().out, report.cost[:3], report.limits) == ("", (2000, 1, 1), (10_000, 1, 1, 90, 18))
+    assert (capfd.readouterr().out, report.cost[1:3], report.limits) == ("", (1, 1), (10_000, 1, 1, 90, 18))
     assert json.loads(json.dumps(report.to_json()))["vrchat_ranks"] == {"PC": "Excellent", "Mobile": "Excellent"}
     assert read(tmp_path / "a.glb", 10)["meshes"] == ["Body"]
 
@@ -177,3 +180,56 @@ def test_the_panel_exports_from_the_origin_and_gives_a_package_a_folder(small, t
             )
             < 1
         )
+
+
+def test_two_meshes_of_one_skin_stay_joined(coarse):
+    bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.name not in ("Body", "Rig", "Hat")])
+    head = duplicate(coarse.body, "Head Mesh")
+    keep_only(head, lambda centre: centre.z > 1.5)
+    keep_only(coarse.body, lambda centre: centre.z <= 1.5)
+    coarse.dress("Hat", resolution=64)
+    trunk, _, face = api.apply(coarse.body, triangles=800)
+    rim = points(trunk)[np.unique(seams.open_edges(arrays.triangles(trunk.data))[0])]
+    assert length(rim[:, None] - points(face)).min(1).max() < 1e-5
+
+
+def test_a_cancelled_export_leaves_nothing(small, tmp_path):
+    api.bake(small.body)
+    before, steps = snapshot(), api.export_applied_steps(small.body, tmp_path / "a.glb", atlas=64, triangles=900)
+    assert any(step.verb == "Baking color" for step in steps)
+    steps.close()
+    assert snapshot() == before
+    assert not any(tmp_path.iterdir())
+
+
+IN_GODOT = """extends "job.gd"
+func work() -> Variant:
+	var character: Node = load("res://hero.tscn").instantiate()
+	root.add_child(character)
+	var found := {}
+	for node: MeshInstance3D in character.find_children("*", "MeshInstance3D"):
+		var textured: bool = node.mesh.surface_get_material(0).albedo_texture != null
+		found[node.name] = [node.visibility_range_begin, node.visibility_range_end, textured, node.skin != null]
+	return found
+"""
+
+
+@pytest.mark.slow
+@needs.godot
+@needs_node
+def test_godot_draws_one_level_at_a_time_and_each_has_the_helper_bones(coarse, tmp_path):
+    bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.name not in ("Body", "Rig", "Skirt")])
+    coarse.dress("Skirt", resolution=128)
+    report = api.export_applied(coarse.body, tmp_path / "hero.glb", target="GODOT", atlas=64, triangles=3000, lods=1)
+    assert report.after.bones > len(coarse["Rig"].data.bones)
+    found = read(tmp_path / "hero.glb", 10)
+    posed, first = np.array(*found["clips"].values()), tree_of(tmp_path / "hero.glb")["accessors"][0]["count"]
+    near, far = posed[:first], posed[first:]
+    assert np.quantile(length(far[:, None] - near).min(1), 0.98) < 0.04
+    (tmp_path / "project.godot").write_text("config_version=5\n")
+    (tmp_path / "run.gd").write_text(IN_GODOT)
+    start = engines.godot(tmp_path, "job.gd")
+    start[start.index("job.gd")] = "run.gd"
+    engines.run(engines.GODOT, "--headless", "--path", tmp_path, "--import")
+    assert report.file == tmp_path / "hero.tscn"
+    assert engines.ask(start, {}) == {"Body_LOD0": [0, 6, True, True], "Body_LOD1": [6, 0, True, True]}

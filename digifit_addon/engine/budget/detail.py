@@ -1,18 +1,38 @@
 """Where a reduced mesh should keep its vertices. Decimation itself sees only the shape at rest."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.mesh import Array, length, spiral
+from ...geometry.mesh import Array, length, spiral, unit
 from ...geometry.rays import Target
 
 _WAYS, _OPEN = 24, 0.3  # rays from a vertex, and the share of them that gets away from one in plain sight
 _MOST_RAYS = 2_000_000
-SEEN, FACE, SEAM, BEND, KEY = 2.0, 30.0, 5.0, 14.0, 20.0  # how hard each holds on to a vertex
+SEEN, FACE, SEAM, BEND, KEY = 2.0, 12.0, 5.0, 14.0, 20.0  # how hard each holds on to a vertex
 MOST = SEEN + FACE + SEAM + BEND + KEY
 _FULL_BEND = 15.0  # weight that changes hands in a metre, as at an elbow
+_MAGNIFIED = 1.6
 _SAG = 0.03  # how far an edge of a reduced mesh lies from the surface, for its length
+
+
+class Lens(NamedTuple):
+    """Decimate allows the same error everywhere. A face that it sees larger keeps its eyelids and lips."""
+
+    centre: Array
+    radius: float
+
+    @classmethod
+    def over(cls, face: Array) -> "Lens":
+        centre = (face.min(0) + face.max(0)) / 2 if len(face) else np.zeros(3)
+        return cls(centre, float(length(face - centre).max(initial=0)))
+
+    def moves(self, points: Array, back: bool = False) -> Array:
+        """Those that magnify what is within the radius and push the rest outwards, or those that undo that."""
+        away = points - self.centre
+        within = np.minimum(length(away) / (_MAGNIFIED if back else 1), self.radius)
+        return unit(away) * ((_MAGNIFIED - 1) * within * (-1 if back else 1))[:, None]
 
 
 def exposure(outfit: Target, points: Array) -> Array:

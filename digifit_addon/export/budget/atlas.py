@@ -14,7 +14,7 @@ from ...engine.budget import charts
 from ...engine.budget.charts import SPATIAL, SQUARE, Charts, Surface
 from ...errors import DigiFitError
 from ...geometry import raster
-from ...geometry.mesh import Array, is_inside_out, join, twins
+from ...geometry.mesh import Array, area_vectors, is_inside_out, join, length, twins
 from ...preview import modifiers
 from ...progress import Progress, Steps, part
 from ...wardrobe.bake.layout import artists_uv_map
@@ -193,6 +193,9 @@ def build(copier: Copier, pieces: Sequence[Piece], options: Options) -> Steps[li
         culled = np.array([source.plain.use_backface_culling for source in sources])[surface.material]
     yield Progress(0.9, "Packing the atlas")
     uv = _placed(cut.flat, matrices[cut.chart])
+    in_sight = length(area_vectors(surface.points, surface.triangles)) * surface.seen + 1e-12
+    speculars = np.array([source.specular for source in sources])[surface.material]
+    maps.specular = round(float(np.average(speculars, weights=in_sight)), 2)  # no atlas has a map of it
     sheer = _has_alpha(cut, uv, maps.colour[..., 3])
     mode = CUT_OUT if all(sources[number].cut_out for number in np.unique(surface.material[sheer])) else BLENDED
     if not sheer.any():

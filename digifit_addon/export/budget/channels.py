@@ -23,6 +23,7 @@ _KNOWN = {"MIX_SHADER", "ADD_SHADER", "BSDF_TRANSPARENT", *_SURFACES}
 _BY_VIEW = {"FRESNEL", "LAYER_WEIGHT", "CAMERA", "SHADERTORGB", "VECT_TRANSFORM"}
 _VIEW_OUTPUTS = {"Camera", "Window", "Reflection", "Incoming"}
 _BY_PLACE = {"VERTEX_COLOR", "ATTRIBUTE", "BUMP", "OBJECT_INFO", "AMBIENT_OCCLUSION", "BEVEL", "WIREFRAME", "TANGENT"}
+_SPECULAR = "Specular IOR Level"
 _THRESHOLDS = {"ROUND", "LESS_THAN", "GREATER_THAN"}
 _ROUND_THE_UVS = 1024  # texels, for a pattern that has no image
 _WHITE, _BLACK = (1.0, 1.0, 1.0, 1.0), (0.0, 0.0, 0.0, 1.0)
@@ -40,6 +41,7 @@ class Source:
     unlit: bool
     glows: bool
     bumpy: bool
+    specular: float
     cut_out: bool  # its alpha is 0 or 1
 
 
@@ -62,16 +64,23 @@ def _node(tree: NodeTree, kind: str, *inputs: Input, operation: str = "") -> Nod
     return node.outputs[0]
 
 
+def _has_image(socket: NodeSocket) -> bool:
+    return bool(getattr(shading.origin(socket, ())[0].node, "image", None))
+
+
 def _without_toon(tree: NodeTree) -> bool:
     """MToon, as the VRM add-on builds it, becomes a matte surface in its lit colour. False if there is none."""
     if not (toon := next((node for node in tree.nodes if "Lit Color Texture Color" in node.inputs), None)):
         return False
 
-    def product(kind: str, *names: str) -> NodeSocket:
-        return _node(tree, kind, *(toon.inputs[name] for name in names), operation="MULTIPLY")
+    def product(kind: str, factor: str, texture: str) -> Input:
+        if not _has_image(toon.inputs[texture]):
+            return toon.inputs[factor]
+        return _node(tree, kind, toon.inputs[factor], toon.inputs[texture], operation="MULTIPLY")
 
     surface = _node(tree, "BsdfPrincipled", product("VectorMath", "Lit Color", "Lit Color Texture Color"), 0.0, 1.0)
     inputs = surface.node.inputs
+    inputs[_SPECULAR].default_value = 0.0
     if mode := toon.inputs["Alpha Mode"].default_value:
         alpha = product("Math", "Lit Color Alpha", "Lit Color Texture Alpha")
         cut = _node(tree, "Math", alpha, toon.inputs["Alpha Cutoff"], operation="GREATER_THAN")
@@ -80,10 +89,12 @@ def _without_toon(tree: NodeTree) -> bool:
         _feed(tree, inputs["Emission Color"], product("VectorMath", "Emissive Factor", "Emissive Texture"))
         _feed(tree, inputs["Emission Strength"], toon.inputs["Emissive Strength"])
     for bumps in (node for node in tree.nodes if node.type == "NORMAL_MAP"):
-        if getattr(shading.origin(bumps.inputs["Color"], ())[0].node, "image", None):
+        if _has_image(bumps.inputs["Color"]):
             _feed(tree, inputs["Normal"], bumps.outputs[0])
     tree.nodes.remove(toon)
-    tree.links.new(surface, tree.get_output_node("CYCLES").inputs["Surface"])
+    output = tree.get_output_node("CYCLES")
+    output.mute = False  # the group had one of its own
+    tree.links.new(surface, output.inputs["Surface"])
     return True
 
 
@@ -151,9 +162,11 @@ def read(stage: Stage, material: Material | None, uv_map: str) -> Source | DigiF
         plain = stage.adopt(material.copy())
     tree = plain.node_tree
     if not (output := tree.get_output_node("CYCLES")):
-        return DigiFitError("it has no Material Output")
+        return DigiFitError("nothing reaches its Material Output")
     if not _without_toon(tree) and compat.curves_of(tree):
         return DigiFitError("it is animated")
+    if output.mute or not output.inputs["Surface"].links:
+        return DigiFitError("nothing reaches its Material Output")
     tree.animation_data_clear()
     found = list(_upstream(output.inputs["Surface"]))
     if reason := next(filter(None, (_obstacle(*each) for each in found)), None):
@@ -178,8 +191,16 @@ def read(stage: Stage, material: Material | None, uv_map: str) -> Source | DigiF
         unlit=all(node.type in _GLOWING for node, _ in surfaces),
         glows=not surfaces or any(_glows(*each) for each in surfaces),
         bumpy=any("Normal" in n.inputs and shading.origin(n.inputs["Normal"], g)[0].is_output for n, g in surfaces),
+        specular=max((_specular(*each) for each in surfaces), default=0.0),
         cut_out=_has_threshold(shading.opacity(plain)),
     )
+
+
+def _specular(node: Node, groups: shading.Groups) -> float:
+    if node.type != "BSDF_PRINCIPLED":
+        return 0.5 * (node.type in _METAL)
+    source = shading.origin(node.inputs[_SPECULAR], groups)[0]
+    return 0.5 if source.is_output else float(source.default_value)
 
 
 def _glows(node: Node, groups: shading.Groups) -> bool:

@@ -1,6 +1,7 @@
 """The copies as a budget sees them: their order, and which of their vertices people look at."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -81,13 +82,15 @@ def unmark(copy: Object) -> None:
 
 def _faces(copier: Copier, pieces: Sequence[Piece], points: Sequence[Array]) -> list[Array]:
     """1 on the front of the head, with the eyes, lashes and teeth that lie there, and less on the ears and the back."""
-    skin = [(piece.copy, own) for piece, own in zip(pieces, points, strict=True) if piece.is_skin]
-    head, forward = _head(copier, skin) if skin else (np.empty((0, 3)), _FORWARD)
+    bare = [piece.original not in copier.worn and not hair.is_fitted(piece.original) for piece in pieces]
+    head, forward = np.empty((0, 3)), _FORWARD
+    for chosen in ([piece.is_skin for piece in pieces], bare):  # the head may be a mesh that is no part of the body
+        if not len(head) and any(chosen):
+            head, forward = _head(copier, [*compress(zip((p.copy for p in pieces), points, strict=True), chosen)])
     if not len(head):
         return [np.zeros(len(own)) for own in points]
     low, high = head.min(0), head.max(0)
     middle, reach = (low + high) / 2, 0.55 * (high - low)
-    bare = [piece.original not in copier.worn and not hair.is_fitted(piece.original) for piece in pieces]
     return [
         (np.abs(own - middle) < reach).all(1)
         * shows

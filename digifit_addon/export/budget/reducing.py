@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import bmesh
 import numpy as np
-from bpy.types import Modifier, Object
+from bpy.types import Modifier, Object, ShapeKey
 
 from ...blender import arrays, realising, shape_keys, vertex_groups
 from ...blender.stage import NAME, Stage
@@ -17,6 +17,7 @@ from .. import merging
 from .pieces import FACE, SEEN, Piece, shape
 
 _FREE, _NORMALS, _ISLAND, _PIECE = "digifit_free", "digifit_normals", "digifit_island", "digifit_piece"
+_JOINED = "digifit_joined"  # where another mesh joins on
 _SAME_MOVE, _SAME_WEIGHT = 1e-4, 0.02
 _LEAST = 16  # triangles of a piece, or a small one would vanish
 _BENDING = 3.0  # weight that changes hands in a metre
@@ -40,17 +41,22 @@ def reduce(stage: Stage, pieces: Sequence[Piece], most: int, gap: float, toggles
     shapes = [(shape_keys.basis(piece.copy), arrays.triangles(piece.copy.data)) for piece in pieces]
     area = float(length(area_vectors(*join(shapes))).sum())
     price = detail.price(area, count(pieces), most)
+    faces = [arrays.read(piece.copy.data, FACE) > 0.5 for piece in pieces]
+    lens = detail.Lens.over(np.concatenate([points[face] for (points, _), face in zip(shapes, faces, strict=True)]))
+    lenses = [lens if face.any() else lens._replace(radius=0.0) for face in faces]
+    shapes = [(points + own.moves(points), rows) for (points, rows), own in zip(shapes, lenses, strict=True)]
     shares = _shares(stage, shapes, np.concatenate(free), most, price)
-    for number, (piece, own, share) in enumerate(zip(pieces, free, shares, strict=True)):
+    for number, piece in enumerate(pieces):
         yield Progress(0.2 + 0.5 * number / len(pieces), "Reducing", piece.original.name)
-        if share < triangle_count(piece.copy.data):
-            _reduce(stage, piece, own, share, price)
+        if shares[number] < triangle_count(piece.copy.data):
+            _reduce(stage, piece, free[number], shares[number], price, lenses[number])
     _lift(stage, wholes, pieces)
     for number in reversed(range(len(pieces))):
         yield Progress(1 - 0.3 * (number + 1) / len(pieces), "Reducing", pieces[number].original.name)
         _tuck_lining(stage, wholes[number].copy, pieces[number].copy)
         _tuck(stage, wholes[number:], pieces[number:], gap, toggles)
     for piece in pieces:
+        arrays.discard(piece.copy.data, _JOINED)
         if _NORMALS in (mesh := piece.copy.data).attributes:
             mesh.normals_split_custom_set(unit(arrays.read(mesh, _NORMALS)[:, :3]).tolist())
             arrays.discard(mesh, _NORMALS)
@@ -126,6 +132,7 @@ def _freedom(pieces: Sequence[Piece], toggles: Mapping[str, Object]) -> list[Arr
     shared = np.isin(place, place[owner != owner[place]])
     for number, (piece, free, rim) in enumerate(zip(pieces, found, rims, strict=True)):
         free[rim[shared[owner == number]]] = 0
+        arrays.write(piece.copy.data, _JOINED, 1.0 * (free == 0))
         grain = np.random.default_rng(0).uniform(-_GRAIN, _GRAIN, (len(free), 3))
         shape_keys.displace(piece.copy, grain[twins(shape_keys.basis(piece.copy))] * (free > 0)[:, None])
     return found
@@ -152,12 +159,14 @@ def _shares(stage: Stage, shapes: Sequence[tuple[Array, Array]], free: Array, mo
     return np.maximum(shares, least).tolist()
 
 
-def _reduce(stage: Stage, piece: Piece, free: Array, most: int, price: float) -> None:
+def _reduce(stage: Stage, piece: Piece, free: Array, most: int, price: float, lens: detail.Lens) -> None:
     copy = piece.copy
     before = shape_keys.basis(copy)[_triangles(copy)], _uv(copy), seams.islands(_wedges(copy))
     influences = int(np.count_nonzero(_weights(piece), axis=1).max())
     arrays.write(copy.data, _ISLAND, before[2], "FACE")
+    shape_keys.displace(copy, lens.moves(shape_keys.basis(copy)))
     realising.realise(stage, copy, [_decimate(copy, free, most, price).name], replace=True)
+    shape_keys.displace(copy, lens.moves(shape_keys.basis(copy), back=True))
     copy.vertex_groups.remove(copy.vertex_groups[_FREE])
     if name := artists_uv_map(copy.data):
         arrays.write(copy.data, name, _pinned_uv(stage, copy, *before), "CORNER")
@@ -187,15 +196,21 @@ def _pinned_uv(stage: Stage, copy: Object, corners: Array, uv: Array, island: Ar
     return np.where(near[:, None], found, carried)[wedge]
 
 
+def _move(copy: Object, moves: Array, key: ShapeKey | None = None) -> None:
+    moves = moves * (arrays.read(copy.data, _JOINED) < 0.5)[:, None]
+    if key:
+        arrays.put(key.points, "co", shape_keys.points(key) + moves)
+    elif moves.any():
+        shape_keys.displace(copy, moves)
+
+
 def _lift(stage: Stage, wholes: Sequence[Piece], pieces: Sequence[Piece]) -> None:
     """Hair and brows lie on skin that is in sight and must not be dented, so they give way themselves."""
     pairs = [*zip(wholes, pieces, strict=True)]
     for skin in ((shape(old.copy), shape(new.copy)) for old, new in pairs if new.is_skin):
         for old, new in (pair for pair in pairs if not (pair[1].is_skin or pair[1].covers)):
             still = np.zeros(len(new.copy.data.vertices))
-            shape_keys.displace(
-                new.copy, tucking.moves(stage, (shape(old.copy), shape(new.copy)), skin, 0, still, True)
-            )
+            _move(new.copy, tucking.moves(stage, (shape(old.copy), shape(new.copy)), skin, 0, still, True))
 
 
 def _tuck_lining(stage: Stage, whole: Object, copy: Object) -> None:
@@ -210,7 +225,7 @@ def _tuck_lining(stage: Stage, whole: Object, copy: Object) -> None:
     inner, outer = ((seen_within(whole, *ends), seen_within(copy, *ends)) for ends in ((-1, _LINING), (_SHELL, 2)))
     moves = tucking.moves(stage, inner, outer, 0, np.zeros(len(seen)), True)
     stays = (seen > _SHELL) | (arrays.read(copy.data, FACE) > 0)
-    shape_keys.displace(copy, moves * ~stays[twins(inner[1][0]), None])
+    _move(copy, moves * ~stays[twins(inner[1][0]), None])
 
 
 def _tuck(
@@ -230,7 +245,4 @@ def _tuck(
             moves = tucking.moves(
                 stage, layers[0], layers[1], gap * outer.covers, bends * outer.covers, not inner.is_skin
             )
-            if key:
-                arrays.put(key.points, "co", shape_keys.points(key) + moves)
-            elif moves.any():
-                shape_keys.displace(inner.copy, moves)
+            _move(inner.copy, moves, key)

@@ -25,6 +25,7 @@ class Maps:
     emission: Array | None = None
     strength: float = 1.0  # of the emission
     unlit: bool = False
+    specular: float = 0.5
 
 
 @dataclass
@@ -68,7 +69,8 @@ class Shaders:
         return material
 
     def _lit(self, tree: NodeTree) -> dict[str, NodeSocket | float]:
-        maps, wired = self.maps, dict[str, NodeSocket | float]()
+        maps = self.maps
+        wired: dict[str, NodeSocket | float] = {"Specular IOR Level": maps.specular}
         both = {"Roughness": maps.roughness, "Metallic": maps.metal}
         varied = {name: values for name, values in both.items() if not isinstance(values, float)}
         wired |= {name: values for name, values in both.items() if isinstance(values, float)}

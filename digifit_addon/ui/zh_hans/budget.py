@@ -43,7 +43,7 @@ TEXTS = {
     "it bends light, as glass does": "它像玻璃一样折射光线",
     "a VRM expression changes it": "有 VRM 表情会改变它",
     "it is animated": "它带有动画",
-    "it has no Material Output": "它没有材质输出节点",
+    "nothing reaches its Material Output": "它的材质输出节点没有任何输入",
     "it is an outline, which shows only from behind": "它是只显示背面的描边",
     'an atlas cannot hold its node "{}"': "图集无法表示它的节点“{}”",
     'its node "{}" changes with the view or the light': "它的节点“{}”随视角或光照变化",
