@@ -10,12 +10,14 @@ from ..blender import bones, space
 from ..engine.kinds import Kind
 from ..errors import DigiFitError
 from ..export import assets
+from ..export.companions import APPLIED
 from ..preview import modifiers
 from ..preview.upkeep import tidy
 from ..progress import Progress, Steps, drain, part
-from ..store import state
+from ..store import identity, state
 from ..store.character import Character, copy_settings
 from ..store.records import stored
+from ..wardrobe.avatars import separating
 from ..wardrobe.garments import finding, refitting, replacing
 from ..wardrobe.garments.finding import Cast, Place
 from ..wardrobe.garments.tailoring import armature_of
@@ -32,9 +34,16 @@ __all__ = ["find_bodies", "find_garments", "made_on", "put_on", "put_on_steps"]
 
 
 def cast_steps(body: Object | None = None) -> Steps[Cast]:
-    """Assets that wait to be worn, and the bodies that came with them, are no part of it."""
-    waiting = [obj for obj in bpy.data.objects if assets.RECORD in obj]
-    return finding.cast_steps(body, [*waiting, *(o for a in waiting for o in a[assets.RECORD]["standard"].values())])
+    """Without assets that wait to be worn and their bodies, avatars that were taken apart, and applied copies."""
+    objects = identity.objects()
+    waiting = [obj for obj in objects if assets.RECORD in obj]
+    standards = [obj for asset in waiting for obj in asset[assets.RECORD]["standard"].values()]
+    bodies = [obj for obj in objects if separating.RECORD in obj and state.is_layer(obj) and stored(obj).is_body]
+    originals = [obj for separated in bodies for obj in separating.originals_of(separated)]
+    applied = [
+        obj for each in bpy.data.collections if APPLIED in each.name for obj in each.objects if APPLIED in obj.name
+    ]
+    return finding.cast_steps(body, [*waiting, *standards, *originals, *applied])
 
 
 def figures(cast: Cast) -> list[Object]:

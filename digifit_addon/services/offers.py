@@ -32,7 +32,8 @@ __all__ = [
 class Offer(NamedTuple):
     category: str
     host: str  # the name of the body that it is on
-    is_here: bool  # whether it was made on this body, and needs no fit
+    is_here: bool  # whether that is this body
+    made_on: bool  # or it only overlaps it, and must be fitted by its own armature
 
 
 @dataclass
@@ -50,19 +51,19 @@ def offers_steps(body: Object | None, highlighted: Object | None) -> Steps[Offer
     places = finding.offered(cast, body) if body and state.is_local(body) else {}
     for obj, kind in (yield from finding.kinds_steps(places)).items():
         category, place = (state.is_layer(obj) and stored(obj).category) or OF_KIND[kind], places[obj]
-        found.garments[obj.session_uid] = Offer(category, place.body[0].name, body in place.body and place.made_on)
+        found.garments[obj.session_uid] = Offer(category, place.body[0].name, body in place.body, place.made_on)
     character = Character.find(body) if body else None
     if character and highlighted and character.wears(highlighted):
         found.partners[highlighted.session_uid] = [g.session_uid for g in tucking.partners(character, highlighted)]
     return found
 
 
-def found_on(body: Object) -> dict[Object, str]:
-    """What was made on this body and is not in its wardrobe, each with its category."""
+def found_on(body: Object, made_on: bool = True) -> dict[Object, str]:
+    """What was made on this body, or else all that is on it, and is not in its wardrobe. Each has its category."""
     with space.object_mode():
         offers = drain(offers_steps(body, None)).garments
     found = ((obj, offers.get(obj.session_uid)) for obj in bpy.data.objects)
-    return {obj: offer.category for obj, offer in found if offer and offer.is_here}
+    return {obj: offer.category for obj, offer in found if offer and offer.is_here and offer.made_on >= made_on}
 
 
 def pieces_of(body: Object) -> list[Object]:

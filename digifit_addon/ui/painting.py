@@ -89,7 +89,7 @@ def draw_way_back(layout: UILayout, context: Context) -> None:
 
 def _buttons(layout: UILayout, obj: Object, icon: str, choices: tuple[str, ...]) -> None:
     column = layout.column(align=True)
-    column.label(text=obj.name, icon=icon, translate=False)
+    column.label(text=services.short_name(obj), icon=icon, translate=False)
     row, active = column.row(align=True), getattr(obj.vertex_groups.active, "name", "")
     for choice in choices:
         name, text, _ = _GROUPS[choice]

@@ -58,6 +58,7 @@ def _no_height(layout: UILayout) -> UILayout:
 def draw(grid: UILayout, tiles: list[tuple[Tile, str, bool]], width: float) -> None:
     """Each with the icon for its corner, and whether it is worn."""
     captions = [caption(tile.name, width - 11) for tile, _, _ in tiles]
+    rows = max(map(len, captions), default=1)
     for (tile, corner, is_worn), lines in zip(tiles, captions, strict=True):
         cell = grid.column(align=True)
         over = _no_height(cell).row()  # a button cannot show a large icon, so an unseen one hangs over the picture
@@ -68,8 +69,7 @@ def draw(grid: UILayout, tiles: list[tuple[Tile, str, bool]], width: float) -> N
         box.template_icon(
             thumbnails.asset_icon(tile.asset) if tile.asset else thumbnails.icon(tile.garment), scale=_HEIGHT
         )
-        rows = max(map(len, captions))
-        for line in lines:
-            row = cell.row(align=True)
-            row.scale_y = (1 + 0.7 * (rows - 1)) / len(lines)
-            _button(row, tile, line, depress=is_worn)
+        column = cell.column(align=True)
+        column.scale_y = 1 if rows == 1 else 0.8
+        for line in [*lines, *" " * rows][:rows]:  # Blender joins neighbouring buttons wrongly unless they line up
+            _button(column, tile, line, depress=is_worn)

@@ -1,5 +1,7 @@
 """Putting on the garments of other bodies, and tucking one garment into another."""
 
+from itertools import compress
+
 import bpy
 from bpy.app.translations import pgettext_iface, pgettext_tip
 from bpy.props import StringProperty
@@ -87,10 +89,10 @@ class DIGIFIT_OT_add_found(Job):
 
     def steps(self, context: Context) -> Steps[None]:
         body = body_of(context)
-        if not (garments := list(services.found_on(body))):
+        if not (garments := list(services.found_on(body, made_on=False))):
             raise api.DigiFitError('"{}" has no new garments in it.', context.scene.name)
-        off = [garment for garment in garments if garment.hide_render or not garment.visible_get()]
-        yield from api.put_on_steps(body, garments)
+        hidden = [garment.hide_render or not garment.visible_get() for garment in garments]
+        off = set(compress((yield from api.put_on_steps(body, garments)), hidden))
         api.wear(body, [garment for garment in api.worn(body) if garment not in off])
         self.say("Added {count} to the wardrobe", count=len(garments))
 

@@ -8,7 +8,9 @@ from support import ASSETS, OUTFIT, Scene, duplicate, flat_colour, needs_assets,
 
 from digifit_addon import api, services
 from digifit_addon.blender import arrays
+from digifit_addon.store import identity
 from digifit_addon.ui import browser, offers, refitting, thumbnails, widgets
+from digifit_addon.wardrobe.avatars import separating
 
 ops = bpy.ops.digifit
 
@@ -66,6 +68,15 @@ def test_cancelling_leaves_no_fit_and_no_character(plain):
     for name in ("Body", "Bob"):  # which have been given identifiers
         after["object", name]["extras"] = before["object", name]["extras"]
     assert after == before
+
+
+def test_applied_copies_and_an_avatars_originals_are_not_offered(baked):
+    api.apply(baked.body)
+    whole = duplicate(baked["Vest"], "Whole Avatar")
+    api.remove_garment(baked.body, whole)
+    assert names(api.find_garments(baked.body)) == ["Bob", "Whole Avatar"]
+    baked.body[separating.RECORD] = {"version": separating.VERSION, "originals": identity.of(whole)}
+    assert (names(api.find_bodies()), names(api.find_garments(baked.body))) == (["Body", "Standard"], ["Bob"])
 
 
 def test_a_body_is_not_worn(plain):
@@ -192,7 +203,7 @@ def test_four_operators_dress_the_brawler_and_one_exports_him(tmp_path):
     assert names(api.find_bodies()) == ["Brawler", "Knight", "Standard", "Zombie"]
     assert len(services.pieces_of(scene["Knight"])) == 6
     ops.pick_body(body="Brawler")
-    api.configure(scene["Brawler"], resolution=256)
+    api.configure(scene["Brawler"], resolution=128)
     places = list(tiles())
     for name in ("Suit", "Shoes", "Ponytail"):
         assert places.index(name) < 9  # on the first page
@@ -202,3 +213,9 @@ def test_four_operators_dress_the_brawler_and_one_exports_him(tmp_path):
     assert api.status(scene["Brawler"]) == api.Status(dict.fromkeys(names(api.worn(scene["Brawler"])), "BAKED"), [])
     settings = bpy.context.scene.digifit
     assert settings.made_on == settings.standard == scene["Standard"]
+    ops.export_outfit(target="GODOT", atlas=128, filepath=str(tmp_path / "Brawler.glb"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "Brawler.glb"), disable_bone_shape=True)
+    bpy.context.view_layer.update()
+    shown = np.concatenate([points(obj) for obj in bpy.data.objects if obj.type == "MESH"])
+    assert (abs(shown[:, 0].mean()) < 0.1, 1.7 < np.ptp(shown[:, 2]) < 2) == (True, True)  # at the origin

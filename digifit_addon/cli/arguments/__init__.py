@@ -7,7 +7,7 @@ from . import apply, bake, check, dress, export, fit_garment, fit_hair
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         print(version.text())
         parser.exit()
 
