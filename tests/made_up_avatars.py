@@ -3,6 +3,7 @@
 import bmesh
 import bpy
 import numpy as np
+from mathutils import Vector
 from support import duplicate, editing, keep_only, new_object
 
 from digifit_addon.blender import arrays, materials, shape_keys, space
@@ -13,6 +14,7 @@ from digifit_addon.geometry.mesh import join, length, vertex_normals
 
 TONE = (0.93, 0.76, 0.66)  # as stored in a texture
 SIDE = 128
+MOUTH = (0, -0.075, 1.575)
 
 
 def O(name):  # noqa: E743
@@ -121,7 +123,7 @@ def strands():
     )
 
 
-def vroid(named=True, masked=False):
+def vroid(named=True, masked=False, mouth=False):
     """Face, Body and Hair. The clothes are materials of Body, whose skin is deleted or made transparent under them."""
     body, eyes = mannequin("Sweater", "Skirt", "Boots")
     worn = [O("Sweater"), O("Skirt"), O("Boots")]
@@ -142,7 +144,7 @@ def vroid(named=True, masked=False):
     }
     for number, (obj, (name, colour)) in enumerate(looks.items()):
         paint(obj, f"{name} (Instance)" if named else f"Material {number}", colour)
-    keep_only(face, lambda p: p.z > 1.55 and p.y < 0.01)
+    keep_only(face, lambda p: p.z > 1.55 and p.y < 0.01 and not (mouth and (p - Vector(MOUTH)).length < 0.022))
     keep_only(body, lambda p: not (p.z > 1.55 and p.y < 0.01))
     if masked:
         hidden, pixels = covered(body, worn), plain_pixels(TONE, 512)

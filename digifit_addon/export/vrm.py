@@ -59,6 +59,8 @@ def write(
     found, expressions = addon.settings(rig.data), bindings.bound_keys(original)
     found.vrm1.meta.vrm_name = found.vrm1.meta.vrm_name or copies[skin[0]].name
     _copy_colliders(stage, rig, metres)
+    if addon.of_rig(original):
+        _copy_constraints(original, rig)
     bindings.carry(rig, {block: [copy] for block, copy in copies.items()}, only=True)
     for mesh in meshes:
         for modifier in mesh.modifiers:
@@ -88,6 +90,14 @@ def _copy_colliders(stage: Stage, rig: Object, metres: float) -> None:
         copy = collider.bpy_object = _copied(stage, empty, rig, metres)
         for end in empty.children:
             _copied(stage, end, copy, metres)
+
+
+def _copy_constraints(original: Object, rig: Object) -> None:
+    """VRM 1.0 has these two kinds. VRoid's twist bones and sleeves depend on them."""
+    for bone in original.pose.bones:
+        for constraint in bone.constraints:
+            if constraint.type in {"COPY_ROTATION", "DAMPED_TRACK"} and constraint.target == original:
+                rig.pose.bones[bone.name].constraints.copy(constraint).target = rig
 
 
 def _copied(stage: Stage, empty: Object, parent: Object, metres: float) -> Object:

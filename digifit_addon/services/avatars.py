@@ -28,11 +28,10 @@ def selected_faces(obj: Object) -> Array:
 def paint_pieces(pieces: Sequence[Piece], colours: Sequence[Sequence[float]]) -> Painted:
     """At rest, each in its colour."""
     meshes = []
-    with space.object_mode():
-        for piece in pieces:
-            obj = piece.source
-            points = shape_keys.basis(obj) + shape_keys.mix(shape_keys.deltas(obj), shape_keys.values(obj))
-            own = np.isin(arrays.get(obj.data.loop_triangle_polygons, "value", dtype=np.int32), piece.faces)
-            used, triangles = np.unique(arrays.triangles(obj.data)[own], return_inverse=True)
-            meshes.append((transform(space.rest_matrix(obj), points[used]), triangles.reshape(-1, 3)))
+    for piece in pieces:
+        obj = piece.source
+        points = shape_keys.basis(obj) + shape_keys.mix(shape_keys.deltas(obj), shape_keys.values(obj))
+        own = np.isin(arrays.get(obj.data.loop_triangle_polygons, "value", dtype=np.int32), piece.faces)
+        used, triangles = np.unique(arrays.triangles(obj.data)[own], return_inverse=True)
+        meshes.append((transform(space.rest_matrix(obj), points[used]), triangles.reshape(-1, 3)))
     return Painted(*join(meshes), np.repeat(colours, [len(points) for points, _ in meshes], axis=0))

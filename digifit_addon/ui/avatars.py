@@ -1,6 +1,7 @@
 """Taking a dressed avatar apart: the guess at its pieces, for the artist to correct and confirm."""
 
 import colorsys
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from bpy.types import Context, Event, Object, UILayout
 from .. import api, services
 from ..api import DigiFitError, Piece, Progress, Steps
 from . import views
-from .base import Action, Job, Result, Wait, has_body, has_character, is_local, named
+from .base import Action, Job, Result, Wait, has_body, has_character, is_local, named, redraw
 from .properties import body_of, picks
 from .widgets import Section, labelled, next_step, note
 
@@ -22,15 +23,22 @@ _KINDS = [
     ("HAIR", "Hair", "Worn like a garment, but it hides nothing"),
     ("CLOTHES", "Clothes", "A garment, or a part of one"),
 ]
+_CODE = re.compile(r"^[A-Z]\d\d(_\d+)+_")  # how the names of VRoid's materials begin
 _BODY_COLOURS = {"SKIN": (0.85, 0.72, 0.62), "FACE": (1.0, 1.0, 1.0)}
 
 
 def _changed(_owner: object, context: Context) -> None:
-    if (rows := list(_guess(context).rows)) and "faces" in rows[-1]:
+    if (rows := list(_guess(context).rows)) and "faces" in rows[-1] and context.mode == "OBJECT":
         try:
             views.show_pieces(_pieces(rows), [_colour(row, rows) for row in rows])
         except DigiFitError:  # Separate will say what is wrong
             views.close()
+
+
+def _show_again() -> None:
+    _changed(None, bpy.context)
+    if views.current:
+        redraw()
 
 
 class DigiFitPiece(bpy.types.PropertyGroup):
@@ -257,7 +265,7 @@ class DIGIFIT_UL_pieces(bpy.types.UIList):
         dot.ui_units_x = 1
         dot.template_node_socket(color=(*_colour(row, list(guess.rows)), 1.0))
         split = line.split(factor=0.56, align=True)
-        split.label(text=row.name if row.kind in _BODY_COLOURS else _title(row), translate=False)
+        split.label(text=_CODE.sub("", row.name) if row.kind in _BODY_COLOURS else _title(row), translate=False)
         split.prop(row, "kind", text="")
 
 
@@ -286,6 +294,8 @@ def draw_pieces(layout: UILayout, context: Context) -> bool:
     """While there is a guess to confirm, it is all that the panel shows."""
     if not (guess := _guess(context)).rows:
         return False
+    if not (views.current or bpy.app.timers.is_registered(_show_again)):  # any change to a mesh closes the colours
+        bpy.app.timers.register(_show_again, first_interval=0.2)
     note(layout, "Each colour becomes one garment. Correct what is wrong, then press Separate.")
     layout.template_list("DIGIFIT_UL_pieces", "", guess, "rows", guess, "row", rows=min(len(guess.rows), 12))
     if 0 <= guess.row < len(guess.rows):

@@ -124,8 +124,9 @@ def test_separating_keeps_everything_fills_the_skin_and_can_be_undone(avatar):
 
 
 def test_skin_that_was_made_transparent_shows_again(avatar):
-    scene = avatar("vroid", masked=True)
+    scene = avatar("vroid", masked=True, mouth=True)
     body, _ = api.separate(scene["Rig"])
+    assert open_edges(body) > 3  # the mouth is not sewn up
     colours, opacity = looks(body)
     assert opacity.min() == 1
     assert np.abs(colours - np.median(colours, axis=0)).max() < 0.1

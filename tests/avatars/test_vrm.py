@@ -10,6 +10,7 @@ from runtime import needs
 from support import hang_from_hips, new_object, own_rig, select
 
 from digifit_addon import api, cli
+from digifit_addon.blender import space
 from digifit_addon.blender.vrm import addon, files, springs
 from digifit_addon.export import vrm_humanoid
 from digifit_addon.wardrobe.avatars import looks
@@ -60,7 +61,7 @@ def test_a_missing_add_on_says_how_to_get_it(monkeypatch):
 
 
 def as_vrm(scene):
-    """VRM 1.0 settings as an author makes them: a blink, toon skin that blushes, and a collider on the head."""
+    """VRM 1.0 settings as an author makes them: a blink, toon skin that blushes, a collider and a constraint."""
     rig = scene["Rig"]
     found = rig.data.vrm_addon_extension
     vrm_humanoid.assign(scene["Body"], rig)
@@ -73,6 +74,12 @@ def as_vrm(scene):
     empty = new_object("Skull", None)
     empty.empty_display_size, empty.parent, empty.parent_type, empty.parent_bone = 0.07, rig, "BONE", "Head"
     springs.add_colliders(found, "Head", [empty])
+    with space.editing(rig.data):
+        bone = rig.data.edit_bones.new("Twist")
+        bone.head, bone.tail, bone.parent = (0, 0, 1.5), (0, 0, 1.55), rig.data.edit_bones["Neck"]
+    twist = rig.pose.bones["Twist"].constraints.new("COPY_ROTATION")
+    twist.target, twist.subtarget, twist.mix_mode = rig, "Head", "ADD"
+    twist.owner_space = twist.target_space = "LOCAL"
     skin = scene["Body"].data.materials[0]
     toon, (picture,) = skin.vrm_addon_extension.mtoon1, looks.pictures(skin)
     toon.enabled = True
@@ -111,6 +118,9 @@ def test_one_command_dresses_a_vrm_that_still_blinks_and_swings(avatar, vrm_addo
     old, new = (tree["extensions"]["VRMC_vrm"] for tree in (before, after))
     assert (new["meta"], new["lookAt"]) == (old["meta"], old["lookAt"])
     assert new["humanoid"]["humanBones"].keys() == old["humanoid"]["humanBones"].keys()
+    assert [node["name"] for node in after["nodes"] if "VRMC_node_constraint" in node.get("extensions", ())] == [
+        "Twist"
+    ]
     seen = {after["nodes"][each["node"]]["name"]: each["type"] for each in new["firstPerson"]["meshAnnotations"]}
     assert seen["Face"] == "thirdPersonOnly"
     tinted = {

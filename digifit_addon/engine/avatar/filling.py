@@ -235,16 +235,21 @@ class _Layer:
 
     def hidden_rims(self, normals: Array, new: Array) -> Array:
         """The open edges that may be sewn: not those of an eye or a mouth."""
-        ends = self.avatar.points[self.rims]
+        avatar, ends = self.avatar, self.avatar.points[self.rims]
         middles, up = ends.mean(1), unit(normals[self.rims].sum(1))
+        loop = components(len(avatar.points), self.rims)[self.rims[:, 0]]
+
+        def share(chosen: Array) -> Array:
+            return np.bincount(loop, chosen)[loop] / np.bincount(loop)[loop]
+
         hidden = self.cloth.cast(middles - 0.005 * up, up, 0.2)[0] >= 0
-        hidden &= (self.avatar.shares[self.rims[:, 0], HEAD] < 0.5) | (up[:, 2] < -0.6) | (up[:, 1] > 0)
-        loop = components(len(self.avatar.points), self.rims)[self.rims[:, 0]]
-        hidden |= np.bincount(loop, hidden)[loop] > 0.6 * np.bincount(loop)[loop]
+        hidden |= share(hidden) > 0.6
         if len(new) and len(middles):
             away = length(new[neighbours.nearest(middles, new)] - middles)
             hidden |= away < 4 * SPACING + length(ends[:, 0] - ends[:, 1])
-        return self.rims[hidden]
+        in_face = share((avatar.shares[self.rims[:, 0], HEAD] > 0.5) & (middles[:, 1] < avatar.skull[1])) > 0.8
+        under_chin = share((up[:, 2] < -0.3) & (self.skin.cast(middles + 0.002 * up, up, 0.05)[0] < 0)) > 0.7
+        return self.rims[hidden & (~in_face | under_chin)]
 
 
 def _to_neighbours(values: Array, pairs: Array) -> Array:

@@ -33,6 +33,7 @@ MASKED = "digifit_masked"  # custom property of such a material: the one that it
 SIZE = 512
 INFLUENCES = 4
 _NOTICEABLE = 1e-4
+_SAME_COLOUR = 25  # in 8-bit steps
 
 
 class Plan:
@@ -103,7 +104,9 @@ class Plan:
                 colours = blend(texels.weights, self.colours[avatar.triangles[rows[texels.triangle]]])
                 shown = (pixels[clear, texture.channel, None] / 255) ** 4
                 colours = 255 * looks.as_stored(material, colours)[place[clear]]
-                pixels[clear, :3] = np.rint(shown * pixels[clear, :3] + (1 - shown) * colours)
+                # The mask may have left the skin's own picture, which is better than any guess.
+                if clear.any() and np.median(length(pixels[clear, :3] - colours)) > _SAME_COLOUR:
+                    pixels[clear, :3] = np.rint(shown * pixels[clear, :3] + (1 - shown) * colours)
             pixels[clear, texture.channel if texture.channel == shading.ALPHA else slice(3)] = 255
             new[texture.image] = _new_image(f"{texture.image.name} Filled", pixels, texture.image)
         if new:
