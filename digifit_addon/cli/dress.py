@@ -78,5 +78,5 @@ def run(args: Namespace) -> Outcome:
     else:
         written = apply.export(body, args, _within(0.85, 1))
     data = written.data | {"worn": worn, "taken_off": off, "passed": result.passed, "check": result.to_json()}
-    data["warnings"] = [*dict.fromkeys(map(str, warnings)), *data.get("warnings", ())]
+    data["warnings"] = [*dict.fromkeys(map(str, warnings)), *written.data.get("warnings", ())]
     return Outcome(written.code if result.passed else FAILED_CHECK, lines + written.lines, data)

@@ -137,7 +137,7 @@ def test_one_command_dresses_a_vrm_that_still_blinks_and_swings(avatar, vrm_addo
     assert found["sagged"]["Kilt_on_Body"] < 0.005
     assert found["swung"]["Kilt_on_Body"] > 0.02 > 1e-4 > found["swung"]["Shoes"]
     assert found["settled"]["Kilt_on_Body"] < 0.005
-    assert found["pushed"]["Kilt_on_Body"] > 0.005  # by the colliders, when the legs cross
+    assert found["pushed"]["Kilt_on_Body"] > 0.01  # by the colliders, when a heel is raised
 
     # In the file that the command left open: glTF has no toon shading, and Apply Outfit binds its copies.
     (body,) = api.bodies()

@@ -7,11 +7,11 @@ from .common import Verbs, verb
 def add(verbs: Verbs) -> None:
     text, output = "Change an avatar's clothes, from file to file", "a .vrm, .glb, .fbx or .blend file"
     dress = verb(verbs, "dress", text, output, dressed=False, source="the avatar: a .vrm, .glb, .gltf or .fbx file")
-    lists = {"nargs": "+", "action": "extend", "default": []}
-    dress.add_argument(
-        "--take-off", metavar="NAME", help="garments or categories, or all, which leaves the hair", **lists
-    )  # type: ignore[arg-type]
-    dress.add_argument("--wear", metavar="FILE", help="glTF, FBX, OBJ or VRM files, or folders of them", **lists)  # type: ignore[arg-type]
+    for option, name, text in (
+        ("--take-off", "NAME", "garments or categories, or all, which leaves the hair"),
+        ("--wear", "FILE", "glTF, FBX, OBJ or VRM files, or folders of them"),
+    ):
+        dress.add_argument(option, metavar=name, nargs="+", action="extend", default=[], help=text)
     dress.add_argument(
         "--made-on", metavar="FILE", help="the body that those were made on (default: by their armatures)"
     )

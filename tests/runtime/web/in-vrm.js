@@ -33,9 +33,8 @@ export async function play({ file, expression }) {
   vrm.scene.position.x += 0.1;
   const [swung, settled] = [moves(rest, run(1)), moves(rest, run(300))];
 
-  const [leg, joints] = [vrm.humanoid.getNormalizedBoneNode("leftUpperLeg"), [...vrm.springBoneManager.joints]];
-  const facing = vrm.meta.metaVersion === "0" ? -1 : 1;
-  leg.rotation.set(-0.3 * facing, 0, -0.8 * facing); // across the other
+  const [facing, joints] = [vrm.meta.metaVersion === "0" ? -1 : 1, [...vrm.springBoneManager.joints]];
+  vrm.humanoid.getNormalizedBoneNode("leftLowerLeg").rotation.x = 2.6 * facing; // a heel to the seat
   const kicked = run(120);
   for (const joint of joints) joint.colliderGroups = [];
   const pushed = moves(kicked, run(300));
