@@ -19,6 +19,7 @@ from ..store.records import stored
 from ..wardrobe.avatars import loading, pieces, reading, separating, skin
 from ..wardrobe.avatars.pieces import Piece
 from ..wardrobe.garments import importing
+from ..wardrobe.garments.categories import category_of
 from ..wardrobe.read import validate
 from . import given
 from .wardrobe import add_body_parts, add_garments, body_parts, configure, garments, remove, remove_body_part
@@ -37,6 +38,8 @@ __all__ = [
     "separate",
     "separate_steps",
 ]
+
+_CATEGORIES = {"Top": "Tops", "Outfit": "Tops", "Bottoms": "Bottoms", "Shoes": "Shoes", "Headwear": "Headwear"}
 
 Avatar: TypeAlias = Object | Iterable[Object]
 
@@ -113,6 +116,9 @@ def _separate(
             for is_hair in (False, True):
                 if some := [garment for garment in wearable if (found.garments[garment] == HAIR) == is_hair]:
                     add_garments(body, some, covers=not is_hair)
+            for garment in wearable:  # on a cartoon, a skirt can be too small to be taken for one by its shape
+                if category_of(garment) == "Accessories":
+                    stored(garment).category = _CATEGORIES.get(garment.name.rstrip(" .0123456789"), "")
             if wearable:
                 wear(body, separating.as_layered(dressed, found, garments(body)))
         except BaseException:

@@ -265,7 +265,9 @@ class DIGIFIT_UL_pieces(bpy.types.UIList):
         dot.ui_units_x = 1
         dot.template_node_socket(color=(*_colour(row, list(guess.rows)), 1.0))
         split = line.split(factor=0.56, align=True)
-        split.label(text=_CODE.sub("", row.name) if row.kind in _BODY_COLOURS else _title(row), translate=False)
+        in_atlas = any(other.name == row.name and other.kind != row.kind for other in guess.rows)
+        name = row.source if in_atlas else _CODE.sub("", row.name)
+        split.label(text=name if row.kind in _BODY_COLOURS else _title(row), translate=False)
         split.prop(row, "kind", text="")
 
 

@@ -207,5 +207,6 @@ def test_the_panel_shows_its_guess_and_takes_corrections(avatar):
     assert {garment.name for garment in api.garments(body)} == {"Waders", "Top", "Pads", "Wolf3D_Hair.001"}
     assert len(scene["Pads"].data.polygons) == sum(chosen)
     assert not guess.rows
+    assert top not in api.find_garments(body)
     ops.restore_avatar()
     assert not top.hide_render
