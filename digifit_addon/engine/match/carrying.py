@@ -51,7 +51,7 @@ def carry(cloth: Cloth, match: Match, wearer: Humanoid, own: Anatomy | None) -> 
     points, held = cloth.drape(wanted, maps, reach), 1 - smoothstep(CLOSE, LOOSE, height)
 
     if own and unlike > 0 and (theirs := wearer.anatomy):
-        share, hung = hanging.skirt(cloth, points, own, theirs)
+        share, hung = hanging.skirt(cloth, points, match, own, wearer.body.surface, theirs)
         points, held = points + unlike * share[:, None] * (hung - points), held * (1 - unlike * share)
         points = hanging.off_the_head(cloth, points, feet.of(own.shares[:, HEAD]), wearer, unlike)
 
