@@ -11,8 +11,8 @@ var hair: HSlider
 
 func _ready() -> void:
 	_add_outfits()
-	_add_sliders()
 	_add_garments()
+	_add_sliders() # last, since an avatar has one for each expression
 	message.autowrap_mode = TextServer.AUTOWRAP_WORD_SMART
 	message.position = Vector2($Panel.size.x + 16, 12)
 	message.custom_minimum_size.x = 400

@@ -11,6 +11,8 @@ func work() -> Dictionary:
 	view.add_child(example)
 	var wardrobe := example.get_node("Character/DigiFitWardrobe")
 	var tile: Button = example.tiles[wardrobe.worn[0]]
+	for slider in example.find_children("*", "HSlider", true, false):
+		assert(slider.is_greater_than(tile), "many sliders would push the garments out of sight")
 	tile.button_pressed = false
 	await wardrobe.changed
 	assert(tile.text not in wardrobe.worn)
