@@ -24,7 +24,7 @@ from digifit_addon.ui.zh_hans import TEXTS
 from tools import engines
 
 # Samples that another test reads from the page and runs.
-ELSEWHERE = {("engines.md", "ts"): "runtime/test_web.py", ("engines.md", "js"): "runtime/test_agreement.py"}
+ELSEWHERE = {("runtimes.md", "ts"): "runtime/test_web.py", ("runtimes.md", "js"): "runtime/test_agreement.py"}
 BLOCK = re.compile(r"(<!-- needs [^\n]+ -->\s*)?^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
 INLINE = re.compile(r"`(?:digifit )?([a-z-]+ \w+\.blend [^`]+)`")
 INLINE_CALL = re.compile(r"`(api\.\w+\([^`]*)`")

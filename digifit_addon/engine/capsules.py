@@ -1,6 +1,6 @@
 """What the runtimes do for poses that have no keys: helper bones move out of capsules on the limbs.
 
-They must give what `shifts` gives. Lengths are in metres, and docs/motion.md has the method.
+They must give what `shifts` gives. Lengths are in metres, and docs/method.md has the method.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Helper bones, with which plain skinning shows the push. Lengths are in metres, and docs/motion.md has the method.
+"""Helper bones, with which plain skinning shows the push. Lengths are in metres, and docs/method.md has the method.
 
 Each helper hangs on one of the garment's own bones and takes a share of that bone's weight. So while the helpers are
 at rest, the cloth moves just as the artist weighted it.

@@ -1,6 +1,6 @@
 """The push: loose cloth gives way to the posed body. The node groups must give what this gives.
 
-It keeps no state. All lengths are in metres, and docs/motion.md has the method.
+It keeps no state. All lengths are in metres, and docs/method.md has the method.
 """
 
 from collections.abc import Callable

@@ -96,7 +96,7 @@ def test_threejs_by_the_shader_route(coarse_file, job):
 
 @needs.browser
 def test_babylonjs_with_the_binding_in_the_manual(character, tmp_path):
-    manual = (ROOT / "docs" / "engines.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "runtimes.md").read_text(encoding="utf-8")
     (tmp_path / "binding.js").write_text(re.search(r"## Babylon.js.*?```js\n(.*?)```", manual, re.DOTALL)[1])
     folders = [packages.exported(character, "WEB"), tmp_path]
     require_agreement(

@@ -61,7 +61,7 @@ def test_the_manuals_example_has_the_right_types(coarse_file, tmp_path):
     for path in packages.exported(packages.mannequin(coarse_file), "WEB").glob("*.d.ts"):
         shutil.copy(path, tmp_path)
     (tmp_path / "node_modules").symlink_to(engines.HARNESS / "node_modules")
-    example = re.search(r"```ts\n(.*?)```", (ROOT / "docs" / "engines.md").read_text("utf-8"), re.DOTALL)[1]
+    example = re.search(r"```ts\n(.*?)```", (ROOT / "docs" / "runtimes.md").read_text("utf-8"), re.DOTALL)[1]
     more = """
         import * as tsl from "three/tsl";
         import { addClip } from "./digifit.js";

@@ -1,6 +1,6 @@
 """The proxy of a loose garment: a coarse copy of its loose cloth, and of the body that can come through it.
 
-It is all that the push looks at in each frame. Arrays in, arrays out; docs/motion.md has the method.
+It is all that the push looks at in each frame. Arrays in, arrays out; docs/method.md has the method.
 """
 
 from collections.abc import Sequence

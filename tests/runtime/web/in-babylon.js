@@ -1,4 +1,4 @@
-// What runs in the page for Babylon.js, with the binding that docs/engines.md gives.
+// What runs in the page for Babylon.js, with the binding that docs/runtimes.md gives.
 import { loadWardrobe } from "/binding.js";
 import { FINER, layersOf, reds } from "./pixels.js";
 
