@@ -31,4 +31,4 @@ export PYTHONPATH=$PWD/.venv/pytest-blender
 python=$(command -v "${PYTHON:-python3}")
 # Given a path, the outer pytest reads our settings too, under which the plug-in's own warning would be an error.
 "$python" -m pytest --blender-executable "$blender" -W "ignore:config.inicfg is deprecated" "$@" -- --python-use-system-env
-xvfb-run -a -s "-screen 0 1280x1000x24" "$python" tests/window/click_through.py "$blender" out/window
+xvfb-run -a -s "-screen 0 900x1000x24" "$python" tests/window/click_through.py "$blender" out/window

@@ -53,7 +53,7 @@ def browse(window):
     window.ask("bpy.context.window_manager.digifit.search = ''\n0")
     tuck(window, dressed)
 
-    window.xdo("mousemove", 500, 400)
+    window.xdo("mousemove", 200, 400)
     window.xdo("key", "Tab")  # the panel must outlast Edit Mode
     window.shot("edit-mode")
     assert window.ask("bpy.context.mode") == "EDIT_MESH"
@@ -191,7 +191,7 @@ bpy.ops.ed.undo_push()
     window.until(f"api.worn({BODY}) and {IDLE}")
     assert window.ask(STATES) == ["BAKED"]
     window.shots("asset")
-    window.xdo("mousemove", 500, 400)
+    window.xdo("mousemove", 200, 400)
     window.xdo("key", "ctrl+z")
     assert window.ask(WORN) == []
     window.ask("bpy.context.window_manager.digifit.search = 'hat'\n0")

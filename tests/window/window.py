@@ -18,7 +18,7 @@ LANGUAGES = {"en_US": "", "zh_HANS": "chinese-"}  # and how their screenshots' n
 
 
 class Window:
-    def __init__(self, blender, scratch, pictures, size=(1280, 1000)):
+    def __init__(self, blender, scratch, pictures, size=(900, 1000)):
         self.size, self.clicks = size, 0
         self.scratch, self.pictures, self.log = Path(scratch), Path(pictures), Path(scratch) / "log"
         self.pictures.mkdir(parents=True, exist_ok=True)
@@ -120,7 +120,7 @@ class Window:
         self.until("area().ui_type == 'VIEW_3D' and not bpy.context.window.modal_operators")
 
     def open_sidebar(self):
-        self.xdo("mousemove", 500, 400)
+        self.xdo("mousemove", 200, 400)
         self.xdo("key", "n")
         self.until("region().width > 1")
         time.sleep(0.5)
