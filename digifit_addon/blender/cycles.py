@@ -24,7 +24,7 @@ def bake(stage: Stage, obj: Object, image: Image, normals: bool, samples: int) -
     scene.cycles.use_denoising = scene.cycles.use_adaptive_sampling = False
     for material in obj.data.materials:
         compat.set_uses_nodes(material, True)
-        material.cycles.emission_sampling = "NONE"
+        material.cycles.emission_sampling = "NONE"  # type: ignore[attr-defined]
         nodes = material.node_tree.nodes
         nodes.active = nodes.new("ShaderNodeTexImage")
         nodes.active.image, nodes.active.select = image, True

@@ -154,7 +154,7 @@ def _hand_over(character: Character, by_level: Sequence[Mapping[Object, Object]]
     collection = bpy.data.collections.new(named(character.body.name, APPLIED))
     bpy.context.scene.collection.children.link(collection)
     for number, copies in enumerate(by_level):
-        names = {copy: obj.name for obj, copy in reversed(copies.items())}
+        names = {copy: obj.name for obj, copy in reversed([*copies.items()])}
         for copy in dict.fromkeys(copies.values()):
             copy.name = copy.data.name = named(names[copy], APPLIED + levels.ending(number) * (len(by_level) > 1))
             _reparent(copy, copies.get(copy.parent, copy.parent))

@@ -115,7 +115,7 @@ class _Wardrobe:
         parts = self.character.parts
         origin = standpoint(self.character) * self.options.at_origin
         placed = (transform(space.rest_matrix(part), shape_keys.basis(part)) - origin for part in parts)
-        shapes = [np.rint(1e3 * points).astype(int) for points in placed]
+        shapes = [np.rint(1e3 * each).astype(int) for each in placed]
         fingerprint = digest([stored(parts[0]).atlas, self.options.kind, *shapes])
         return {"format": kind, "version": VERSION, "engine": self.options.engine, "fingerprint": fingerprint}
 

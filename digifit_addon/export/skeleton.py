@@ -44,7 +44,7 @@ def plan(rig: Object, originals: Sequence[Object], copies: Sequence[Object], wan
     bones, skeleton = rig.data.bones, rigs.read(rig, np.eye(4))
     weighted = {name for obj in originals if obj.type == "MESH" for name in bone_weights(obj, rig).names}
     weighted |= {*map(bpy.utils.flip_name, weighted)} & {bone.name for bone in bones if bone.use_deform}  # by a Mirror
-    weighted |= {name for copy in copies for name in vertex_groups.read(copy).only(bones).names}
+    weighted |= {name for copy in copies for name in vertex_groups.read(copy).only(set(bones.keys())).names}
     sockets = {obj.parent_bone for obj in rig.children if obj.type == "EMPTY" and obj.parent_type == "BONE"}
     kept = {name for name in weighted | sockets | wanted if name in bones} or {skeleton.names[0]}
     moving = np.isin(skeleton.names, [*weighted]) * 1.0

@@ -111,7 +111,8 @@ class DIGIFIT_OT_apply(_Options, Job):
         self.draw_options(self.layout)
 
     def steps(self, context: Context) -> Steps[None]:
-        copies, report = yield from api.apply_steps(body_of(context), *self.chosen(), (), *self.budget())
+        options = (*self.chosen(), (), *self.budget())
+        copies, report = yield from api.apply_steps(body_of(context), *options)
         for obj in context.view_layer.objects:
             obj.select_set(obj in copies)
         name = copies[0].users_collection[0].name
@@ -180,7 +181,8 @@ class DIGIFIT_OT_export_outfit(_Options, HelperOptions, Job):
         self.check(context)
         bones = [name.strip() for name in self.keep_bones.split(",") if name.strip()]
         more = self.helper_bones, self.swing, self.fold_sliders, *self.budget(), bones, self.at_origin
-        report = yield from api.export_applied_steps(body_of(context), self.filepath, *self.chosen(), (), *more)
+        options = (*self.chosen(), (), *more)
+        report = yield from api.export_applied_steps(body_of(context), self.filepath, *options)
         file = report.file or Path(self.filepath)
         DIGIFIT_OT_export_outfit.folder = bpy.data.filepath, file.parent
         self.say("Wrote {path}. {counts}", path=file, counts=_summary(report))

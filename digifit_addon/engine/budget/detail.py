@@ -14,25 +14,39 @@ SEEN, FACE, SEAM, BEND, KEY = 2.0, 12.0, 5.0, 14.0, 20.0  # how hard each holds 
 MOST = SEEN + FACE + SEAM + BEND + KEY
 _FULL_BEND = 15.0  # weight that changes hands in a metre, as at an elbow
 _MAGNIFIED = 1.6
+_BY_AREA = 0.2
 _SAG = 0.03  # how far an edge of a reduced mesh lies from the surface, for its length
 
 
 class Lens(NamedTuple):
-    """Decimate allows the same error everywhere. A face that it sees larger keeps its eyelids and lips."""
+    """Decimate allows the same error everywhere. What it sees larger keeps more: a face its eyelids and lips."""
 
     centre: Array
-    radius: float
+    radius: float  # within which all is magnified. The rest is pushed outwards
+    scale: float = 1.0  # of the whole
 
     @classmethod
     def over(cls, face: Array) -> "Lens":
         centre = (face.min(0) + face.max(0)) / 2 if len(face) else np.zeros(3)
         return cls(centre, float(length(face - centre).max(initial=0)))
 
-    def moves(self, points: Array, back: bool = False) -> Array:
-        """Those that magnify what is within the radius and push the rest outwards, or those that undo that."""
-        away = points - self.centre
-        within = np.minimum(length(away) / (_MAGNIFIED if back else 1), self.radius)
-        return unit(away) * ((_MAGNIFIED - 1) * within * (-1 if back else 1))[:, None]
+    def moves(self, points: Array) -> Array:
+        far = length(away := points - self.centre)
+        return unit(away) * (self.scale * (far + (_MAGNIFIED - 1) * np.minimum(far, self.radius)) - far)[:, None]
+
+    def moves_back(self, points: Array) -> Array:
+        far = length(away := points - self.centre)
+        plain = far / self.scale
+        return unit(away) * (plain - (_MAGNIFIED - 1) * np.minimum(plain / _MAGNIFIED, self.radius) - far)[:, None]
+
+
+def scales(areas: Array, counts: Array) -> Array:
+    """For meshes with so much in sight, and so many triangles.
+
+    Decimate counts each face alike, whatever its size, and so would spend most on what was dense to begin with.
+    """
+    each = (areas + 1e-9) / counts
+    return np.clip((each / np.average(each, weights=counts)) ** _BY_AREA, 0.5, 2)
 
 
 def exposure(outfit: Target, points: Array) -> Array:

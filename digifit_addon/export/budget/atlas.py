@@ -58,7 +58,8 @@ def _sort(copier: Copier, stage: Stage, pieces: Sequence[Piece]) -> tuple[list[S
     """What can be merged. The rest gets a warning."""
     known, sources, shares = dict[tuple[Material | None, str], int](), list[Source](), []
     names = {copy: original.name for original, copy in copier.materials.items()}
-    bound = {copier.materials.get(each) for each in bindings.bound_materials(modifiers.rig_of(copier.character.body))}
+    changing = bindings.bound_materials(modifiers.rig_of(copier.character.body))
+    bound = {copy for original, copy in copier.materials.items() if original in changing}
     for piece in pieces:
         slots, uv_map = _slots(piece), artists_uv_map(piece.copy.data)
         numbers = np.full(len(_materials(piece)), -1)
@@ -67,7 +68,7 @@ def _sort(copier: Copier, stage: Stage, pieces: Sequence[Piece]) -> tuple[list[S
                 found = channels.read(stage, material, uv_map)
                 if material and material.use_backface_culling and _is_outline(piece, slots == slot):
                     found = DigiFitError("it is an outline, which shows only from behind")
-                if material and material in bound:
+                if material in bound:
                     found = DigiFitError("a VRM expression changes it")
                 if isinstance(found, Source):
                     sources.append(found)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import bpy
 import numpy as np
-from bpy.types import Material, Node, NodeSocket, NodeTree
+from bpy.types import Material, Node, NodeSocket, NodeTree, ShaderNodeTree
 
 from ...blender import compat, images, materials
 from ...blender.stage import NAME, Stage
@@ -92,7 +92,7 @@ def _without_toon(tree: NodeTree) -> bool:
         if _has_image(bumps.inputs["Color"]):
             _feed(tree, inputs["Normal"], bumps.outputs[0])
     tree.nodes.remove(toon)
-    output = tree.get_output_node("CYCLES")
+    output = cast(ShaderNodeTree, tree).get_output_node("CYCLES")
     output.mute = False  # the group had one of its own
     tree.links.new(surface, output.inputs["Surface"])
     return True

@@ -22,6 +22,7 @@ _SAME_MOVE, _SAME_WEIGHT = 1e-4, 0.02
 _LEAST = 16  # triangles of a piece, or a small one would vanish
 _BENDING = 3.0  # weight that changes hands in a metre
 _LINING, _SHELL = 0.35, 0.5  # what is seen less than the first lies behind what is seen more than the second
+_FACE_SCALE = 0.95  # the least, however dense a face is
 _GRAIN = 5e-6  # metres. Decimate takes no notice of weights on faces that are exactly flat
 
 
@@ -41,9 +42,7 @@ def reduce(stage: Stage, pieces: Sequence[Piece], most: int, gap: float, toggles
     shapes = [(shape_keys.basis(piece.copy), arrays.triangles(piece.copy.data)) for piece in pieces]
     area = float(length(area_vectors(*join(shapes))).sum())
     price = detail.price(area, count(pieces), most)
-    faces = [arrays.read(piece.copy.data, FACE) > 0.5 for piece in pieces]
-    lens = detail.Lens.over(np.concatenate([points[face] for (points, _), face in zip(shapes, faces, strict=True)]))
-    lenses = [lens if face.any() else lens._replace(radius=0.0) for face in faces]
+    lenses = _lenses(pieces, shapes)
     shapes = [(points + own.moves(points), rows) for (points, rows), own in zip(shapes, lenses, strict=True)]
     shares = _shares(stage, shapes, np.concatenate(free), most, price)
     for number, piece in enumerate(pieces):
@@ -138,6 +137,19 @@ def _freedom(pieces: Sequence[Piece], toggles: Mapping[str, Object]) -> list[Arr
     return found
 
 
+def _lenses(pieces: Sequence[Piece], shapes: Sequence[tucking.Shape]) -> list[detail.Lens]:
+    faces, areas = [], []
+    for piece, (points, triangles) in zip(pieces, shapes, strict=True):
+        faces.append(points[arrays.read(piece.copy.data, FACE) > 0.5])
+        areas.append(length(area_vectors(points, triangles)) @ arrays.read(piece.copy.data, SEEN)[triangles].mean(1))
+    lens = detail.Lens.over(np.concatenate(faces))
+    scales = detail.scales(np.maximum(areas, 0), np.array([len(triangles) for _, triangles in shapes]))
+    return [
+        lens._replace(scale=max(scale, _FACE_SCALE)) if len(face) else lens._replace(radius=0.0, scale=scale)
+        for face, scale in zip(faces, scales.tolist(), strict=True)
+    ]
+
+
 def _decimate(obj: Object, free: Array, most: int, price: float) -> Modifier:
     arrays.add_group(obj, _FREE, free)
     modifier = obj.modifiers.new(NAME, "DECIMATE")
@@ -166,7 +178,7 @@ def _reduce(stage: Stage, piece: Piece, free: Array, most: int, price: float, le
     arrays.write(copy.data, _ISLAND, before[2], "FACE")
     shape_keys.displace(copy, lens.moves(shape_keys.basis(copy)))
     realising.realise(stage, copy, [_decimate(copy, free, most, price).name], replace=True)
-    shape_keys.displace(copy, lens.moves(shape_keys.basis(copy), back=True))
+    shape_keys.displace(copy, lens.moves_back(shape_keys.basis(copy)))
     copy.vertex_groups.remove(copy.vertex_groups[_FREE])
     if name := artists_uv_map(copy.data):
         arrays.write(copy.data, name, _pinned_uv(stage, copy, *before), "CORNER")

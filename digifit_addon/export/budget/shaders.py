@@ -40,7 +40,7 @@ class Shaders:
         if label not in self.images:
             image = self.stage.adopt(images.pack(named(self.name, f" {label}"), png.encode(pixels)))
             if is_colour:
-                image.colorspace_settings.name = "sRGB"
+                image.colorspace_settings.name = "sRGB"  # type: ignore[assignment]
             self.images[label] = image
         node = tree.nodes.new("ShaderNodeTexImage")
         node.image, node.location = self.images[label], (-700, 400 - 300 * list(self.images).index(label))
