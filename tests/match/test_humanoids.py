@@ -97,6 +97,14 @@ def test_a_hat_keeps_its_shape_and_follows_one_bone(scene):
     assert list(hat.vertex_groups.keys()) == ["Head"]
 
 
+def test_a_hat_is_not_astray_on_a_head_that_is_weighted_to_the_neck(scene):
+    hero = duplicate(scene.body, "Hero")
+    head = arrays.group(hero, "Head")
+    hero.vertex_groups.remove(hero.vertex_groups["Head"])
+    hero.vertex_groups["Neck"].add(np.flatnonzero(head).tolist(), 1.0, "REPLACE")
+    assert not api.refit_warnings(api.fit_garment(scene["Hat"], scene.body, hero))
+
+
 @pytest.mark.slow
 def test_two_garments_that_bring_one_name_get_two_bones(scene):
     for name, parent in (("Skirt", "Hips"), ("Vest", "Chest")):

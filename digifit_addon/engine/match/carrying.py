@@ -87,7 +87,8 @@ def carry(cloth: Cloth, match: Match, wearer: Humanoid, own: Anatomy | None) -> 
     if (labels := wearer.labels) is not None:
         same &= length(under.of(labels) - found.of(labels)) < 0.8
         if own:
-            wrong = (length(each.of(labels) - feet.of(own.shares) @ LABELS) > 1.9 for each in (under, found))
+            made = feet.of(own.shares) @ LABELS * (labels.max(0) > 0.5)  # its head may be weighted to its trunk
+            wrong = (length(each.of(labels) - made) > 1.9 for each in (under, found))
             astray |= np.logical_or(*wrong) & (missing < 0.5) & (height < CLOSE)
     return Carried(points, np.where(same[:, None], under.places, found.places), missing, hat, astray)
 
