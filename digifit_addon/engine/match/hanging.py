@@ -60,7 +60,7 @@ def _hem(level: float, match: Match, own: Anatomy, theirs: Anatomy) -> float:
     crotch = (skins[0][:, 2] + 5 * np.abs(skins[0][:, 0]) + 1e3 * (own.shares[:, TRUNK] < 0.1)).argmin()
     joints = [(body.joints[[FOOT, SHIN, THIGH]].mean(1) - body.joints[TRUNK]) @ body.axes[2] for body in (own, theirs)]
     legs = [(each[0], skin[crotch, 2], 0) for each, skin in zip(joints, skins, strict=True)]
-    return float(np.interp(level, *joints) + np.interp(level, *legs)) / 2
+    return float(np.interp(level, *joints) + np.interp(level, legs[0], legs[1])) / 2
 
 
 def off_the_head(cloth: Cloth, points: Array, made: Array, wearer: Humanoid, strength: float = 1.0) -> Array:
