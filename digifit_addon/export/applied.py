@@ -1,6 +1,6 @@
 """Apply Outfit: the shrink in the vertices, and the hidden parts cut away."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -164,10 +164,9 @@ def _hand_over(character: Character, by_level: Sequence[Mapping[Object, Object]]
 
 
 def _prunings(
-    originals: Sequence[Object], meshes: Sequence[Object], options: Options, posed: Collection[str]
+    originals: Sequence[Object], meshes: Sequence[Object], options: Options, wanted: set[str]
 ) -> dict[Object, skeleton.Pruning]:
     rigs = set(filter(None, map(modifiers.rig_of, meshes)))
-    wanted = skeleton.chosen(rigs, options.keep_bones) | set(posed)
     springy = options.helpers.swing or (options.budget.target or "").startswith("VRCHAT")
     return {rig: skeleton.plan(rig, originals, meshes, wanted, springy) for rig in rigs}
 
@@ -198,6 +197,7 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Ste
     with space.object_mode():
         models.require_playable(character, options.actions)
         originals, others = _originals(character)
+        wanted = skeleton.chosen(set(filter(None, map(modifiers.rig_of, originals))), options.keep_bones)
         with open_stage(live=True) as stage:
             copier, stance = Copier(stage, character, options.at_origin), heels.worn_stance(character)
             before = report.count(stage, originals)
@@ -212,7 +212,7 @@ def export(character: Character, path: Path, kind: str, options: Options) -> Ste
             if options.merge:
                 merging.share_rig(copies)
             _limit_influences(copies.values(), options)
-            pruning = _prunings(originals, meshes, options, stance.turns if stance else ())
+            pruning = _prunings(originals, meshes, options, wanted | set(stance.turns if stance else ()))
             after = report.count(stage, meshes)
             bones = after.bones - sum(len(plan.dropped) for plan in pruning.values())
             helpers = _affordable(copier, options, bones)

@@ -113,9 +113,9 @@ class _Wardrobe:
     def header(self, kind: str) -> Entry:
         """A garment's file goes only with a package of the same fingerprint."""
         parts = self.character.parts
-        origin = standpoint(self.character) * self.options.at_origin
-        placed = (transform(space.rest_matrix(part), shape_keys.basis(part)) - origin for part in parts)
-        shapes = [np.rint(1e3 * each).astype(int) for each in placed]
+        origin: Array = standpoint(self.character) * self.options.at_origin
+        placed = [transform(space.rest_matrix(part), shape_keys.basis(part)) for part in parts]
+        shapes = [np.rint(1e3 * (each - origin)).astype(int) for each in placed]
         fingerprint = digest([stored(parts[0]).atlas, self.options.kind, *shapes])
         return {"format": kind, "version": VERSION, "engine": self.options.engine, "fingerprint": fingerprint}
 

@@ -15,6 +15,9 @@ def make_plain(copy: Material) -> None:
     tree, colour, opacity = copy.node_tree, shading.colour(copy), shading.opacity(copy)
     base, normal = (tree.nodes[_NODE.format(name)].image for name in ("BaseColor", "Normal"))
     tint, textures = [*map(looks.tint, colour)], looks.textures(colour)
+    group = next(each for each in tree.nodes if "Emissive Factor" in each.inputs)
+    glow, strength = group.inputs["Emissive Factor"].default_value[:], group.inputs["Emissive Strength"].default_value
+    glowing = tree.nodes[_NODE.format("Emissive")].image
     tree.animation_data_clear()
     tree.nodes.clear()
 
@@ -46,6 +49,13 @@ def make_plain(copy: Material) -> None:
                 clear = node("Math", alpha, cutoff, operation="LESS_THAN")
                 alpha = node("Math", 1.0, clear.outputs[0], operation="SUBTRACT").outputs[0]
             tree.links.new(alpha, shader.inputs["Alpha"])
+    if any(glow[:3]):
+        shader.inputs["Emission Color"].default_value, shader.inputs["Emission Strength"].default_value = glow, strength
+        if glowing:
+            light = node(
+                "Mix", 1.0, node("TexImage", image=glowing).outputs[0], glow, data_type="RGBA", blend_type="MULTIPLY"
+            )
+            tree.links.new(light.outputs[2], shader.inputs["Emission Color"])
     if normal:
         bumps = node("NormalMap", 1.0, node("TexImage", image=normal).outputs[0])
         tree.links.new(bumps.outputs[0], shader.inputs["Normal"])

@@ -232,7 +232,8 @@ def _draw_result(box: UILayout, report: api.ExportReport | None, advice: str, fi
         row.label(text=label)
         row.label(text=f"{used:,}" + f" / {most:,}" * bool(most), translate=False)
     pc, mobile = map(pgettext_iface, report.vrchat_ranks.values())
-    note(box, "VRChat ranks it {pc} on PC, and {mobile} on mobile.", pc=pc, mobile=mobile)
+    if (report.target or "VRCHAT").startswith("VRCHAT"):
+        note(box, "VRChat ranks it {pc} on PC, and {mobile} on mobile.", pc=pc, mobile=mobile)
     for warning in report.warnings:
         note(box, "{warning}", "ERROR", warning=warning.translated(pgettext_iface))
 

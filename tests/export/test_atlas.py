@@ -155,5 +155,9 @@ def test_a_toon_material_gives_its_lit_colour(small):
     toon = paint(small["Vest"]).vrm_addon_extension.mtoon1
     toon.enabled = True
     toon.pbr_metallic_roughness.base_color_factor = 0.1, 0.5, 0.3, 1
+    toon.emissive_factor = 0.5, 0, 0
+    toon.extensions.khr_materials_emissive_strength.emissive_strength = 1
     api.bake(small.body)
-    assert np.abs(shown(api.apply(small.body, atlas=64)[2], "Color")[1] - (0.1, 0.5, 0.3, 1)).max() < 0.01
+    top = api.apply(small.body, atlas=64)[2]
+    for name, colour in {"Color": (0.1, 0.5, 0.3, 1), "Emission": (0.5, 0, 0, 1)}.items():
+        assert np.abs(shown(top, name)[1] - colour).max() < 0.01

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 import bpy
 import numpy as np
-from bpy.types import Material, Node, NodeSocket, NodeTree, ShaderNodeTree
+from bpy.types import Material, Node, NodeSocket, NodeTree
 
 from ...blender import compat, images, materials
 from ...blender.stage import NAME, Stage
@@ -14,6 +14,7 @@ from ...engine.budget.charts import MAPPED, PLAIN, SPATIAL
 from ...errors import DigiFitError
 from ...geometry.mesh import Array
 from ...wardrobe.read import shading
+from .. import toon
 
 COLOUR, SURFACE, EMISSION, NORMAL = "COLOUR", "SURFACE", "EMISSION", "NORMAL"  # SURFACE is alpha, roughness and metal
 _MATTE = {"BSDF_DIFFUSE", "BSDF_TOON", "BSDF_TRANSLUCENT", "BSDF_SHEEN", "SUBSURFACE_SCATTERING"}
@@ -62,40 +63,6 @@ def _node(tree: NodeTree, kind: str, *inputs: Input, operation: str = "") -> Nod
     for socket, value in zip(node.inputs, inputs, strict=False):
         _feed(tree, socket, value)
     return node.outputs[0]
-
-
-def _has_image(socket: NodeSocket) -> bool:
-    return bool(getattr(shading.origin(socket, ())[0].node, "image", None))
-
-
-def _without_toon(tree: NodeTree) -> bool:
-    """MToon, as the VRM add-on builds it, becomes a matte surface in its lit colour. False if there is none."""
-    if not (toon := next((node for node in tree.nodes if "Lit Color Texture Color" in node.inputs), None)):
-        return False
-
-    def product(kind: str, factor: str, texture: str) -> Input:
-        if not _has_image(toon.inputs[texture]):
-            return toon.inputs[factor]
-        return _node(tree, kind, toon.inputs[factor], toon.inputs[texture], operation="MULTIPLY")
-
-    surface = _node(tree, "BsdfPrincipled", product("VectorMath", "Lit Color", "Lit Color Texture Color"), 0.0, 1.0)
-    inputs = surface.node.inputs
-    inputs[_SPECULAR].default_value = 0.0
-    if mode := toon.inputs["Alpha Mode"].default_value:
-        alpha = product("Math", "Lit Color Alpha", "Lit Color Texture Alpha")
-        cut = _node(tree, "Math", alpha, toon.inputs["Alpha Cutoff"], operation="GREATER_THAN")
-        _feed(tree, inputs["Alpha"], cut if mode == 1 else alpha)
-    if any(toon.inputs["Emissive Factor"].default_value[:3]):
-        _feed(tree, inputs["Emission Color"], product("VectorMath", "Emissive Factor", "Emissive Texture"))
-        _feed(tree, inputs["Emission Strength"], toon.inputs["Emissive Strength"])
-    for bumps in (node for node in tree.nodes if node.type == "NORMAL_MAP"):
-        if _has_image(bumps.inputs["Color"]):
-            _feed(tree, inputs["Normal"], bumps.outputs[0])
-    tree.nodes.remove(toon)
-    output = cast(ShaderNodeTree, tree).get_output_node("CYCLES")
-    output.mute = False  # the group had one of its own
-    tree.links.new(surface, output.inputs["Surface"])
-    return True
 
 
 def _upstream(socket: NodeSocket) -> Iterator[tuple[NodeSocket, shading.Groups]]:
@@ -160,10 +127,11 @@ def read(stage: Stage, material: Material | None, uv_map: str) -> Source | DigiF
             materials.match_viewport(next(n for n in plain.node_tree.nodes if n.type == "BSDF_PRINCIPLED"), material)
     else:
         plain = stage.adopt(material.copy())
+    toon.make_plain(plain)
     tree = plain.node_tree
     if not (output := tree.get_output_node("CYCLES")):
         return DigiFitError("nothing reaches its Material Output")
-    if not _without_toon(tree) and compat.curves_of(tree):
+    if compat.curves_of(tree):
         return DigiFitError("it is animated")
     if output.mute or not output.inputs["Surface"].links:
         return DigiFitError("nothing reaches its Material Output")
