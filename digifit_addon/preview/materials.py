@@ -40,7 +40,14 @@ def all_patched(obj: Object) -> bool:
 def needs_patch(material: Material) -> bool:
     if not state.is_local(material):
         return False
-    return RESTORE not in material or (compat.uses_nodes(material) and bool(_unclipped(material.node_tree)))
+    return RESTORE not in material or (compat.uses_nodes(material) and any(map(_unclipped, _trees(material))))
+
+
+def _trees(material: Material) -> list[NodeTree]:
+    """Its own, then the groups that have a material output inside them, as the VRM add-on's MToon has."""
+    groups = {node.node_tree for node in material.node_tree.nodes if node.type == "GROUP" and node.node_tree}
+    rendered = (group for group in groups if group.get_output_node("EEVEE") or group.get_output_node("CYCLES"))
+    return [material.node_tree, *filter(state.is_local, rendered)]
 
 
 def _unclipped(tree: NodeTree) -> list[Node]:
@@ -68,7 +75,11 @@ def patch(material: Material) -> None:
         match_viewport(shader, material)
         material.node_tree.links.new(shader.outputs[0], output.inputs["Surface"])
         shader[state.HELPER] = output[state.HELPER] = output.is_active_output = True
-    tree = material.node_tree
+    for tree in _trees(material):
+        _patch_tree(tree)
+
+
+def _patch_tree(tree: NodeTree) -> None:
     # The artist may have plugged another shader in after ours, or in its place.
     clips = [node for node in tree.nodes if is_clip(node)]
     spare = [n for n in clips if not any(link.to_node.type == "OUTPUT_MATERIAL" for link in n.outputs[0].links)]
@@ -85,11 +96,15 @@ def patch(material: Material) -> None:
         tree.nodes.remove(node)
 
 
-def unpatch(material: Material) -> None:
-    tree = material.node_tree
+def _unpatch_tree(tree: NodeTree) -> None:
     for node in [node for node in tree.nodes if is_clip(node)]:
         _bypass(tree, node)
         tree.nodes.remove(node)
+
+
+def unpatch(material: Material) -> None:
+    """Its groups are left, as other materials share them."""
+    _unpatch_tree(tree := material.node_tree)
     for node in [node for node in tree.nodes if state.HELPER in node]:
         tree.nodes.remove(node)
     was = material[RESTORE].to_dict()
@@ -101,6 +116,10 @@ def unpatch(material: Material) -> None:
 def unpatch_unused(layers: Iterable[Object]) -> None:
     """Restore every material that none of these objects uses."""
     used = {material for obj in layers for material in of(obj)}
-    for material in bpy.data.materials:
-        if RESTORE in material and material not in used and state.HELPER not in material and state.is_local(material):
+    patched = [m for m in bpy.data.materials if RESTORE in m and state.HELPER not in m and state.is_local(m)]
+    if unused := [material for material in patched if material not in used]:
+        kept = {tree for material in patched if material in used for tree in _trees(material)}
+        for material in unused:
+            for group in set(_trees(material)[1:]) - kept:
+                _unpatch_tree(group)
             unpatch(material)

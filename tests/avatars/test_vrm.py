@@ -7,7 +7,7 @@ import bpy
 import made_up_avatars as made_up
 import pytest
 from runtime import needs
-from support import hang_from_hips, new_object, own_rig, select
+from support import hang_from_hips, new_object, own_rig, render, select
 
 from digifit_addon import api, cli
 from digifit_addon.blender import space
@@ -155,6 +155,21 @@ def test_one_command_dresses_a_vrm_that_still_blinks_and_swings(avatar, vrm_addo
     toon.alpha_mode, toon.pbr_metallic_roughness.base_color_factor = "MASK", (1, 0.5, 1, 1)
     assert looks.tint(shading.colour(body.data.materials[0])[1]) == 0.5
     assert [texture.uv_map for texture in looks.textures([shading.opacity(body.data.materials[0])])] == [""]
+
+
+@needs_vrm
+def test_an_mtoon_material_is_clipped_within_its_faces_and_restored(vrm_addon):
+    body, shirt = made_up.mannequin("T-Shirt", detail=0.3)[0], made_up.O("T-Shirt")
+    body.data.materials[0].vrm_addon_extension.mtoon1.enabled = True
+    toon = body.data.materials[0].node_tree.nodes["Mtoon1Material.Mtoon1Output"].node_tree
+    before = len(toon.nodes), len(toon.links)
+    api.add_garment(body, shirt)
+    api.configure(body, resolution=256)
+    api.bake(body)
+    body.modifiers["DigiFit Cull"].show_render = False
+    clipped = render([body], size=40)[..., 3].sum()
+    api.remove(body)
+    assert clipped < 0.8 * render([body], size=40)[..., 3].sum() and (len(toon.nodes), len(toon.links)) == before
 
 
 @needs_vrm
