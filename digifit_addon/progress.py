@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Generator
 from contextlib import closing
-from typing import NamedTuple, TypeVar
+from functools import wraps
+from typing import NamedTuple, ParamSpec, TypeVar
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 
 class Progress(NamedTuple):
@@ -41,3 +43,13 @@ def drain(steps: Steps[T], report: Callable[[Progress], None] | None = None) -> 
                 report(step)
     finally:
         steps.close()
+
+
+def drained(steps: Callable[P, Steps[T]]) -> Callable[P, T]:
+    """The same work with the same arguments, as a function that returns its result."""
+
+    @wraps(steps)
+    def run(*args: P.args, **kwargs: P.kwargs) -> T:
+        return drain(steps(*args, **kwargs))
+
+    return run

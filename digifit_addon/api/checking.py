@@ -13,7 +13,7 @@ from ..engine.check.inspection import DEFAULT_THRESHOLD
 from ..engine.check.results import AnimationResult, CheckResult, Result
 from ..errors import DigiFitError
 from ..preview import visibility
-from ..progress import Progress, Steps, drain
+from ..progress import Progress, Steps, drain, drained
 from ..store import files
 from ..wardrobe.check import animation, checking, contact_sheet
 from ..wardrobe.read import validate
@@ -83,10 +83,7 @@ def check_outfits_steps(
     return results
 
 
-def check_outfits(
-    body: Object, named: Mapping[str, Iterable[Object]], threshold: float = DEFAULT_THRESHOLD
-) -> dict[str, CheckResult]:
-    return drain(check_outfits_steps(body, named, threshold))
+check_outfits = drained(check_outfits_steps)
 
 
 def check_animation_steps(

@@ -14,7 +14,7 @@ from ..export.budget.spending import Budget
 from ..export.budget.targets import TARGETS
 from ..export.report import ExportReport
 from ..preview import heels
-from ..progress import Steps, drain
+from ..progress import Steps, drain, drained
 from ..wardrobe.read import validate
 from . import given
 from .checking import _action
@@ -112,21 +112,6 @@ def apply_in_place(
     return apply_with_report(body, merge, influences, toggles, actions, target, atlas, triangles, lods)[0]
 
 
-def apply_with_report(
-    body: Object,
-    merge: bool = False,
-    influences: int | None = None,
-    toggles: bool = False,
-    actions: Actions = (),
-    target: str | None = None,
-    atlas: int | None = None,
-    triangles: int | None = None,
-    lods: int | None = None,
-) -> tuple[list[Object], ExportReport]:
-    """`apply_in_place`, with the counts and the warnings."""
-    return drain(apply_steps(body, merge, influences, toggles, actions, target, atlas, triangles, lods))
-
-
 def apply_steps(
     body: Object,
     merge: bool = False,
@@ -138,6 +123,7 @@ def apply_steps(
     triangles: int | None = None,
     lods: int | None = None,
 ) -> Steps[tuple[list[Object], ExportReport]]:
+    """`apply_in_place`, with the counts and the warnings."""
     character = given.character(body)
     given.require_switchable(character)
     options = _options(merge, influences, toggles, actions, _budget(target, atlas, triangles, lods))
@@ -148,32 +134,7 @@ def apply_steps(
     return made.copies, made.report
 
 
-def export_applied(
-    body: Object,
-    path: str | os.PathLike[str],
-    merge: bool = False,
-    influences: int | None = None,
-    toggles: bool = False,
-    actions: Actions = (),
-    helper_bones: int = loose.DEFAULT.most,
-    swing: bool = False,
-    fold_sliders: bool = False,
-    target: str | None = None,
-    atlas: int | None = None,
-    triangles: int | None = None,
-    lods: int | None = None,
-    keep_bones: Iterable[str] = (),
-    at_origin: bool | None = None,
-) -> ExportReport:
-    """Write the applied outfit as a .glb, .fbx or .vrm file. Options that `apply` has are the same here.
-
-    actions names more clips to export. Each loose garment gets at most so many helper bones, in chains if they are
-    to swing. fold_sliders puts shape keys that are set, and that no clip moves, into the vertices. Bones that move
-    nothing are left out, but for keep_bones, in which * stands for any letters. at_origin moves the character there,
-    and is on with a target.
-    """
-    model = actions, helper_bones, swing, fold_sliders, target, atlas, triangles, lods, keep_bones, at_origin
-    return drain(export_applied_steps(body, path, merge, influences, toggles, *model))
+apply_with_report = drained(apply_steps)
 
 
 def export_applied_steps(
@@ -193,6 +154,13 @@ def export_applied_steps(
     keep_bones: Iterable[str] = (),
     at_origin: bool | None = None,
 ) -> Steps[ExportReport]:
+    """Write the applied outfit as a .glb, .fbx or .vrm file. Options that `apply` has are the same here.
+
+    actions names more clips to export. Each loose garment gets at most so many helper bones, in chains if they are
+    to swing. fold_sliders puts shape keys that are set, and that no clip moves, into the vertices. Bones that move
+    nothing are left out, but for keep_bones, in which * stands for any letters. at_origin moves the character there,
+    and is on with a target.
+    """
     file, budget = given.path(path), _budget(target, atlas, triangles, lods)
     kind = validate.choice(f'The ending of "{file.name}"', file.suffix[1:], models.OUTFIT_FORMATS)
     options = replace(
@@ -203,3 +171,6 @@ def export_applied_steps(
         at_origin=bool(budget.target if at_origin is None else at_origin),
     )
     return applied.export(given.character(body), file, kind, options)
+
+
+export_applied = drained(export_applied_steps)
