@@ -66,8 +66,8 @@ def dress_the_brawler(window):
     assert window.clicks <= 3
     assert (folder / "Brawler.glb").is_file()
     top = header[1] - window.ask("box('UI', 'VIEW_3D')[1]") - 16
-    look(window, 490, (3, 0, 0.92), 1.95, top)
-    window.save("export", grab(window, 490, top))
+    look(window, 470, (3, 0, 0.92), 1.95, top)
+    window.save("export", grab(window, 470, top))
     window.toggle(header)
 
 
