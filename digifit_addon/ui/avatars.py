@@ -52,7 +52,7 @@ class DigiFitPiece(bpy.types.PropertyGroup):
     else:
         source: StringProperty()  # a pointer would keep a deleted mesh in the file
         face_count: IntProperty()  # of the whole source, which tells if that was edited
-        kind: EnumProperty(name="Kind", items=_KINDS, update=_changed, options=set())
+        kind: EnumProperty(name="Kind", items=_KINDS, update=_changed, options=set(), translation_context="DigiFit")
         garment: StringProperty(
             name="Garment", description="Give pieces the same name to make them one garment", update=_changed
         )
