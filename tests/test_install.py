@@ -74,7 +74,8 @@ def test_the_zip_has_only_readable_code_and_none_that_connects(installed):
     with zipfile.ZipFile(next(Path(installed[0]["BLENDER_USER_RESOURCES"]).glob("*.zip"))) as archive:
         texts = {name: archive.read(name).decode() for name in archive.namelist() if name.endswith((".py", ".js"))}
     python = "".join(text for name, text in texts.items() if name.endswith(".py"))
-    assert not re.findall(r"pip install|(?:import|from) (?:distributed|dask|socket|urllib|http|requests)\b", python)
+    network = r"distributed|dask|socket|urllib(?!\.parse)|http|requests"
+    assert not re.findall(rf"pip install|(?:import|from) (?:{network})\b", python)
     assert all(len(text) < 120 * (text.count("\n") + 1) for text in texts.values())
 
 

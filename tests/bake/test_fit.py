@@ -134,6 +134,7 @@ def test_follows_poses_and_shape_keys(baked):
     assert api.check(baked.body).wrong < 1000
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_skirts_leave_room_for_a_stride(plain, monkeypatch):
     def stride():

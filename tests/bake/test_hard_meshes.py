@@ -74,6 +74,7 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.slow
 def test_body_uv_layouts(plain, same, layout):
@@ -209,6 +210,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("change", CHANGES)
 @pytest.mark.slow
 def test_fits_the_same(plain, same, change):

@@ -49,6 +49,7 @@ def test_contact_sheet_is_worst_first_and_shows_names_as_text(baked, tmp_path):
     assert len(api.pairs(baked.body)) == 21
 
 
+@pytest.mark.long
 @needs_assets
 @pytest.mark.slow
 def test_the_default_threshold_tells_fitted_from_unfitted(quick_checks):

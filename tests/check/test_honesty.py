@@ -186,6 +186,7 @@ def test_every_point_is_in_view_and_the_lattices_make_up_the_picture(quick_check
         assert length(np.cross(points - origins[ray], ways[ray])).max() < 0.72 * cameras.step
 
 
+@pytest.mark.long
 @needs_assets
 @pytest.mark.slow
 @pytest.mark.parametrize("file", ["wardrobe", "game_character"])

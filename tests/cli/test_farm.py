@@ -47,6 +47,7 @@ def test_a_blender_executable_starts_workers_of_its_own(digifit, plain_file):
     assert len(stored_in("out.blend")[0]) == 2
 
 
+@pytest.mark.long
 @pytest.mark.slow
 @pytest.mark.parametrize("what", [("--all", "outfits"), ("--saved", "Hat", "--frames", "5,10")])
 def test_checks_are_shared_too(digifit, plain, monkeypatch, what):

@@ -5,7 +5,7 @@ import pytest
 from runtime.conftest import coarse_file, real_file  # noqa: F401
 from support import OUTFIT, Scene
 
-from digifit_addon import api
+from digifit_addon import api, services
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +22,7 @@ def small_file(dressed_file):
     scene = Scene(dressed_file)
     bpy.data.batch_remove(scene.all("Trousers", "Sweater"))
     api.wear(scene.body, scene.all("Boots", "Vest"))
-    bpy.context.view_layer.update()
+    services.tidy()
     return scene.save(dressed_file.with_name("small.blend"))
 
 

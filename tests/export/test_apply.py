@@ -59,6 +59,7 @@ def test_applied_looks_like_the_preview_posed_and_morphed(dressed, method):
     assert differing_per_million(originals, copies) <= (350 if method == "CLASSIC" else 300)
 
 
+@pytest.mark.long
 @needs_assets
 @pytest.mark.slow
 def test_real_outfit_applied(real_file):

@@ -81,6 +81,7 @@ def test_offset_is_signed_exposed_and_live(plain, change):
     assert (points(fitted) - source)[source[:, 2].argmax(), 2] == pytest.approx(rise - change + 0.01, abs=1e-3)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("applied", [False, True])
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.slow
@@ -216,6 +217,7 @@ def unplaced(fitted):
     return transform(np.linalg.inv(np.array(evaluated(fitted.parent).matrix_world)), points(fitted))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("marked", "bust"), [(False, False), (True, False), (True, True)])
 @pytest.mark.slow
 def test_another_topology(plain, marked, bust):
@@ -308,6 +310,7 @@ def test_hair_made_elsewhere_is_placed_by_its_own_hairline(plain):
     assert -0.003 < np.percentile(clearance(points(fitted), plain.body), 5) < 0.004
 
 
+@pytest.mark.long
 @needs_assets
 @pytest.mark.slow
 def test_real_hair_on_a_game_character():
@@ -321,6 +324,7 @@ def test_real_hair_on_a_game_character():
         assert found < 0.0015
 
 
+@pytest.mark.long
 @needs_assets
 @pytest.mark.slow
 def test_real_hair_on_a_turned_bust_with_no_marks():
@@ -333,6 +337,7 @@ def test_real_hair_on_a_turned_bust_with_no_marks():
     assert length(unplaced(api.fit_hair(scene["Short"], standard, head)) - expected).mean() < 0.008
 
 
+@pytest.mark.long
 @needs_assets
 @pytest.mark.slow
 def test_real_hair_on_decimated_heads():

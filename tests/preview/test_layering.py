@@ -136,6 +136,7 @@ def test_what_is_stored_for_a_garment_knows_nothing_of_the_others(plain_file, ba
     assert stored_data(alone["Vest"]) == together
 
 
+@pytest.mark.long
 @needs_assets
 @pytest.mark.slow
 def test_the_known_causes_of_poke_through_in_any_order():

@@ -220,6 +220,7 @@ def test_a_key_that_lifts_an_inner_garment_does_not_bring_it_through(plain):
     assert not moves(shirt).any()
 
 
+@pytest.mark.long
 @needs_assets
 @pytest.mark.slow
 def test_a_real_coat_moves_smoothly_from_a_walk_to_a_crouch():

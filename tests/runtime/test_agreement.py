@@ -59,7 +59,7 @@ def in_blender(path):
     return {"shots": shots, "size": SIZE}, np.array(views), bpy.context.scene.render.fps
 
 
-@pytest.fixture(params=["mannequin", pytest.param("wardrobe", marks=needs_assets)])
+@pytest.fixture(params=["mannequin", pytest.param("wardrobe", marks=[needs_assets, pytest.mark.long])])
 def character(request, coarse_file):
     if request.param == "mannequin":
         return packages.mannequin(coarse_file)

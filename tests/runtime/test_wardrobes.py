@@ -118,6 +118,7 @@ def area_in_sight(positions, triangles, clip):
     return (length(area_vectors(positions, triangles)) * share).sum()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("importer", IMPORTERS)
 def test_it_fits_as_blender_does_after_any_importer(language, dress, package, in_blender, importer):
     matrix = IMPORTERS[importer]

@@ -41,6 +41,7 @@ def test_categories_are_guessed_and_can_be_changed(picked, tmp_path):
     ops.set_category(category="winter")
     Scene(picked.save(tmp_path / "filed.blend"))
     assert filed()["Winter"] == ["Boots", "Hat", "Vest"]
+    select(*picked.all("Vest", "Boots"))
     ops.set_category(category="")
     assert filed() == guessed | {"Winter": ["Hat"]}
     assert api.bake(picked.body).baked == []

@@ -14,7 +14,7 @@ from ...errors import DigiFitError
 
 SETTINGS = "vrm_addon_extension"
 FILE_META = "digifit_vrm_meta"  # custom property of an imported armature: the file's own licence data, as JSON
-_PACKAGE = "io_scene_vrm"  # as pip installs it. As an extension it is bl_ext.<repository>.vrm
+_PACKAGE = "io_scene_vrm"  # its name as a Python package. As an extension it is bl_ext.<repository>.vrm
 
 
 class Settings(Protocol):
