@@ -93,6 +93,7 @@ def files(addon, tmp_path_factory):
     return folder
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "sample",
     [pytest.param(sample, marks=[needs.godot] * (sample.language == "gdscript")) for sample in samples()],
@@ -178,6 +179,7 @@ def test_the_reference_has_the_functions_own_arguments():
             assert not default or eval(default) == real[key].default, (name, key)
 
 
+@pytest.mark.long
 def test_the_demo_shows_firmness_a_walk_and_a_second_body(tmp_path, monkeypatch):
     """What `make demo` runs, with coarser meshes, maps and pictures."""
 

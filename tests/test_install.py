@@ -93,6 +93,7 @@ def test_blenders_command_lines(installed, baked_file, tmp_path, way):
     assert json.loads(next(line for line in printed.splitlines() if line.startswith("{")))["passed"] is False
 
 
+@pytest.mark.long
 @needs_wheel
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git", "folder"])

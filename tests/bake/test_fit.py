@@ -116,6 +116,7 @@ def test_adaptive_settings_on_a_known_case(flat):
     assert (before[edge > 0.1] < 0).all()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("order", [OUTFIT, OUTFIT[::-1], ("Sweater", "T-Shirt", "Trousers", "Skirt")])
 @pytest.mark.slow
 def test_any_order_is_clean(baked, order):

@@ -247,6 +247,7 @@ def test_mirror_modifiers(plain, same):
     assert not [mesh for mesh in bpy.data.meshes if not mesh.users]
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_a_body_of_two_objects(plain, same):
     top = duplicate(plain.body, "Top")

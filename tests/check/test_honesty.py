@@ -85,6 +85,7 @@ def test_cloth_that_the_shrink_has_put_out_of_shape(plain, shape, dented):
         assert (result.dents > 3000) == dented
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("metres", [0.25, 0.4])
 @pytest.mark.slow
 def test_a_floating_shirt_is_named_everywhere(plain, tmp_path, metres):
@@ -101,6 +102,7 @@ def test_a_floating_shirt_is_named_everywhere(plain, tmp_path, metres):
     assert {mark.kind for mark in result.marks} >= {"misfit"}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("metres", "kinds"), [(0.06, []), (0.13, ["DEEP"])])
 @pytest.mark.slow
 def test_skin_far_outside_the_cloth(plain, metres, kinds):

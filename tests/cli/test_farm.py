@@ -61,6 +61,7 @@ def test_checks_are_shared_too(digifit, plain, monkeypatch, what):
     assert digifit(*words, "--jobs", "1")["checks"] == digifit(*words)["checks"]
 
 
+@pytest.mark.long
 @needs_wheel
 @pytest.mark.slow
 def test_a_crash_costs_one_garment_and_an_interrupted_run_resumes(digifit, plain_file, tmp_path, monkeypatch):
@@ -81,6 +82,7 @@ def test_a_crash_costs_one_garment_and_an_interrupted_run_resumes(digifit, plain
     assert (result["baked"], result["failed"]) == (["Boots"], {"Hat": '"Hat" crashed Blender.'})
 
 
+@pytest.mark.long
 @needs_wheel
 @pytest.mark.slow
 def test_dask_gives_the_same_with_a_worker_killed_half_way(digifit, plain_file, monkeypatch):

@@ -21,6 +21,7 @@ def listing(folder):
     return sorted(str(path.relative_to(folder)) for path in folder.rglob("*"))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("verb", "output"),
     [

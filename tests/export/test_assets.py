@@ -81,6 +81,7 @@ def test_on_another_body_it_is_refitted_and_baked_in_one_step(vest_file, plain_f
     assert api.check(scene.body).passed
 
 
+@pytest.mark.long
 @pytest.mark.slow
 @pytest.mark.parametrize("widened", [0, 0.1])
 def test_fitted_hair_as_an_asset(plain, plain_file, tmp_path, widened):

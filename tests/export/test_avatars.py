@@ -64,6 +64,7 @@ def test_keys_add_up_to_at_least_each_outfits_shrink(seed):
         assert (((sum(keys[number] for number in numbers) - move) * way).sum(1) > -1e-9).all()
 
 
+@pytest.mark.long
 @needs_assets
 @pytest.mark.slow
 def test_any_subset_of_a_real_outfit_passes_check(real_file, quick_checks):

@@ -214,6 +214,7 @@ func work() -> Variant:
 """
 
 
+@pytest.mark.long
 @pytest.mark.slow
 @needs.godot
 @needs_node

@@ -102,6 +102,7 @@ def test_a_clip_shows_the_push(skirted_file, tmp_path, ending):
     assert snapshot() == before and scene["Rig"].data.bones.keys() == bones
 
 
+@pytest.mark.long
 @pytest.mark.slow
 @pytest.mark.parametrize("ending", READERS[:1])
 def test_a_skirt_with_bones_of_its_own_uses_those(skirted_file, tmp_path, ending):

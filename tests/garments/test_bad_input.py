@@ -54,6 +54,7 @@ def small_file(plain_file):
     return scene.save(plain_file.with_name("small.blend"))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("cause", SPOILED)
 @pytest.mark.slow
 def test_a_garment_spoiled_later_is_refused_by_the_bake(small_file, cause):

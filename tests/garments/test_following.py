@@ -50,6 +50,7 @@ def test_a_garment_on_its_own_armature_moves_to_the_rig_with_its_extra_bones(pla
     assert skirt.parent == rig
 
 
+@pytest.mark.long
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "fault", ["empty groups", "one half", "modifier off", "no target", "renamed bones", "root", "held by its own"]

@@ -63,6 +63,7 @@ SHEER = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", SHEER)
 @pytest.mark.slow
 def test_skin_shows_through_sheer_cloth_without_poking(plain, kind):

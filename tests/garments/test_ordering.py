@@ -30,6 +30,7 @@ def assert_in_order(body, *chains):
         assert [name for name in names(body) if name in chain.split()] == chain.split()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", [None, 0, 1])
 @pytest.mark.slow
 def test_the_first_order_is_an_artists_however_garments_are_added(plain, seed):

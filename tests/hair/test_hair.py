@@ -231,6 +231,7 @@ def test_another_topology(plain, marked, bust):
         assert length(unplaced(fitted) - expected).mean() < 0.015
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_marks_win_over_the_match_and_a_prop_has_no_head(plain):
     other, fringe = another(plain), length(arrays.positions(plain["Bob"].data) - (0, -0.1, 1.68)) < 0.03

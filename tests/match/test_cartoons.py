@@ -31,6 +31,7 @@ def strangers(addon):
     return scene
 
 
+@pytest.mark.long
 @needs_assets
 def test_a_cartoon_gets_a_skirt_that_hangs_a_hat_in_shape_and_hair_over_its_quiff(strangers):
     standard, knight, head = strangers.all("Standard", "Knight", "Knight_Head")
@@ -54,6 +55,7 @@ def test_a_collar_leaves_the_mouth_of_a_head_with_no_neck_free(strangers):
     assert tank[length((tank - lip)[:, :2]) < 0.15, 2].max() < lip[2]
 
 
+@pytest.mark.long
 def test_a_fringe_keeps_its_height_over_eyes_that_are_set_low(scene):
     bob, levels = scene["Bob"], []
     bob.matrix_basis = bob.matrix_parent_inverse = Matrix()
@@ -98,6 +100,7 @@ def test_a_spine_of_the_same_names_in_other_places_does_not_warp_an_outfit(scene
     assert length(points(api.fit_garment(shirt, None, scene.body)) - expected).max() < 0.005
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not find_spec("io_scene_vrm"), reason="the VRM add-on is not installed")
 def test_vrm_data_overrules_the_names_of_bones(fine_file):
     source = f"""

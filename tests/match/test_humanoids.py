@@ -32,6 +32,7 @@ def peeled(body, wanted):
     return garment
 
 
+@pytest.mark.long
 @pytest.mark.slow
 @pytest.mark.parametrize("fingers", [3, 0])
 def test_a_glove_holds_in_a_fist_on_a_stout_creature_with_other_fingers(scene, fingers):

@@ -167,6 +167,7 @@ def test_it_works_without_the_add_on_and_leaves_nothing_when_removed(plain, tmp_
     assert snapshot() == before
 
 
+@pytest.mark.long
 @pytest.mark.slow
 @pytest.mark.parametrize("how", ["mirror", "centimetres", "negative", "parts"])
 def test_characters_as_artists_make_them(plain, how):

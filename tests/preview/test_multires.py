@@ -64,6 +64,7 @@ def test_the_fit_holds_at_every_level_and_the_sculpt_is_kept(plain, after_the_ri
     assert all(np.allclose(points(obj), was, atol=1e-6) for obj, was in zip(sculpted, before, strict=True))
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_exports_have_the_sculpt_at_its_render_level(plain, tmp_path):
     sweater = plain["Sweater"]

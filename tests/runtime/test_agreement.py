@@ -87,6 +87,7 @@ def test_threejs(character, webgpu):
     require_agreement(character, found["views"])
 
 
+@pytest.mark.long
 @needs.browser
 @pytest.mark.parametrize("job", [{"route": "shader"}, {"route": "shader", "webgpu": True}], ids=["WebGL", "WebGPU"])
 def test_threejs_by_the_shader_route(coarse_file, job):

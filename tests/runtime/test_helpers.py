@@ -176,6 +176,7 @@ def wrong(case, moves):
     return 1e6 * (found.blamed >= 0).mean()
 
 
+@pytest.mark.long
 @needs_assets
 @needs.godot
 @needs.node

@@ -22,6 +22,7 @@ exclude_filter=""
 """
 
 
+@pytest.mark.long
 @needs.godot
 def test_two_packages_in_one_godot_project_work_in_the_exported_game(coarse_file, tmp_path):
     project, pack = tmp_path / "project", tmp_path / "game.pck"

@@ -235,6 +235,7 @@ DAMAGE = [
 ]
 
 
+@pytest.mark.long
 def test_a_bad_package_gets_a_clear_error_and_changes_nothing(dress, package, tmp_path):
     # A few faces of each are enough to tell whether it has changed.
     whole, cases = [(*rest, faces[:20]) for *rest, faces in engines.surfaces(package / "wardrobe.glb")], []

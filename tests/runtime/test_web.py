@@ -18,6 +18,7 @@ from tools import engines
 pytestmark = pytest.mark.slow
 
 
+@pytest.mark.long
 @needs.browser
 def test_the_viewer(coarse_file, tmp_path, monkeypatch):
     engines.run(ROOT / "tools" / "bundle-three.sh", tmp_path / "three.bundle.js")
@@ -39,6 +40,7 @@ def test_the_viewer_asks_the_web_for_the_threejs_that_is_tested():
     }
 
 
+@pytest.mark.long
 @needs.browser
 @pytest.mark.parametrize("webgpu", [False, True], ids=["WebGL", "WebGPU"])
 def test_shadows_are_clipped_by_both_routes(coarse_file, webgpu):

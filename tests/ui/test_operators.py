@@ -149,6 +149,7 @@ def test_the_panels_status_costs_nothing_until_something_changes(picked, monkeyp
     assert not services.last_status(character.outfit)[1]
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_the_demo_is_one_click(empty, quick_checks):
     bpy.ops.mesh.primitive_cube_add()
