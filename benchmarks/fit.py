@@ -23,9 +23,12 @@ def preview() -> Iterator[Row]:
     body, garments = scenes.character()
     bake_seconds(body, list(garments.values()))
     api.wear(body, [garments[name] for name in scenes.FIVE])
-    api.configure_garment(body, garments[scenes.FIVE[-1]], push=False)
+    pushed = [garment for garment in api.worn(body) if api.stored(garment).push]
+    for garment in pushed:
+        api.configure_garment(body, garment, push=False)
     yield Row("Play five layers with no push, against unfitted", frame_ms(), bare, "ms", 3)
-    api.configure_garment(body, garments[scenes.FIVE[-1]], push=True)
+    for garment in pushed:
+        api.configure_garment(body, garment, push=True)
     yield Row("Switch to five layers, against an unfitted frame", switch_ms(body, garments), bare, "ms", 35)
     unkeyed = frame_ms()
     api.keyframe_outfit(body, 1)
