@@ -18,6 +18,7 @@ from digifit_addon.demo import scene as demo
 from digifit_addon.demo import wardrobe
 from digifit_addon.geometry.mesh import area_vectors, length, transform
 from digifit_addon.preview import materials
+from digifit_addon.preview.nodes.layer import PUSH
 
 ROOT = Path(__file__).resolve().parent.parent
 ASSETS = ROOT.parent / "shared" / "assets"
@@ -157,6 +158,24 @@ def own_rig(garment, extra=None):
 def hang_from_hips(skirt):
     """Give most of its weight to the hips, so that a thigh comes through it."""
     arrays.add_group(skirt, "Hips", arrays.group(skirt, "Hips") + 0.6)
+
+
+def pushes(garment):
+    """How far the push moves each vertex, in world space."""
+    with muted(garment, "DigiFit Cull"):
+        after = points(garment)
+        with muted(garment, PUSH):
+            return after - points(garment)
+
+
+def reach(scene, place, side="L"):
+    """Point a straight arm at a place."""
+    bones = scene["Rig"].pose.bones
+    arm, hand = bones[f"Forearm.{side}"].parent.bone, bones[f"Forearm.{side}"].bone.tail_local
+    turn = (hand - arm.head_local).rotation_difference(Vector(place) - arm.head_local).to_matrix()
+    axes = arm.matrix_local.to_3x3()
+    bones[arm.name].matrix_basis = (axes.inverted() @ turn @ axes).to_4x4()
+    bpy.context.view_layer.update()
 
 
 def stride(scene, angle=0.8):

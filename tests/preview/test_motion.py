@@ -20,6 +20,7 @@ from support import (
     muted,
     needs_assets,
     points,
+    pushes,
     snapshot,
     stride,
 )
@@ -35,14 +36,6 @@ from digifit_addon.store import state
 @pytest.fixture
 def skirted(skirted_file, quick_checks):
     return Scene(skirted_file)
-
-
-def pushes(garment):
-    """How far the push moves each vertex, in world space."""
-    with muted(garment, "DigiFit Cull"):
-        after = points(garment)
-        with muted(garment, PUSH):
-            return after - points(garment)
 
 
 def wrong(scene):

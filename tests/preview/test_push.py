@@ -4,8 +4,7 @@ from dataclasses import fields
 
 import numpy as np
 import pytest
-from mathutils import Vector
-from support import Scene, muted, points
+from support import Scene, muted, points, pushes, reach
 
 from digifit_addon import api
 from digifit_addon.blender import space
@@ -14,7 +13,6 @@ from digifit_addon.blender.stage import open_stage
 from digifit_addon.engine import push
 from digifit_addon.geometry.mesh import blend, length
 from digifit_addon.preview import pushing
-from digifit_addon.preview.nodes.layer import PUSH
 from digifit_addon.store import proxies
 from digifit_addon.store.bakes import proxy_of
 
@@ -35,16 +33,10 @@ def vectors(skirted_file):
         for side, sign in (("L", 1), ("R", -1)):
             bones[f"Thigh.{side}"].rotation_euler = random.uniform((-1.4, -0.2, -0.3), (0.6, 0.2, 0.3))
             bones[f"Shin.{side}"].rotation_euler.x = random.uniform(0, 2)
-            arm, hand = bones[f"Forearm.{side}"].parent.bone, bones[f"Forearm.{side}"].bone.tail_local
-            pocket = Vector((sign * 0.19, random.uniform(-0.05, 0.05), 0.75))
-            turn, axes = (hand - arm.head_local).rotation_difference(pocket - arm.head_local), arm.matrix_local
-            bones[arm.name].matrix_basis = (axes.to_3x3().inverted() @ turn.to_matrix() @ axes.to_3x3()).to_4x4()
+            reach(scene, (sign * 0.19, random.uniform(-0.05, 0.05), 0.75), side)
         with muted(skirt, "DigiFit"), muted(scene.body, "DigiFit"):
             cloth, skin = points(skirt)[proxy.nodes], points(scene.body)[np.r_[proxy.limbs, proxy.hands]]
-        with muted(skirt, "DigiFit Cull"):
-            pushed = points(skirt)
-            with muted(skirt, PUSH):
-                cases.append((cloth, skin, pushed - points(skirt)))
+        cases.append((cloth, skin, pushes(skirt)))
     return proxy, layering, cases
 
 

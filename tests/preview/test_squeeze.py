@@ -1,10 +1,8 @@
 """Baggy cloth that a hand presses."""
 
-import bpy
 import numpy as np
 import pytest
-from mathutils import Vector
-from support import Scene, muted, points
+from support import Scene, muted, points, pushes, reach
 
 from digifit_addon import api
 from digifit_addon.blender import arrays
@@ -29,37 +27,21 @@ def baggy_file(plain_file):
     return scene.save(plain_file.with_name("baggy.blend")), made[0]
 
 
-def reach(scene, place):
-    bones = scene["Rig"].pose.bones
-    arm, hand = bones["Forearm.L"].parent.bone, bones["Forearm.L"].bone.tail_local
-    turn = (hand - arm.head_local).rotation_difference(Vector(place) - arm.head_local).to_matrix()
-    axes = arm.matrix_local.to_3x3()
-    bones[arm.name].matrix_basis = (axes.inverted() @ turn @ axes).to_4x4()
-    bpy.context.view_layer.update()
-
-
-def squeezes(garment):
-    with muted(garment, "DigiFit Cull"):
-        after = points(garment)
-        with muted(garment, PUSH):
-            return after - points(garment)
-
-
 def test_the_nodes_reproduce_the_reference(baggy_file):
     scene, baggy, random = Scene(baggy_file[0]), baggy_file[1], np.random.default_rng(0)
-    assert np.abs(squeezes(scene["Trousers"])).max() < 1e-4
+    assert np.abs(pushes(scene["Trousers"])).max() < 1e-4
     for _ in range(4):
         reach(scene, (0.2, random.uniform(-0.05, 0.05), 0.75))
         with muted(scene.body, "DigiFit"):
             expected = squeeze.moves(baggy, points(scene.body)[baggy.skin])
         assert length(expected).max() > 0.015
-        assert length(squeezes(scene["Trousers"]) - expected).max() < 3e-4
+        assert length(pushes(scene["Trousers"]) - expected).max() < 3e-4
 
 
 def test_a_hand_rests_on_wide_trousers_unless_that_is_turned_off(baggy_file, quick_checks):
     scene = Scene(baggy_file[0])
     reach(scene, (0.22, 0, 0.75))
-    moved = length(squeezes(scene["Trousers"])) > 1e-3
+    moved = length(pushes(scene["Trousers"])) > 1e-3
     assert moved.any() and (points(scene["Trousers"])[:, 0] > 0)[moved].all()
     squeezed = api.check(scene.body).wrong
     api.configure_garment(scene.body, scene["Trousers"], push=False)
