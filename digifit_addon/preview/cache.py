@@ -21,8 +21,9 @@ def wire(character: Character) -> None:
     now = settings.switches.modifiers[-1].node_group
     if keyed != builder.is_a(now, memory.KEPT_FIT):
         _run(settings.switches, memory.kept_fit(settings.nodes) if keyed else settings.nodes)
-    for garment in filter(pushing.has_loose_cloth, filter(state.is_local, character.members)):
-        if (modifier := modifiers.find(garment, PUSH)) and compat.get_input(modifier, "Proxy"):
+    for garment in filter(state.is_local, character.members):
+        modifier = modifiers.find(garment, PUSH)
+        if modifier and compat.get_input(modifier, "Proxy") and pushing.has_loose_cloth(garment):
             _run(pushing.settled_of(garment), memory.kept_settle() if keyed else push.settle())
 
 
