@@ -32,7 +32,7 @@ def part(steps: Steps[T], start: float, end: float) -> Steps[T]:
 
 def drain(steps: Steps[T], report: Callable[[Progress], None] | None = None) -> T:
     """Run the work to its end and return its result."""
-    try:
+    with closing(steps):
         while True:
             try:
                 step = next(steps)
@@ -41,8 +41,6 @@ def drain(steps: Steps[T], report: Callable[[Progress], None] | None = None) -> 
                 return result
             if report:
                 report(step)
-    finally:
-        steps.close()
 
 
 def drained(steps: Callable[P, Steps[T]]) -> Callable[P, T]:
