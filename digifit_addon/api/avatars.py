@@ -12,7 +12,7 @@ from ..blender import space
 from ..blender.stage import open_stage
 from ..engine.avatar.avatar import HAIR
 from ..errors import DigiFitError
-from ..progress import Progress, Steps, drain
+from ..progress import Progress, Steps, drained
 from ..store import state
 from ..store.character import Character
 from ..store.records import stored
@@ -70,21 +70,18 @@ def avatar_pieces(avatar: Avatar) -> list[Piece]:
         return pieces.guess(stage, reading.read(stage, meshes, _name(meshes)))
 
 
-def separate(
-    avatar: Avatar, pieces: Iterable[Piece] | None = None, fill: bool = True, standard: Object | None = None
-) -> tuple[Object, list[Object]]:
-    """A body, wearing the avatar's garments as their author layered them. They are copies: the avatar is hidden.
-
-    avatar is a mesh, several, or their armature. Missing skin is filled in as by `fill_skin`, unless fill is off.
-    """
-    return drain(separate_steps(avatar, pieces, fill, standard))
-
-
 def separate_steps(
     avatar: Avatar, pieces: Iterable[Piece] | None = None, fill: bool = True, standard: Object | None = None
 ) -> Steps[tuple[Object, list[Object]]]:
-    """`separate` with progress. If it is refused or cancelled, nothing has changed."""
+    """A body, wearing the avatar's garments as their author layered them. They are copies: the avatar is hidden.
+
+    avatar is a mesh, several, or their armature. Missing skin is filled in as by `fill_skin`, unless fill is off.
+    If it is refused or cancelled, nothing has changed.
+    """
     return _separate(_meshes(avatar), None if pieces is None else list(pieces), fill, standard)
+
+
+separate = drained(separate_steps)
 
 
 def _separate(
@@ -213,18 +210,17 @@ def load_avatar(file: str | os.PathLike[str]) -> list[Object]:
     return meshes
 
 
-def import_avatar(
-    file: str | os.PathLike[str], fill: bool = True, standard: Object | None = None
-) -> tuple[Object, list[Object]]:
-    """Import a VRM, glTF or FBX file, and `separate` it. `import_warnings(body)` says what its licence forbids."""
-    return drain(import_avatar_steps(file, fill, standard))
-
-
 def import_avatar_steps(
     file: str | os.PathLike[str], fill: bool = True, standard: Object | None = None
 ) -> Steps[tuple[Object, list[Object]]]:
-    """`import_avatar` with progress. If it is refused or cancelled, nothing has changed."""
+    """Import a VRM, glTF or FBX file, and `separate` it. `import_warnings(body)` says what its licence forbids.
+
+    If it is refused or cancelled, nothing has changed.
+    """
     path = given.path(file)
     yield Progress(0.0, "Importing", path.name)
     with space.object_mode(), loading.loaded(path) as meshes:
         return (yield from progress.part(_separate(meshes, None, fill, standard), 0.4, 1.0))
+
+
+import_avatar = drained(import_avatar_steps)

@@ -13,7 +13,7 @@ from ..export import assets
 from ..export.companions import APPLIED
 from ..preview import modifiers
 from ..preview.upkeep import tidy
-from ..progress import Progress, Steps, drain, part
+from ..progress import Progress, Steps, drain, drained, part
 from ..store import identity, state
 from ..store.character import Character, copy_settings
 from ..store.records import stored
@@ -74,16 +74,12 @@ def made_on(garment: Object) -> Object | None:
     return place.body[0] if place and place.made_on else None
 
 
-def put_on(body: Object, garments: Iterable[Object]) -> list[Object]:
+def put_on_steps(body: Object, garments: Iterable[Object]) -> Steps[list[Object]]:
     """Wear any garments or hair, baked. Returns what is worn for each: itself, or a copy if it had to be fitted.
 
     Whoever had them before still has them. An earlier fit is worn again as it is.
+    Closing the steps early leaves the wardrobe as it was.
     """
-    return drain(put_on_steps(body, garments))
-
-
-def put_on_steps(body: Object, garments: Iterable[Object]) -> Steps[list[Object]]:
-    """`put_on` as a generator of progress reports. Closing it early leaves the wardrobe as it was."""
     character, wanted = given.find(body), given.listed(garments)
     if character:
         given.require_switchable(character)
@@ -121,6 +117,9 @@ def put_on_steps(body: Object, garments: Iterable[Object]) -> Steps[list[Object]
             if garment in in_place.values() and not garment.visible_get():
                 reveal(garment)
     return chosen
+
+
+put_on = drained(put_on_steps)
 
 
 def _source(garment: Object, body: Object, cast: Cast) -> tuple[Object, Place | None]:
